@@ -1,0 +1,1 @@
+"""Jitted loops over clean arrays: no validation and no Python objects."""
