@@ -1,0 +1,55 @@
+"""Time bpoe beside its peers. Exits with 1 if one of our answers is wrong."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from benchmarks._compare import compare
+from benchmarks._report import Table, record
+from benchmarks.problems import all_problems
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("filters", nargs="*", metavar="TEXT", help="run the rows whose name contains any TEXT")
+    add("--quick", action="store_true", help="check errors only, at tiny sizes")
+    add("--large", action="store_true", help="add the largest sizes")
+    add("--cap", type=float, default=30, metavar="SECONDS", help="stop a peer then (default: 30)")
+    add("--data", type=Path, metavar="DIR", help="add rows for the .npz sets in DIR")
+    add("--json", type=Path, metavar="FILE", help="write every measurement to FILE")
+    return parser
+
+
+def main() -> int:
+    """Run the chosen rows and return the exit status."""
+    parser = _parser()
+    options = parser.parse_args()
+    if options.cap <= 0:
+        parser.error(f"--cap must be positive, got {options.cap}")
+    files = sorted(options.data.glob("*.npz")) if options.data else []
+    if options.data and not files:
+        parser.error(f"no .npz file in {options.data}")
+    problems = [
+        problem
+        for problem in all_problems(files)
+        if (options.large or not problem.large)
+        and any(text.lower() in problem.name.lower() for text in options.filters or [""])
+    ]
+    if not problems:
+        parser.error(f"no row's name contains any of {options.filters}")
+
+    table = Table([problem.name for problem in problems], quick=options.quick)
+    print(table.header(), flush=True)
+    results = []
+    for problem in problems:
+        results.append(compare(problem, quick=options.quick, cap=options.cap))
+        print(table.row(results[-1]), flush=True)
+        if options.json:
+            options.json.write_text(json.dumps(list(map(record, results)), indent=2) + "\n")
+    return int(any(result.wrong for result in results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""One adapter for each peer, in a module named after it."""
