@@ -1,0 +1,29 @@
+# Each target builds the virtual environment it needs. ARGS goes to pytest or to the benchmarks.
+PYTHON ?= python3
+
+.PHONY: demo test lint bench install-check
+
+demo: .venv-demo/ready
+	.venv-demo/bin/python examples/demo.py
+
+test: .venv-dev/ready
+	.venv-dev/bin/python -m pytest $(ARGS)
+
+lint: .venv-dev/ready
+	.venv-dev/bin/ruff check
+	.venv-dev/bin/ruff format --check
+	.venv-dev/bin/mypy
+
+bench: .venv-bench/ready
+	.venv-bench/bin/python -m benchmarks $(ARGS)
+
+install-check: .venv-dev/ready
+	.ci/install-check .venv-dev/bin/python
+
+.venv-dev/ready: EXTRA = [dev]
+.venv-bench/ready: EXTRA = [bench]
+
+.venv-%/ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable ".$(EXTRA)"
+	touch $@
