@@ -1,0 +1,1 @@
+"""The convex solver under every optimiser and SVM."""

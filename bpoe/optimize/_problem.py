@@ -1,0 +1,94 @@
+"""The one form in which every problem reaches the solver."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bpoe.optimize._matrix import Floats
+from bpoe.optimize._rows import Rows
+
+
+@dataclass(frozen=True)
+class Hinge:
+    """The sum ``factor * weight[i] * max(residual[i], 0)`` over some rows.
+
+    The variables are ``v = (w, extra)``, with one entry of ``w`` for each column of the rows. The
+    coefficients of an extended row are ``gain * w``, then ``mix @ (*extra, 1)`` for its sign, its
+    offset and its 1. State it so that residuals are of order one.
+    """
+
+    rows: Rows
+    mix: Floats
+    factor: float
+    gain: float = 1.0
+    group: int = 0
+    """0 adds the sum to the objective, and k to the k-th limit."""
+
+    def coefficients(self, v: Floats) -> Floats:
+        width = self.rows.shape[1]
+        return np.append(self.gain * v[:width], self.mix[:, :-1] @ v[width:] + self.mix[:, -1])
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Minimise group 0 while every other group is at most 0.
+
+    Group k is ``linear[k] @ (*v, 1)`` plus its hinge sums, and the objective adds
+    ``quadratic @ v**2 / 2``. The problem must be feasible and bounded, with groups of order one.
+    """
+
+    hinges: Sequence[Hinge]
+    linear: Floats
+    units: Floats
+    """The typical size of each variable. It conditions the solve and does not change the answer."""
+    quadratic: Floats | None = None
+    lower: Floats | None = None
+    upper: Floats | None = None
+    inequalities: Floats | None = None
+    """Rows for which ``row @ (*v, 1) <= 0``."""
+    equalities: Floats | None = None
+    """Rows for which ``row @ (*v, 1) == 0``."""
+    norm: float | None = None
+    """If set, the first extra variable is at least this norm of ``w``."""
+    floor: float = -np.inf
+    """A value below which the objective is known not to go."""
+    scale: float = 1e-300
+    """The gap is relative to this where the objective is nearer to 0."""
+
+    @property
+    def width(self) -> int:
+        return self.hinges[0].rows.shape[1]
+
+    def groups(self, v: Floats, hinge_sums: Sequence[float]) -> Floats:
+        """The objective and the limits at `v`, given each hinge's sum before its factor."""
+        values = self.linear[:, :-1] @ v + self.linear[:, -1]
+        if self.quadratic is not None:
+            values[0] += self.quadratic @ v**2 / 2
+        for hinge, total in zip(self.hinges, hinge_sums, strict=True):
+            values[hinge.group] += hinge.factor * total
+        return values
+
+
+def relative_gap(value: float, bound: float, scale: float) -> float:
+    """How far `value` may be above the optimum, relative to itself or, near 0, to `scale`."""
+    return max(value - bound, 0.0) / max(abs(value), scale)
+
+
+def vector_norm(vector: Floats, order: float) -> float:
+    """The p-norm, free of the overflow that a large p brings."""
+    largest = float(np.abs(vector).max(initial=0.0))
+    return largest and largest * float(np.linalg.norm(vector / largest, order))
+
+
+def dual_order(order: float) -> float:
+    """The q for which the q-norm is dual to the p-norm."""
+    return np.inf if order == 1 else 1 / (1 - 1 / order)
+
+
+def norm_gradient(vector: Floats, order: float) -> Floats:
+    """A subgradient u of the p-norm: ``u @ vector`` is the norm, and u has dual norm 1."""
+    size = np.abs(vector)
+    if order == np.inf:
+        return np.sign(vector) * (np.arange(len(vector)) == size.argmax())
+    return np.sign(vector) * (size / vector_norm(vector, order)) ** (order - 1)

@@ -1,0 +1,126 @@
+"""A small, explicit, well-scaled problem: what the guess and the finish work on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bpoe.optimize._matrix import Floats, Indices, Mask, Matrix
+
+
+class Point(NamedTuple):
+    """Variables with their multipliers."""
+
+    v: Floats
+    beta: Floats
+    """One for each row."""
+    lam: Floats
+    """One for each group; the objective's is 1."""
+    nu: Floats
+    """One for each equality."""
+
+
+class Guess(NamedTuple):
+    """A point near the optimum, and which constraints seem to hold it there."""
+
+    point: Point
+    on_kink: Mask
+    active: Mask
+    """The hinge rows on the positive side of the kink."""
+    binding: Mask
+    """The groups that are limits and hold with equality."""
+    error: float
+    """An estimate of the largest error in a variable."""
+
+
+class Cone(NamedTuple):
+    """``norm(scale * v[:d], order) <= v[d]``, for an order strictly between 1 and infinity."""
+
+    order: float
+    scale: Floats
+
+
+@dataclass(frozen=True)
+class Program:
+    """Minimise group 0 while every other group is at most 0.
+
+    Row i has the residual ``matrix[i] @ v + constant[i]``. The first ``len(cap)`` rows are hinges,
+    which add ``cap[i] * max(residual, 0)`` to ``group[i]``. The rest are hard: at most 0.
+    """
+
+    matrix: Matrix
+    constant: Floats
+    cap: Floats
+    group: Indices
+    linear: Floats
+    """Each group's affine part, as a row that multiplies ``(*v, 1)``."""
+    quadratic: Floats
+    equalities: Floats
+    cone: Cone | None
+
+    @cached_property
+    def transposed(self) -> Matrix:
+        return self.matrix.T
+
+    @cached_property
+    def is_linear(self) -> bool:
+        return self.cone is None and not self.quadratic.any()
+
+    def residuals(self, v: Floats) -> Floats:
+        return self.matrix @ v + self.constant
+
+    def groups(self, v: Floats, residuals: Floats) -> Floats:
+        """The objective and the limits at `v`."""
+        values = affine(self.linear, v) + self.by_group(np.maximum(residuals[: len(self.cap)], 0))
+        values[0] += self.quadratic @ v**2 / 2
+        return values
+
+    def by_group(self, values: Floats) -> Floats:
+        """For each group, the sum over its hinge rows of cap times value."""
+        if len(self.linear) == 1:
+            return np.array([self.cap @ values])
+        return np.bincount(self.group, self.cap * values, len(self.linear))
+
+    def pull(self, shares: Floats, group: int) -> Floats:
+        """The sum over a group's hinge rows of cap times share times the row and its constant."""
+        weight = np.zeros(len(self.constant))
+        weight[: len(self.cap)] = self.cap * shares * (self.group == group)
+        return np.append(self.transposed @ weight, self.constant @ weight)
+
+    def gradient(self, point: Point) -> Floats:
+        """The Lagrangian's gradient, without the cone's part."""
+        v, beta, lam, nu = point
+        small = lam @ self.linear + nu @ self.equalities
+        return self.transposed @ beta + small[:-1] + self.quadratic * v
+
+    def multiplier_caps(self, lam: Floats) -> Floats:
+        """The largest multiplier that each row may have."""
+        caps = np.full(len(self.constant), np.inf)
+        caps[: len(self.cap)] = self.cap * lam[self.group]
+        return caps
+
+    def folded(self, keep: Mask, active: Mask) -> Self:
+        """Keep some rows. Of the others, the active ones turn linear and the rest are dropped."""
+        hinges = keep[: len(self.cap)]
+        shares = (active & ~hinges).astype(float)
+        return replace(
+            self,
+            matrix=self.matrix[keep],
+            constant=self.constant[keep],
+            cap=self.cap[hinges],
+            group=self.group[hinges],
+            linear=self.linear + [self.pull(shares, k) for k in range(len(self.linear))],
+        )
+
+    def unfolded(self, point: Point, keep: Mask, active: Mask) -> Point:
+        """A point of the folded program as a point of this one."""
+        beta = np.zeros(len(self.constant))
+        beta[: len(self.cap)] = self.cap * point.lam[self.group] * active
+        beta[keep] = point.beta
+        return point._replace(beta=beta)
+
+
+def affine(rows: Floats, v: Floats) -> Floats:
+    """``rows @ (*v, 1)``."""
+    return rows[:, :-1] @ v + rows[:, -1]

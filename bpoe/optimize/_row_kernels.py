@@ -1,0 +1,144 @@
+"""The passes over every row of the data.
+
+Each takes the matrix as ``(values, columns, pointers)``. The last two are None for a dense matrix,
+and numba prunes the branches on them, so that one loop serves both storages.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpoe._jit import jit, jit_sums
+from bpoe.optimize._matrix import Floats, Indices, Mask
+
+_NEAREST = 1e-9  # rows this close to the kink are all equally likely to be drawn
+_LEAST_LEVERAGE = 0.3
+
+
+@jit
+def _extent(pointers: Indices | None, i: int, width: int) -> tuple[np.uint64, np.uint64]:
+    """Where row `i` starts among the stored values, and how many it has."""
+    if pointers is None:
+        return np.uint64(i * width), np.uint64(width)
+    return np.uint64(pointers[i]), np.uint64(pointers[i + 1] - pointers[i])
+
+
+@jit
+def _uniform(i: int, seed: int) -> float:
+    """A number in (0, 1] that depends only on the row and the seed."""
+    bits = (np.uint64(i) + (np.uint64(seed) << np.uint64(40))) * np.uint64(0x9E3779B97F4A7C15)
+    for _ in range(2):
+        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+    return float(np.int64(bits >> np.uint64(11)) + 1) * 2.0**-53
+
+
+@jit_sums
+def moments(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    start: int,
+    stop: int,
+    weight: Floats,
+    sign: NDArray[np.int8],
+    origin: Floats,
+) -> Floats:
+    """Weighted column sums about `origin`: of the negative rows, the positive rows, and squares."""
+    sums = np.zeros((3, len(origin)))
+    for i in range(start, stop):
+        first, count = _extent(pointers, i, len(origin))
+        side, mass = np.uint64(sign[i] > 0), weight[i]
+        for k in range(count):
+            j = k if columns is None else np.uint64(columns[first + k])
+            entry = values[first + k] - origin[j]
+            sums[side, j] += mass * entry
+            sums[2, j] += mass * entry * entry
+    return sums
+
+
+@jit_sums
+def project(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    start: int,
+    stop: int,
+    centre: Floats,
+    w: Floats,
+    scores: Floats,
+) -> None:
+    """Fill `scores` with the centred rows times `w`."""
+    for i in range(start, stop):
+        first, count = _extent(pointers, i, len(w))
+        score = 0.0
+        for k in range(count):
+            j = k if columns is None else np.uint64(columns[first + k])
+            score += (values[first + k] - centre[j]) * w[j]
+        scores[i] = score
+
+
+@jit_sums
+def scan(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    start: int,
+    stop: int,
+    weight: Floats,
+    sign: NDArray[np.int8],
+    offset: Floats,
+    centre: Floats,
+    precision: Floats,
+    coefficients: Floats,
+    emphasis: Floats,
+    seed: int,
+    active: Mask,
+    importance: Floats,
+    key: Floats,
+) -> Floats:
+    """Sum the rows with a positive residual, and give every row a sampling key.
+
+    Returns the weighted sum of the active extended rows, followed by that of their residuals.
+    """
+    width = len(centre)
+    sums = np.zeros(width + 4)
+    for i in range(start, stop):
+        first, count = _extent(pointers, i, width)
+        score, leverage = 0.0, _LEAST_LEVERAGE
+        for k in range(count):
+            j = k if columns is None else np.uint64(columns[first + k])
+            entry = values[first + k] - centre[j]
+            score += entry * coefficients[j]
+            leverage += entry * entry * precision[j]
+        residual = sign[i] * (score + coefficients[width])
+        residual += offset[i] * coefficients[width + 1] + coefficients[width + 2]
+        distance = abs(residual) + _NEAREST
+        importance[i] = weight[i] * emphasis[np.uint64(sign[i] > 0)] * leverage / distance
+        key[i] = _uniform(i, seed) / importance[i]
+        active[i] = residual > 0
+        if residual > 0:
+            signed = weight[i] * sign[i]
+            for k in range(count):
+                j = k if columns is None else np.uint64(columns[first + k])
+                sums[j] += signed * (values[first + k] - centre[j])
+            sums[width] += signed
+            sums[width + 1] += weight[i] * offset[i]
+            sums[width + 2] += weight[i]
+            sums[width + 3] += weight[i] * residual
+    return sums
+
+
+@jit
+def fingerprints(
+    values: Floats, columns: Indices | None, pointers: Indices | None, height: int, width: int
+) -> Floats:
+    """A number for each row that is equal for equal rows, however they are stored."""
+    probe = np.empty(width)
+    for column in range(width):
+        probe[column] = _uniform(column, 0)
+    result = np.zeros(height)
+    for i in range(height):
+        first, count = _extent(pointers, i, width)
+        for k in range(count):
+            j = k if columns is None else np.uint64(columns[first + k])
+            result[i] += values[first + k] * probe[j]
+    return result

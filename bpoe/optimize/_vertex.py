@@ -1,0 +1,85 @@
+"""The exact finish of a linear program: the simplex method in a small box around the guess.
+
+Rows that cannot change sides inside the box are folded away, which leaves about one for each
+variable. The box is magnified to unit size, so HiGHS's tolerances shrink with it.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linprog
+
+from bpoe.optimize._matrix import Floats, is_dense, stack
+from bpoe.optimize._program import Point, Program, affine
+
+_OPTIONS = {
+    "presolve": False,
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-9,
+}
+_ROUNDING = 1e-11
+
+
+def simplex(program: Program, guess: Point, radius: float) -> Point | None:
+    """The optimum within `radius` of the guess in each variable, or None if HiGHS finds none."""
+    residuals = program.residuals(guess.v)
+    hinges = len(program.cap)
+    near = np.abs(residuals) <= radius * abs(program.matrix).sum(axis=1)
+    near[hinges:] |= residuals[hinges:] > 0
+    active = residuals[:hinges] > 0
+    point = _solve_dual(program.folded(near, active), guess, radius)
+    return point and program.unfolded(point, near, active)
+
+
+def _solve_dual(local: Program, guess: Point, radius: float) -> Point | None:
+    """The dual has one equation for each variable, and their multipliers are the step.
+
+    Its columns are the multipliers of the rows, the limits, the equalities and the box's sides.
+    """
+    v, count, rows = guess.v, len(guess.v), len(local.constant)
+    caps = local.multiplier_caps(guess.lam)[: len(local.cap)]
+    unit = float(np.median(caps)) if len(caps) else 1.0
+    stretch = np.maximum(guess.lam[1:] / unit, 1.0)
+    small = np.concatenate([local.linear[1:] * stretch[:, None], local.equalities])
+    sides = np.eye(count) if is_dense(local.matrix) else sparse.eye_array(count, format="csr")
+    gains = np.concatenate([local.residuals(v), affine(small, v)]) / radius
+    bounds = np.tile([0.0, np.inf], (len(gains) + 2 * count, 1))
+    bounds[: len(caps), 1] = np.where(local.group == 0, local.cap / unit, np.inf)
+    bounds[rows + len(stretch) : len(gains), 0] = -np.inf
+    columns = stack([local.matrix, small[:, :-1], sides, -sides]).T
+    ties = _ties(local, stretch, len(bounds))
+    if ties is not None and is_dense(columns):
+        ties = ties.toarray()
+    result = linprog(
+        np.append(-gains, np.ones(2 * count)),
+        A_ub=ties,
+        b_ub=None if ties is None else np.zeros(ties.shape[0]),
+        A_eq=columns,
+        b_eq=-local.linear[0, :-1] / unit,
+        bounds=bounds,
+        method="highs-ds",
+        options=_OPTIONS,
+    )
+    if result.status != 0:
+        return None
+    beta, lam, nu, _ = np.split(result.x * unit, [rows, rows + len(stretch), len(gains)])
+    lam = np.append(1.0, np.maximum(lam * stretch, 0.0))
+    beta = snapped(beta, local.multiplier_caps(lam))
+    return Point(v + radius * result.eqlin.marginals, beta, lam, nu)
+
+
+def _ties(local: Program, stretch: Floats, width: int) -> sparse.csr_array | None:
+    """The inequalities ``beta <= cap * lam`` of the hinge rows inside limits."""
+    tied = np.flatnonzero(local.group)
+    if not len(tied):
+        return None
+    limit = local.group[tied] - 1
+    values = np.column_stack([np.ones(len(tied)), -local.cap[tied] * stretch[limit]])
+    columns = np.column_stack([tied, len(local.constant) + limit])
+    pointers = 2 * np.arange(len(tied) + 1)
+    return sparse.csr_array((values.ravel(), columns.ravel(), pointers), shape=(len(tied), width))
+
+
+def snapped(beta: Floats, caps: Floats) -> Floats:
+    """Multipliers inside their bounds, and on them when within rounding."""
+    beta = np.where(beta > (1 - _ROUNDING) * caps, caps, beta)
+    return np.where(beta < _ROUNDING * np.where(caps < np.inf, caps, 0.0), 0.0, beta)

@@ -1,0 +1,96 @@
+"""The fits at the ends of the convex range, each computed when first needed."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from bpoe.optimize._problem import dual_order, norm_gradient, vector_norm
+from svm._formulation import Tangent, least_bpoe, least_superquantile, least_superquantile_at_limit
+from svm._span import Span
+from svm._training import ROUNDING, Plane, Training
+
+
+class Ends:
+    def __init__(self, training: Training) -> None:
+        self.training = training
+        self.separator: Plane | None = None
+        """Any plane that separates the classes, once some fit has come across one."""
+
+    @cached_property
+    def span(self) -> Span:
+        return Span(self.training)
+
+    @cached_property
+    def limit(self) -> Plane:
+        """The fit of (3) at nu_max over the unit ball. Its value is minus `C_max`."""
+        return self.fit_at_limit()
+
+    @cached_property
+    def C_max(self) -> float:
+        """The largest C >= 0 that gives a classifier, or 0 if none does."""
+        noise = 1e-11 * float(np.abs(self.limit.w) @ self.training.rows.spread)
+        is_real = self.training.length(self.limit.w) > 0.5 and -self.limit.value > noise
+        return -self.limit.value if is_real else 0.0
+
+    @cached_property
+    def overlap(self) -> Plane:
+        """The fit of (19) at C = 0. Its value is nu_min, and its w is 0 if `C_max` is."""
+        return self.convex(0.0) or self.constant
+
+    @cached_property
+    def constant(self) -> Plane:
+        """The best plane with w = 0, which names the heavier class."""
+        training = self.training
+        b = float(training.majority) if training.nu_max < 1 else 0.0
+        return replace(self.limit, w=np.zeros(training.width), b=b, level=1.0, value=training.nu_max)
+
+    @cached_property
+    def widest(self) -> Plane | None:
+        """The unit normal of widest margin, which is its level; None unless the classes separate."""
+        if self.separator is None and self.overlap.value > 0:
+            return None
+        return least_superquantile(self.training, 0.0, self.separator)
+
+    @cached_property
+    def touching(self) -> tuple[np.ndarray, float] | None:
+        """On classes that do not separate, a plane whose margin is 0, if there is one."""
+        support = (self.overlap.shares > 0) & (self.training.rows.weight > 0)
+        return self.span.touching_plane(support * 1.0)
+
+    def convex(self, C: float, start: Plane | None = None) -> Plane | None:
+        """The fit of (19) at C >= 0, with the objective divided by N; None if only w = 0 fits."""
+        training = self.training
+        upper = vector_norm(training.mean_difference, dual_order(training.norm))
+        plane = least_bpoe(training, C, start) if upper * (1 - ROUNDING) > C else None
+        if plane is None:
+            if not self.C_max or self.C_max * (1 + ROUNDING) < C:
+                return None
+            plane = self.at_threshold(training.centred(self.limit), C)
+            if self.C_max * (1 - ROUNDING) > C:
+                return self._noted(least_bpoe(training, C, plane) or plane)
+        return self._noted(plane)
+
+    def at_threshold(self, plane: Plane, C: float) -> Plane:
+        """A unit plane at nu_max as a plane of (19), whose level is ``1 + C * norm(w)``."""
+        training = self.training
+        if plane.level - C <= ROUNDING * abs(C):  # all rows are on their kinks, which may go outwards
+            b = plane.b + training.majority * abs(C) * (training.nu_max < 1)
+            plane = replace(plane, b=b, level=plane.level + abs(C))
+        plane = plane.scaled(1 / (plane.level - C))
+        return replace(plane, value=training.mean_hinge(plane))
+
+    def fit_at_limit(self, tangent: Tangent | None = None) -> Plane:
+        training = self.training
+        if training.nu_max < 1 - ROUNDING:
+            return least_superquantile_at_limit(training, tangent)
+        difference = training.mean_difference
+        w = np.zeros(training.width)
+        if tangent or difference.any():
+            w = norm_gradient(tangent.slope if tangent else difference, dual_order(training.norm))
+        return Plane(w, 0.0, 0.0, -float(difference @ w), 0.0, np.ones(training.rows.shape[0]), 1)
+
+    def _noted(self, plane: Plane) -> Plane:
+        if plane.value == 0:
+            self.separator = plane
+        return plane

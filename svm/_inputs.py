@@ -1,0 +1,107 @@
+"""Where a user's rows, labels, weights and options become clean arrays and numbers."""
+
+from itertools import pairwise
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.utils import check_array
+from sklearn.utils.class_weight import compute_class_weight
+
+from bpoe.optimize._matrix import Floats, Indices, Matrix, is_dense
+
+MATRIX = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
+"""How scikit-learn's validation is to convert X."""
+
+
+def canonical(X: Matrix) -> Matrix:
+    """A validated X as the kernels need it. They check no bounds, so a sparse one is checked here."""
+    if is_dense(X):
+        return X
+    X = sparse.csr_array(X)
+    X.check_format(full_check=True)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def check_row_labels(**arguments: Any) -> None:
+    """Refuse pandas arguments whose indexes differ, as their rows are paired by position."""
+    indexes = [(name, value.index) for name, value in arguments.items() if hasattr(value, "iloc")]
+    for (first, left), (second, right) in pairwise(indexes):
+        if len(left) == len(right) and not left.equals(right):
+            raise ValueError(
+                f"{second} must have the same index as {first}; got {list(right[:3])}... against "
+                f"{list(left[:3])}... Align them, or pass arrays to pair the rows by position."
+            )
+
+
+def sample_weights(sample_weight: ArrayLike | None, count: int) -> Floats:
+    """One finite, non-negative weight for each row, not all zero."""
+    if sample_weight is None:
+        return np.ones(count)
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(count, sample_weight)
+    weight = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
+    )
+    if weight.shape != (count,):
+        raise ValueError(
+            f"sample_weight must have one entry for each row of X, shape ({count},); "
+            f"got shape {weight.shape}"
+        )
+    if weight.min() < 0:
+        raise ValueError(f"sample_weight must be non-negative; got {weight.min():g}")
+    if not weight.any():
+        raise ValueError("sample_weight must have a positive entry; all weights are zero")
+    return weight
+
+
+def class_weights(
+    class_weight: dict[Any, float] | str | None, classes: NDArray[Any], labels: Indices, weight: Floats
+) -> Floats:
+    """The factor on each class's weights. "balanced" gives every class the same total."""
+    if class_weight is None:
+        return np.ones(len(classes))
+    if class_weight == "balanced":
+        totals = np.bincount(labels, weight, len(classes))
+        return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+    if isinstance(class_weight, dict):
+        factors = compute_class_weight(class_weight, classes=classes, y=classes)
+        if np.isfinite(factors).all() and factors.min() >= 0:
+            return factors
+    raise ValueError(
+        'class_weight must be None, "balanced" or a dict of finite, non-negative weights; '
+        f"got {class_weight!r}"
+    )
+
+
+def number(
+    name: str,
+    value: Any,
+    allowed: str,
+    low: float = -np.finfo(float).max,
+    high: float = np.finfo(float).max,
+    kind: type = Real,
+) -> float:
+    """`value` as a float, if it is a number of that kind between `low` and `high`."""
+    if isinstance(value, bool) or not isinstance(value, kind) or not low <= float(value) <= high:  # type: ignore[arg-type]
+        raise ValueError(f"{name} must be {allowed}; got {value!r}")
+    return float(value)  # type: ignore[arg-type]
+
+
+def count(name: str, value: Any) -> int:
+    return int(number(name, value, "an integer of at least 1", 1, kind=Integral))
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}")
+    return bool(value)
+
+
+def is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"

@@ -1,0 +1,120 @@
+"""Two classes of rows, and the hyperplanes that are fitted to them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from bpoe.optimize._matrix import Floats
+from bpoe.optimize._problem import vector_norm
+from bpoe.optimize._rows import Rows
+
+ROUNDING = 1e-9
+"""A parameter this close to an end of its range, relatively, is at that end."""
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A solution whose row i has the hinge ``max(level - y_i * (w @ (x_i - centre) + b), 0)``."""
+
+    w: Floats
+    b: float
+    level: float
+    value: float
+    """The objective, in the terms of whatever problem was solved."""
+    gap: float
+    shares: Floats
+    """Each row's multiplier, as a share of its weight."""
+    n_iter: int
+    is_global: bool = True
+
+    def scaled(self, factor: float) -> Self:
+        return replace(self, w=factor * self.w, b=factor * self.b, level=factor * self.level)
+
+
+@dataclass(frozen=True)
+class Training:
+    """What every problem of one fit shares. The rows' signs are the labels."""
+
+    rows: Rows
+    norm: float
+    fit_intercept: bool
+    tol: float
+    max_iter: int
+    seed: int
+
+    @property
+    def width(self) -> int:
+        return self.rows.shape[1]
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.rows.totals.sum())
+
+    @cached_property
+    def nu_max(self) -> float:
+        return 2 * float(self.rows.totals.min()) / self.total if self.fit_intercept else 1.0
+
+    @property
+    def majority(self) -> int:
+        """The sign of the heavier class."""
+        return 1 if self.rows.totals[1] > self.rows.totals[0] else -1
+
+    @cached_property
+    def typical_spread(self) -> float:
+        """The middle one of the varying columns' spreads."""
+        spreads = np.sort(self.rows.spread[self.rows.spread > 0])
+        return float(spreads[len(spreads) // 2]) if len(spreads) else 1.0
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """The columns' standard deviations; without an intercept, their root mean squares."""
+        mean = self.rows.sums.sum(axis=0) / self.total * self.fit_intercept
+        return np.sqrt(np.maximum(self.rows.spread**2 - mean**2, 0.0))
+
+    @cached_property
+    def mean_difference(self) -> Floats:
+        """Half the difference of the class means; without an intercept, the mean of y x."""
+        negative, positive = self.rows.sums
+        if not self.fit_intercept:
+            return (positive - negative) / self.total
+        return (positive / self.rows.totals[1] - negative / self.rows.totals[0]) / 2
+
+    def length(self, w: Floats) -> float:
+        return vector_norm(w, self.norm)
+
+    def margins(self, w: Floats, b: float = 0.0) -> Floats:
+        return self.rows.sign * (self.rows.project(w) + b)
+
+    def mass(self, plane: Plane) -> float:
+        """The sum of the multipliers, over the total weight."""
+        return float(self.rows.weight @ plane.shares) / self.total
+
+    def mean_hinge(self, plane: Plane) -> float:
+        slack = np.maximum(plane.level - self.margins(plane.w, plane.b), 0.0)
+        return float(self.rows.weight @ slack) / self.total
+
+    def kink_intervals(self, plane: Plane) -> Floats:
+        """For each class, negative first, how far down and up its kink can move at no cost.
+
+        A kink may lie anywhere above the rows with a multiplier and below those with room for more.
+        """
+        rows, excess = self.rows, self.margins(plane.w, plane.b) - plane.level
+        counted = rows.weight > 0
+        sides = [rows.sign < 0, rows.sign > 0] if self.fit_intercept else [counted, counted]
+        below = np.where(counted & (plane.shares > 0), excess, -np.inf)
+        above = np.where(counted & (plane.shares < 1), excess, np.inf)
+        intervals = np.array([[below[side].max(), above[side].min()] for side in sides])
+        return np.where(intervals[:, :1] < intervals[:, 1:], intervals, 0.0)
+
+    def centred(self, plane: Plane) -> Plane:
+        """The plane with each class's kink in the middle of its interval, or at the finite end."""
+        negative, positive = (middle(*interval) for interval in self.kink_intervals(plane))
+        b, level = plane.b + (negative - positive) / 2, plane.level + (negative + positive) / 2
+        return replace(plane, b=b, level=level)
+
+
+def middle(low: float, high: float) -> float:
+    """The middle of an interval, or its finite end."""
+    return high if low == -np.inf else low if high == np.inf else (low + high) / 2
