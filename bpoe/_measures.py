@@ -1,73 +1,222 @@
-"""The tail measures of a sample."""
+"""The tail measures as functions of losses."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-import numpy as np
+from numpy.typing import ArrayLike
 
+from bpoe._goals import (
+    Goals,
+    Kind,
+    bpoe_goals,
+    poe_goals,
+    quantile_goals,
+    superquantile_goals,
+    tail_goals,
+)
+from bpoe._inputs import NanPolicy, check_status, read_samples
+from bpoe._search import search
+from bpoe._tail import Tail, results_of
 
-@dataclass(frozen=True)
-class Tail:
-    """One tail seen from both sides."""
+F = TypeVar("F", bound=Callable[..., Any])
 
-    probability: Any
-    superquantile: Any
-    quantile: Any
-    upper_quantile: Any
-
-
-def _descending(losses: Any, sample_weight: Any) -> tuple[Any, Any]:
-    x = np.asarray(losses, float)
-    w = np.ones(len(x)) if sample_weight is None else np.asarray(sample_weight, float)
-    order = np.argsort(-x[w > 0])
-    return x[w > 0][order], w[w > 0][order] / w.sum()
-
-
-def _at_mass(x: Any, p: Any, mass: float) -> Tail:
-    above = np.cumsum(p)
-    lower, upper = np.minimum(np.searchsorted(above, [mass + 1e-13, mass - 1e-13]), len(x) - 1)
-    q = float(x[upper])
-    mean = q + float(p @ np.maximum(x - q, 0)) / mass if mass > 0 else q
-    return Tail(mass, mean, float(x[lower]), q)
-
-
-def tail(
-    losses: Any, *, alpha: Any = None, threshold: Any = None, sample_weight: Any = None
-) -> Tail:
-    """The tail at a level or a threshold."""
-    x, p = _descending(losses, sample_weight)
-    if alpha is not None:
-        return _at_mass(x, p, 1 - alpha)
-    return _at_mass(x, p, bpoe(x, threshold, sample_weight=p))
-
-
-def quantile(losses: Any, alpha: Any, *, kind: str = "lower", sample_weight: Any = None) -> Any:
-    """The value at risk."""
-    found = tail(losses, alpha=alpha, sample_weight=sample_weight)
-    return found.quantile if kind == "lower" else found.upper_quantile
+_SHARED_DOCS = {
+    "losses": """losses : array-like
+        Real numbers, of which larger is worse: negate returns. They are never changed.""",
+    "alpha": """alpha : float or array-like
+        Levels in [0, 1]; 0.95 means the worst 5%.""",
+    "threshold": """threshold : float or array-like
+        Thresholds, in the units of the losses.""",
+    "options": """sample_weight : array-like, optional
+        Non-negative weights on any scale, shaped like `losses` or 1-D along `axis`. An integer
+        weight equals repetition, and a zero weight equals removal.
+    axis : int or None, default 0
+        The axis along which each sample lies. None takes all the losses as one sample.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether a NaN is an error, is left out, or makes its sample's result NaN.""",
+    "result": """float or array
+        A float for one sample and one level or threshold. Otherwise the axes of the levels or
+        thresholds come first, then the other axes of `losses`.""",
+}
 
 
-def superquantile(losses: Any, alpha: Any, *, sample_weight: Any = None) -> Any:
-    """The mean of the worst 1 - alpha of the losses."""
-    return tail(losses, alpha=alpha, sample_weight=sample_weight).superquantile
+def _documented(function: F) -> F:
+    function.__doc__ = (function.__doc__ or "") % _SHARED_DOCS
+    return function
 
 
-def poe(losses: Any, threshold: Any, *, sample_weight: Any = None) -> Any:
-    """The probability of exceeding the threshold."""
-    x, p = _descending(losses, sample_weight)
-    return float(p[x > threshold].sum())
+def _measure(
+    losses: Any, goals: Goals, sample_weight: Any, axis: int | None, nan_policy: str
+) -> list[Any]:
+    answers, status = search(read_samples(losses, sample_weight, axis, nan_policy), goals)
+    check_status(status, nan_policy)
+    return results_of(goals, answers)
 
 
-def bpoe(losses: Any, threshold: Any, *, kind: str = "upper", sample_weight: Any = None) -> Any:
-    """The probability of the tail whose mean is the threshold."""
-    x, p = _descending(losses, sample_weight)
-    if threshold >= x[0] and kind == "lower":
-        return 0.0
-    short = np.flatnonzero(np.cumsum(p * (x - threshold)) < 0)
-    if len(short) == 0:
-        return 1.0
-    gamma = x[short[0]]
-    return float(p @ np.maximum(x - gamma, 0) / (threshold - gamma))
+@_documented
+def quantile(
+    losses: Any,
+    alpha: ArrayLike,
+    *,
+    kind: Kind = "lower",
+    sample_weight: Any = None,
+    axis: int | None = 0,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """The quantile, or value at risk: the loss at which the worst ``1 - alpha`` starts.
+
+    It is always one of the losses. A level within rounding error of a cumulative probability counts
+    as equal to it.
+
+    Parameters
+    ----------
+    %(losses)s
+    %(alpha)s
+    kind : {"lower", "upper"}, default "lower"
+        The least z with ``P(loss <= z) >= alpha`` (numpy's ``inverted_cdf``), or with
+        ``P(loss <= z) > alpha``.
+    %(options)s
+
+    Returns
+    -------
+    %(result)s
+
+    Examples
+    --------
+    >>> quantile(range(1, 11), 0.8), quantile(range(1, 11), 0.8, kind="upper")
+    (8.0, 9.0)
+    """
+    return _measure(losses, quantile_goals(alpha, kind), sample_weight, axis, nan_policy)[0]
+
+
+@_documented
+def superquantile(
+    losses: Any,
+    alpha: ArrayLike,
+    *,
+    sample_weight: Any = None,
+    axis: int | None = 0,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """The superquantile, CVaR or expected shortfall: the mean of the worst ``1 - alpha``.
+
+    With q the quantile it is ``q + E[max(loss - q, 0)] / (1 - alpha)``, so a point on the tail's
+    boundary counts in part. It is the mean at level 0 and the maximum at level 1.
+
+    Parameters
+    ----------
+    %(losses)s
+    %(alpha)s
+    %(options)s
+
+    Returns
+    -------
+    %(result)s
+
+    Examples
+    --------
+    >>> superquantile(range(1, 11), 0.75)
+    9.2
+    """
+    return _measure(losses, superquantile_goals(alpha), sample_weight, axis, nan_policy)[0]
 
 
 cvar = superquantile
+
+
+@_documented
+def poe(
+    losses: Any,
+    threshold: ArrayLike,
+    *,
+    sample_weight: Any = None,
+    axis: int | None = 0,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """The probability of exceedance, ``P(loss > threshold)``.
+
+    Parameters
+    ----------
+    %(losses)s
+    %(threshold)s
+    %(options)s
+
+    Returns
+    -------
+    %(result)s
+
+    Examples
+    --------
+    >>> poe(range(1, 11), 8)
+    0.2
+    """
+    return _measure(losses, poe_goals(threshold), sample_weight, axis, nan_policy)[0]
+
+
+@_documented
+def bpoe(
+    losses: Any,
+    threshold: ArrayLike,
+    *,
+    kind: Kind = "upper",
+    sample_weight: Any = None,
+    axis: int | None = 0,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """The buffered probability of exceedance: the weight of the tail whose mean is `threshold`.
+
+    It inverts the superquantile. It is 1 up to the mean, 0 above the maximum, and between them the
+    minimum over ``g < threshold`` of ``E[max(loss - g, 0)] / (threshold - g)``.
+
+    Parameters
+    ----------
+    %(losses)s
+    %(threshold)s
+    kind : {"upper", "lower"}, default "upper"
+        They differ only at the maximum, where the upper is its probability and the lower is 0.
+    %(options)s
+
+    Returns
+    -------
+    %(result)s
+
+    Examples
+    --------
+    >>> bpoe(range(1, 11), 8)
+    0.5
+    """
+    return _measure(losses, bpoe_goals(threshold, kind), sample_weight, axis, nan_policy)[0]
+
+
+@_documented
+def tail(
+    losses: Any,
+    *,
+    alpha: ArrayLike | None = None,
+    threshold: ArrayLike | None = None,
+    sample_weight: Any = None,
+    axis: int | None = 0,
+    nan_policy: NanPolicy = "raise",
+) -> Tail:
+    """The tail at a level, or the tail whose mean is a threshold. Give exactly one of the two.
+
+    A threshold at or below the mean gives the whole sample. One above the maximum gives the
+    maximum, with probability 0.
+
+    Parameters
+    ----------
+    %(losses)s
+    %(alpha)s
+    %(threshold)s
+    %(options)s
+
+    Returns
+    -------
+    Tail
+
+    Examples
+    --------
+    >>> tail(range(1, 11), threshold=8)
+    Tail(probability=0.5, superquantile=8.0, quantile=5.0, upper_quantile=6.0)
+    """
+    return Tail(*_measure(losses, tail_goals(alpha, threshold), sample_weight, axis, nan_policy))

@@ -5,8 +5,10 @@ on the number of threads. Mapping over fixed chunks has none of these faults.
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
@@ -23,7 +25,7 @@ def thread_count() -> int:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_count(), thread_name_prefix="bpoe")
+    return ThreadPoolExecutor(thread_count() - 1, thread_name_prefix="bpoe")
 
 
 if hasattr(os, "register_at_fork"):  # Windows does not fork
@@ -31,7 +33,36 @@ if hasattr(os, "register_at_fork"):  # Windows does not fork
 
 
 def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Apply `function` to each item, on threads when there are several, and keep their order."""
+    """Apply `function` to each item, on threads when there are several, and keep their order.
+
+    The caller works too, and never waits for a helper that has not started. So calls may be nested,
+    or come from many threads at once.
+    """
     if len(items) < 2 or thread_count() < 2:
         return [function(item) for item in items]
-    return list(_pool().map(function, items))
+    waiting = deque(range(len(items)))
+    results: dict[int, R] = {}
+
+    def work() -> None:
+        try:
+            while (index := _next(waiting)) is not None:
+                results[index] = function(items[index])
+        finally:
+            waiting.clear()  # an error or Ctrl-C stops the other threads too
+
+    helpers: list[Future[None]] = []
+    with suppress(RuntimeError):  # once the main thread has ended, no new work is accepted
+        for _ in range(min(thread_count(), len(items)) - 1):
+            helpers.append(_pool().submit(work))
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [results[index] for index in range(len(items))]
+
+
+def _next(waiting: deque[int]) -> int | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None

@@ -1,0 +1,155 @@
+"""Where each measure cuts a sample, and its value there.
+
+Walk down from the largest loss. Each distinct value is a `Rung`, and `reached` turns from false to
+true exactly once on the way. The first rung reached is the cut (the last rung, if none is), and
+`answer` reads the measure from it and from the rung above. Sums hold only non-negative differences,
+so nothing cancels, however far from zero the sample lies.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bpoe._jit import jitable
+
+# Measures at a level.
+LOWER_QUANTILE, UPPER_QUANTILE, SUPERQUANTILE = range(3)
+# Measures at a threshold. The last three describe the tail whose probability is bPOE.
+POE, UPPER_BPOE, LOWER_BPOE, LOWER_MINIMISER, UPPER_MINIMISER, TAIL_MEAN = range(3, 9)
+
+# What a search noticed, as bits of its status.
+SAW_NAN, SAW_VALUE, SAW_INFINITE_SUM = 1, 2, 4
+
+ROUNDING = 4 * float(np.finfo(np.float64).eps)
+
+
+class Goal(NamedTuple):
+    """A measure, its level or threshold, and the total weight of the sample."""
+
+    measure: int
+    target: float
+    total: float
+
+
+class Rung(NamedTuple):
+    """A value, the weight at or above it, and the weighted sum of what exceeds it."""
+
+    value: float
+    mass: float
+    excess: float
+
+
+TOP = Rung(np.inf, 0.0, 0.0)
+
+
+@jitable
+def gap(high: float, low: float) -> float:
+    """The positive part of a difference, which is 0 between equal infinities."""
+    return high - low if high > low else 0.0
+
+
+@jitable
+def step_down(above: Rung, value: float, mass: float, excess: float) -> Rung:
+    """The rung at `value`, given the mass and excess of the points from there up to `above`."""
+    carried = above.mass * gap(above.value, value) if above.mass > 0 else 0.0
+    return Rung(value, above.mass + mass, above.excess + (carried + excess))
+
+
+@jitable
+def _slack(goal: Goal, mass: float) -> float:
+    """How far a tail's weight may lie from `mass` and still count as equal to it."""
+    if goal.measure <= SUPERQUANTILE:
+        return ROUNDING * (2.0 - goal.target) * goal.total
+    return min(ROUNDING * goal.total, 1e-13 * mass)  # a tiny bPOE keeps its relative accuracy
+
+
+@jitable
+def tail_mass(goal: Goal, rung: Rung) -> float:
+    """The weight of the goal's tail if `rung` is its cut; at any other rung, an upper bound."""
+    if goal.measure <= SUPERQUANTILE:
+        return (1.0 - goal.target) * goal.total
+    if rung.excess == 0 and rung.value == goal.target < np.inf:
+        return rung.mass
+    if rung.excess == np.inf or rung.value >= goal.target:
+        return np.inf
+    return rung.excess / (goal.target - rung.value)
+
+
+@jitable
+def reached(goal: Goal, rung: Rung) -> bool:
+    """Whether the cut lies at or above this rung."""
+    if rung.mass == 0:
+        return False
+    if rung.value == -np.inf:
+        return True
+    if goal.measure == POE:
+        return rung.value <= goal.target
+    spare, slack = rung.mass - tail_mass(goal, rung), _slack(goal, rung.mass)
+    if goal.measure <= SUPERQUANTILE and (goal.target == 0 or goal.target == 1):
+        return goal.target == 1  # the extremes, however little they weigh
+    if goal.measure == LOWER_QUANTILE or goal.measure == LOWER_MINIMISER:
+        return spare > slack
+    return spare >= -slack
+
+
+@jitable
+def _snapped_mass(goal: Goal, cut: Rung) -> float:
+    """The weight of the tail, made exactly that of whole points when it is so to rounding."""
+    mass = tail_mass(goal, cut)
+    return cut.mass if mass >= cut.mass - _slack(goal, cut.mass) else mass
+
+
+@jitable
+def _is_finite(rung: Rung) -> bool:
+    return rung.excess < np.inf and (rung.value < np.inf or rung.mass == 0)
+
+
+@jitable
+def _tail_mean(goal: Goal, above: Rung, cut: Rung) -> float:
+    if cut.value == -np.inf:
+        return -np.inf if _is_finite(above) else np.nan
+    return cut.value + cut.excess / _snapped_mass(goal, cut) if cut.excess > 0 else cut.value
+
+
+@jitable
+def _threshold_tail(goal: Goal, above: Rung, cut: Rung) -> tuple[float, float, float]:
+    """The probability, mean and least loss of the tail at a threshold."""
+    if cut.value == -np.inf < goal.target and above.mass > 0 and _is_finite(above):
+        return above.mass / goal.total, goal.target, above.value  # -inf enters with no weight
+    if not tail_mass(goal, cut) <= cut.mass + _slack(goal, cut.mass):
+        return 1.0, _tail_mean(goal, above, cut), cut.value
+    mean = goal.target if cut.excess > 0 else cut.value
+    return _share(_snapped_mass(goal, cut), goal.total), mean, cut.value
+
+
+@jitable
+def _share(mass: float, total: float) -> float:
+    """A probability. Sums of the same weights in two orders may differ by rounding."""
+    return 1.0 if mass >= total * (1.0 - ROUNDING) else mass / total
+
+
+@jitable
+def answer(goal: Goal, above: Rung, cut: Rung) -> float:
+    """The goal's measure, from its cut and the last rung that was not reached."""
+    measure = goal.measure
+    if measure == SUPERQUANTILE:
+        return _tail_mean(goal, above, cut)
+    if measure == POE:
+        return _share(above.mass, goal.total)
+    if measure < SUPERQUANTILE or measure == LOWER_MINIMISER:
+        return cut.value
+    probability, mean, least = _threshold_tail(goal, above, cut)
+    if measure == TAIL_MEAN:
+        return mean
+    if measure == UPPER_MINIMISER:
+        return least
+    at_maximum = goal.target == np.inf or (cut.excess == 0 and cut.value == goal.target)
+    return 0.0 if measure == LOWER_BPOE and at_maximum else probability
+
+
+@jitable
+def status_of(goal: Goal, above: Rung, cut: Rung) -> int:
+    """The status of an answer: one that rests on an infinite sum may have overflowed."""
+    excess = above.excess if cut.value == -np.inf else cut.excess
+    uses_excess = goal.measure == SUPERQUANTILE or goal.measure > POE
+    return SAW_VALUE | SAW_INFINITE_SUM if uses_excess and excess == np.inf else SAW_VALUE

@@ -1,0 +1,109 @@
+"""The one loop that LLVM does not vectorise by itself: copying the points that pass a test.
+
+The instructions are LLVM's portable ones. With AVX2 a step is one comparison, one permutation and
+one store, with no branch to mispredict.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LANES = 4
+AHEAD = 1024  # points; memory would otherwise idle while a block is read for the second time
+
+_INDEX = ir.IntType(32)
+_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+_HALVES = ir.VectorType(_INDEX, 2 * LANES)  # AVX2 permutes only 32-bit lanes at will
+
+
+def _order(flags: int) -> int:
+    """The permutation that brings the flagged lanes to the front, four bits for each half."""
+    lanes = sorted(range(LANES), key=lambda lane: not flags >> lane & 1)
+    halves = [2 * lane + half for lane in lanes for half in (0, 1)]
+    return sum(half << 4 * place for place, half in enumerate(halves))
+
+
+class _Vectors:
+    """Writes the instructions that work on `LANES` numbers at once."""
+
+    def __init__(self, context: Any, builder: Any) -> None:
+        self.context, self.builder = context, builder
+
+    def address(self, kind: Any, array: Any, index: Any) -> Any:
+        data = self.context.make_array(kind)(self.context, self.builder, array).data
+        vector = ir.VectorType(self.context.get_data_type(kind.dtype), LANES)
+        return self.builder.bitcast(self.builder.gep(data, [index]), vector.as_pointer())
+
+    def load(self, kind: Any, array: Any, index: Any) -> Any:
+        stored = self.builder.load(self.address(kind, array, index), align=1)
+        return self.builder.fpext(stored, _DOUBLES)
+
+    def prefetch(self, kind: Any, array: Any, index: Any) -> None:
+        """A hint, which is harmless past the end of the array."""
+        address = self.builder.bitcast(self.address(kind, array, index), cgutils.voidptr_t)
+        signature = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        hint = cgutils.get_or_insert_function(self.builder.module, signature, "llvm.prefetch.p0")
+        self.builder.call(hint, [address, _INDEX(0), _INDEX(3), _INDEX(1)])
+
+    def vector(self, kind: ir.VectorType, items: list[Any]) -> Any:
+        vector = kind(ir.Undefined)
+        for lane, item in enumerate(items):
+            vector = self.builder.insert_element(vector, item, _INDEX(lane))
+        return vector
+
+    def order(self, flags: Any) -> Any:
+        orders = ir.ArrayType(_INDEX, 2**LANES)([_order(flags) for flags in range(2**LANES)])
+        table = self.context.insert_unique_const(self.builder.module, "bpoe_pack_orders", orders)
+        word = self.builder.load(self.builder.gep(table, [_INDEX(0), flags]))
+        words = self.vector(_HALVES, [word] * _HALVES.count)
+        shifted = self.builder.lshr(words, _HALVES([4 * half for half in range(_HALVES.count)]))
+        return self.builder.and_(shifted, _HALVES([7] * _HALVES.count))
+
+    def store(self, items: Any, order: Any, address: Any) -> None:
+        extract, halves = self.builder.extract_element, self.builder.bitcast(items, _HALVES)
+        moved = [extract(halves, extract(order, _INDEX(lane))) for lane in range(2 * LANES)]
+        packed = self.builder.bitcast(self.vector(_HALVES, moved), _DOUBLES)
+        self.builder.store(packed, address, align=1)
+
+
+def _pack_between(
+    _: Any,
+    values: Any,
+    weights: Any,
+    start: Any,
+    low: Any,
+    high: Any,
+    out: Any,
+    out_weights: Any,
+    size: Any,
+) -> Any:
+    """One step of `keep_between`, on `LANES` points; it writes as many, and counts those kept."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vectors = _Vectors(context, builder)
+        items = vectors.load(values, args[0], args[2])
+        vectors.prefetch(values, args[0], builder.add(args[2], args[2].type(AHEAD)))
+        lows, highs = (vectors.vector(_DOUBLES, [end] * LANES) for end in args[3:5])
+        kept = builder.and_(
+            builder.fcmp_unordered(">", items, lows), builder.fcmp_unordered("<", items, highs)
+        )
+        kept = builder.and_(kept, builder.fcmp_ordered("ord", items, items))
+        if weights != types.none:
+            masses = vectors.load(weights, args[1], args[2])
+            kept = builder.and_(kept, builder.fcmp_ordered(">", masses, _DOUBLES(None)))
+        flags = builder.zext(builder.bitcast(kept, ir.IntType(LANES)), args[7].type)
+        order = vectors.order(flags)
+        vectors.store(items, order, vectors.address(out, args[5], args[7]))
+        if weights != types.none:
+            vectors.store(masses, order, vectors.address(out_weights, args[6], args[7]))
+        return builder.ctpop(flags)
+
+    index, number = types.intp, types.float64
+    return index(values, weights, index, number, number, out, out_weights, index), emit
+
+
+pack_between: Callable[..., int] = intrinsic(_pack_between)

@@ -1,0 +1,52 @@
+"""Checks and conversions for single arguments."""
+
+from collections.abc import Collection
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[Any]  # of any real dtype, byte order and strides
+
+
+def check_option(name: str, value: str, allowed: Collection[str]) -> str:
+    """Return `value` if it is one of the allowed words."""
+    if not (isinstance(value, str) and value in allowed):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, got {value!r}")
+    return value
+
+
+def as_numbers(data: Any, name: str) -> Numbers:
+    """An array of real numbers with NaN for what is missing. A real array is not copied."""
+    if type(data) is not np.ndarray:
+        if hasattr(data, "_mask") and isinstance(data, np.ma.MaskedArray):
+            return np.where(data.mask, np.float32("nan"), as_numbers(data.filled(0), name))
+        data = _as_array(data.toarray() if hasattr(data, "toarray") else data, name)
+    if data.dtype.kind in "fiub":
+        return data
+    if data.dtype.kind != "O":
+        raise not_numbers(name, f"dtype {data.dtype}")
+    floats = (_as_float(item, name) for item in data.flat)
+    return np.fromiter(floats, np.float64, data.size).reshape(data.shape)
+
+
+def not_numbers(name: str, found: str) -> TypeError:
+    """The error for text, dates, complex numbers and the like."""
+    return TypeError(f"{name} must hold real numbers, got {found}")
+
+
+def _as_array(data: Any, name: str) -> NDArray[Any]:
+    try:
+        return np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
+
+
+def _as_float(item: Any, name: str) -> float:
+    if isinstance(item, Real | Decimal | np.bool_) and not isinstance(item, np.timedelta64):
+        return float(item)
+    if item is None or type(item).__name__ == "NAType":  # pandas.NA
+        return np.nan
+    raise not_numbers(name, f"{item!r:.40} of type {type(item).__name__}")

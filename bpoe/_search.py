@@ -1,0 +1,131 @@
+"""Choosing how to find the cuts of samples in memory, and sharing that work among threads."""
+
+from collections.abc import Sequence
+from functools import partial, reduce
+from math import prod
+from operator import or_
+from typing import Any
+
+import numpy as np
+
+from bpoe._chunks import Bracket, Sieved, draw, merge, sieve_chunk
+from bpoe._goals import Found, Goals
+from bpoe._inputs import Samples, loss_scale
+from bpoe._kernels.cuts import SAW_INFINITE_SUM
+from bpoe._kernels.ladder import search_sorted_runs
+from bpoe._kernels.select import select_runs
+from bpoe._kernels.sums import Floats, Integers
+from bpoe._numbers import Numbers
+from bpoe._passes import search_by_passes, share_of_budget
+from bpoe._threads import thread_map
+
+CHUNK = 2**18  # points in one thread's task; a longer sample is searched by passes
+WAVE = 64  # chunks between merges, which bounds the memory of a pass
+MOST_SELECTED = 6  # targets, beyond which a sort is quicker than selecting each
+MOST_SIEVED = 16  # and quicker than a pass for each
+MOST_SORTED = 2**26  # points in a sample; a sort needs four times their memory
+
+
+def search(samples: Samples, goals: Goals) -> Found:
+    """Answer every goal for each sample."""
+    answers, status = _search(samples, goals)
+    if status & SAW_INFINITE_SUM and (scale := loss_scale(samples.values)) != 1:
+        shrunk = samples._replace(values=samples.values * scale)
+        return goals.search_scaled(partial(_search, shrunk), scale)
+    return answers, status
+
+
+def _search(samples: Samples, goals: Goals) -> Found:
+    length, targets = samples.values.shape[-1], prod(goals.shape)
+    if length <= CHUNK and targets == 1 and samples.values.ndim == 1:
+        return _select_one(samples, goals)
+    if length <= CHUNK:
+        return _search_panels(samples, goals, targets > MOST_SELECTED)
+    if targets > MOST_SIEVED and length <= MOST_SORTED and not samples.on_disk:
+        return _search_panels(samples, goals, True)
+    shape = samples.values.shape[:-1]
+    subsamples = draw(samples.values, samples.weights, length, share_of_budget(8 * prod(shape)))
+    return search_by_passes(partial(_run_pass, samples), subsamples, shape, goals, samples.omit_nan)
+
+
+def _part(samples: Samples, index: Any) -> tuple[Numbers, Numbers | None]:
+    return samples.values[index], None if samples.weights is None else samples.weights[index]
+
+
+def _run_pass(samples: Samples, brackets: Sequence[Bracket], limit: int) -> Sieved:
+    def run(start: int) -> Sieved:
+        return sieve_chunk(*_part(samples, np.s_[..., start : start + CHUNK]), brackets, limit)
+
+    starts = range(0, samples.values.shape[-1], CHUNK)
+    merged: list[Sieved] = []
+    for first in range(0, len(starts), WAVE):
+        merged = [merge(merged + thread_map(run, starts[first : first + WAVE]), limit)]
+    return merged[0]
+
+
+def _select_one(samples: Samples, goals: Goals) -> Found:
+    """The commonest call, for which arranging panels would cost as much as the search."""
+    values, weights = flat(samples.values), samples.weights
+    masses, out = None if weights is None else flat(weights), np.empty((1, goals.width))
+    bounds = np.array((0, len(values)))
+    status = select_runs(values, masses, bounds, *goals[:2], samples.omit_nan, out)
+    return out[0], status
+
+
+def _search_panels(samples: Samples, goals: Goals, sort: bool) -> Found:
+    """Search panels of whole samples; only a panel at a time is converted or copied."""
+    shape, length = samples.values.shape[:-1], samples.values.shape[-1]
+    answers = np.empty((*shape, len(goals.targets)))
+
+    def run(panel: Any) -> int:
+        values, weights = _part(samples, panel)
+        values, weights = sorted_samples(values, weights) if sort else (values, weights)
+        bounds = np.arange(0, values.size + 1, length)
+        out = answers[panel].reshape(len(bounds) - 1, len(goals.targets))
+        masses = None if weights is None else flat(weights)
+        return search_runs(flat(values), masses, bounds, goals, samples.omit_nan, sort, out)
+
+    if samples.values.size <= CHUNK:
+        return answers, run(())
+    return answers, reduce(or_, thread_map(run, _panels(shape, max(CHUNK // length, 1))))
+
+
+def _panels(shape: tuple[int, ...], most: int) -> list[tuple[int | slice, ...]]:
+    """Indices that cut an array into consecutive parts of at most `most` items."""
+    if prod(shape) <= most:
+        return [()]
+    step = most // prod(shape[1:])
+    if step:
+        return [(slice(start, start + step),) for start in range(0, shape[0], step)]
+    return [(first, *rest) for first in range(shape[0]) for rest in _panels(shape[1:], most)]
+
+
+def flat(array: Numbers) -> Floats:
+    """The form that kernels read: contiguous doubles in one dimension."""
+    return np.ascontiguousarray(array, np.float64).ravel()
+
+
+def sorted_samples(values: Numbers, weights: Numbers | None) -> tuple[Floats, Numbers | None]:
+    """Copies in ascending order along the last axis."""
+    values = np.array(values, np.float64, order="C")
+    if weights is None:
+        values.sort()
+        return values, None
+    order = values.argsort()
+    return np.take_along_axis(values, order, -1), np.take_along_axis(weights, order, -1)
+
+
+def search_runs(
+    values: Floats,
+    weights: Floats | None,
+    bounds: Integers,
+    goals: Goals,
+    omit_nan: bool,
+    are_sorted: bool,
+    out: Floats,
+) -> int:
+    """Answer the goals for each run ``values[bounds[r]:bounds[r + 1]]``; return the status."""
+    arguments = values, weights, bounds, goals.measures, goals.targets, omit_nan, out
+    if are_sorted:
+        return search_sorted_runs(*arguments, np.empty((np.diff(bounds).max(initial=0), 3)))
+    return select_runs(*arguments)
