@@ -60,7 +60,7 @@ class BaseSVM(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """
         options = self._options()
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
-        X, y = validate_data(self, X, y, **_inputs.MATRIX)
+        X, y = validate_data(self, X, y, ensure_all_finite=False, **_inputs.MATRIX)
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
         weight = _inputs.sample_weights(sample_weight, len(labels))
@@ -71,6 +71,8 @@ class BaseSVM(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         sign = np.where(labels == present[1], np.int8(1), np.int8(-1))
         merged = merge_rows(_inputs.canonical(X), sign, weight)
         rows = Rows.of(merged.X, merged.weight, sign=merged.sign, centred=options["fit_intercept"])
+        if merged.source is not None or not np.isfinite(rows.spread).all():
+            _inputs.check_entries(X, rows.spread)  # else the spreads vouch for every entry
         with single_threaded_blas():
             fit = self._solve(Ends(Training(rows, **options)))
         multipliers = merged.spread(fit.multiplier * fit.plane.shares * rows.weight)

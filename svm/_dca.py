@@ -77,7 +77,10 @@ def _starts(ends: Ends, nu: float, leads: Iterable[Floats]) -> list[Floats]:
 
 
 def _standard_scores(training: Training, w: Floats) -> Floats:
-    scores = training.rows.project(w) * np.sqrt(training.rows.weight)
+    scores, weight = training.rows.project(w), training.rows.weight
+    scores = (scores - training.fit_intercept * (weight @ scores) / training.total) * np.sqrt(
+        weight
+    )
     return scores / np.linalg.norm(scores)
 
 
@@ -91,7 +94,9 @@ def tail_loss(training: Training, w: Floats, nu: float) -> float:
         return float(bpoe.superquantile(losses, 1 - nu, sample_weight=rows.weight))
     halves = (
         bpoe.superquantile(
-            losses[side], max(1 - nu * training.total / (2 * total), 0.0), sample_weight=rows.weight[side]
+            losses[side],
+            max(1 - nu * training.total / (2 * total), 0.0),
+            sample_weight=rows.weight[side],
         )
         for side, total in zip((rows.sign < 0, rows.sign > 0), rows.totals, strict=True)
     )

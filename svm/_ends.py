@@ -43,11 +43,13 @@ class Ends:
         """The best plane with w = 0, which names the heavier class."""
         training = self.training
         b = float(training.majority) if training.nu_max < 1 else 0.0
-        return replace(self.limit, w=np.zeros(training.width), b=b, level=1.0, value=training.nu_max)
+        return replace(
+            self.limit, w=np.zeros(training.width), b=b, level=1.0, value=training.nu_max
+        )
 
     @cached_property
     def widest(self) -> Plane | None:
-        """The unit normal of widest margin, which is its level; None unless the classes separate."""
+        """The unit normal of widest margin, which is minus its value; None if classes overlap."""
         if self.separator is None and self.overlap.value > 0:
             return None
         return least_superquantile(self.training, 0.0, self.separator)
@@ -74,7 +76,9 @@ class Ends:
     def at_threshold(self, plane: Plane, C: float) -> Plane:
         """A unit plane at nu_max as a plane of (19), whose level is ``1 + C * norm(w)``."""
         training = self.training
-        if plane.level - C <= ROUNDING * abs(C):  # all rows are on their kinks, which may go outwards
+        if plane.level - C <= ROUNDING * abs(
+            C
+        ):  # all rows are on their kinks, which may go outwards
             b = plane.b + training.majority * abs(C) * (training.nu_max < 1)
             plane = replace(plane, b=b, level=plane.level + abs(C))
         plane = plane.scaled(1 / (plane.level - C))

@@ -68,4 +68,6 @@ def _along_touching(ends: Ends) -> Plane | None:
     (w, b), base = ends.touching, ends.overlap
     trace = _TRACE * np.abs(ends.training.margins(w, b)).max()
     shares = np.full(len(base.shares), 0.5) * (base.shares > 0)
-    return replace(base, w=w + trace * base.w, b=b + trace * base.b, level=0.0, value=0.0, shares=shares)
+    return replace(
+        base, w=w + trace * base.w, b=b + trace * base.b, level=0.0, value=0.0, shares=shares
+    )

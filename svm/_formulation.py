@@ -20,7 +20,7 @@ _HARD_CAP = 2.0  # no multiplier reaches it, as together they sum to 1
 
 
 class Tangent(NamedTuple):
-    """One step of DCA: ``slope @ w`` replaces the norm, and ``w`` is orthogonal to `null`'s rows."""
+    """One step of DCA: ``slope @ w`` replaces the norm, and ``null @ w`` is 0."""
 
     slope: Floats
     null: Floats
@@ -83,14 +83,16 @@ class Formulation:
         training, width = self.training, self.training.width
 
         def row(terms: dict[str, float], w: Floats | float = 0.0) -> Floats:
-            return np.append(np.zeros(width) + w, [terms.get(name, 0.0) for name in [*names, "one"]])
+            return np.append(
+                np.zeros(width) + w, [terms.get(name, 0.0) for name in [*names, "one"]]
+            )
 
         equalities = [row({"t": 1.0, "one": -self.radius})] if self.radius else []
         if self.tangent:
             equalities += [row({"t": -1.0}, self.tangent.slope)]
             equalities += [row({}, direction) for direction in self.tangent.null]
         mix = np.array([row({"b": -1.0}), row({}), row(self.level)])[:, width:]
-        spreads = np.where(training.rows.spread > 0, training.rows.spread, training.typical_spread)
+        spreads = np.where(training.rows.size > 0, training.rows.size, training.typical_spread)
         t_unit = self.radius or 1 / max(training.typical_spread, self.least_spread)
         units = row({"t": t_unit, "b": 1.0, "rho": 1.0}, 1 / np.maximum(spreads, self.least_spread))
         return Problem(

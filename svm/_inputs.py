@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.utils import check_array
+from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.class_weight import compute_class_weight
 
 from bpoe.optimize._matrix import Floats, Indices, Matrix, is_dense
@@ -17,7 +17,7 @@ MATRIX = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 
 
 def canonical(X: Matrix) -> Matrix:
-    """A validated X as the kernels need it. They check no bounds, so a sparse one is checked here."""
+    """A validated X as the kernels need it. They check no bounds, so indices are checked here."""
     if is_dense(X):
         return X
     X = sparse.csr_array(X)
@@ -26,6 +26,13 @@ def canonical(X: Matrix) -> Matrix:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def check_entries(X: Matrix, spread: Floats) -> None:
+    """Refuse NaN, infinity, and numbers whose squares overflow."""
+    assert_all_finite(X, input_name="X")
+    if not np.isfinite(spread).all():
+        raise ValueError(f"X must have entries below 1e150 in size; got {abs(X).max():g}")
 
 
 def check_row_labels(**arguments: Any) -> None:
@@ -61,7 +68,10 @@ def sample_weights(sample_weight: ArrayLike | None, count: int) -> Floats:
 
 
 def class_weights(
-    class_weight: dict[Any, float] | str | None, classes: NDArray[Any], labels: Indices, weight: Floats
+    class_weight: dict[Any, float] | str | None,
+    classes: NDArray[Any],
+    labels: Indices,
+    weight: Floats,
 ) -> Floats:
     """The factor on each class's weights. "balanced" gives every class the same total."""
     if class_weight is None:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe.optimize._matrix import Floats, Indices, Matrix
+from bpoe.optimize._matrix import Floats, Indices, Matrix, storage
 from bpoe.optimize._row_kernels import fingerprints
-from bpoe.optimize._rows import storage
 
 _ALWAYS_MERGED = 4000  # with more rows, merging is worth its copy only where a probe finds repeats
 _REPEATS = 0.02
@@ -23,7 +22,7 @@ class Merged(NamedTuple):
     weight: Floats
     source: Indices | None = None
     """For each row given, the merged row that holds it. None if the rows are as given."""
-    portion: Floats | None = None
+    portion: Floats | float = 1.0
     """For each row given, its part of that merged row's weight."""
 
     def spread(self, multipliers: Floats) -> Floats:

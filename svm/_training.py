@@ -64,7 +64,7 @@ class Training:
     @cached_property
     def typical_spread(self) -> float:
         """The middle one of the varying columns' spreads."""
-        spreads = np.sort(self.rows.spread[self.rows.spread > 0])
+        spreads = np.sort(self.rows.size[self.rows.size > 0])
         return float(spreads[len(spreads) // 2]) if len(spreads) else 1.0
 
     @cached_property
@@ -100,7 +100,11 @@ class Training:
 
         A kink may lie anywhere above the rows with a multiplier and below those with room for more.
         """
-        rows, excess = self.rows, self.margins(plane.w, plane.b) - plane.level
+        rows = self.rows
+        pinned = rows.sign[(plane.shares > 0) & (plane.shares < 1) & (rows.weight > 0)]
+        if len(set(pinned.tolist())) > self.fit_intercept:
+            return np.zeros((2, 2))
+        excess = self.margins(plane.w, plane.b) - plane.level
         counted = rows.weight > 0
         sides = [rows.sign < 0, rows.sign > 0] if self.fit_intercept else [counted, counted]
         below = np.where(counted & (plane.shares > 0), excess, -np.inf)

@@ -23,7 +23,7 @@ def _libraries() -> ThreadpoolController:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """The limit is the whole process's, so the first thread in sets it and the last out lifts it."""
+    """The limit is process-wide, so the first thread in sets it and the last out lifts it."""
     global _users
     with _lock:
         if not _users:

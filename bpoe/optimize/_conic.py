@@ -1,16 +1,41 @@
 """A guess by Clarabel: for any p-norm, and as a second opinion where the first method stalls."""
 
+from dataclasses import replace
+
 import clarabel
 import numpy as np
 from scipy import sparse
 
+from bpoe.optimize._matrix import Floats
 from bpoe.optimize._program import Cone, Guess, Point, Program
 
 _TOLERANCE = 1e-12
 
 
-def conic_guess(program: Program) -> Guess | None:
-    """Solve the program with a slack for each hinge row; None if Clarabel finds no optimum."""
+def conic_guess(program: Program, near: Floats, boldness: float) -> Guess | None:
+    """Solve the program in variables scaled to the size of `near`; None if there is no optimum.
+
+    `boldness` is the share of the way to the boundary that a step may go.
+    """
+    size = max(float(np.abs(near).max()), 1.0)
+    stretch = np.append(np.full(len(near), size), 1.0)
+    guess = _solve(
+        replace(
+            program,
+            matrix=program.matrix * size,
+            linear=program.linear * stretch,
+            quadratic=program.quadratic * size**2,
+            equalities=program.equalities * stretch,
+        ),
+        boldness,
+    )
+    return guess and guess._replace(
+        point=guess.point._replace(v=guess.point.v * size), error=guess.error * size
+    )
+
+
+def _solve(program: Program, boldness: float) -> Guess | None:
+    """Each hinge row gets a slack variable."""
     count, hinges, rows = len(program.quadratic), len(program.cap), len(program.constant)
     powers = len(program.cone.scale) if program.cone and program.cone.order != 2 else 0
     width = count + hinges + powers
@@ -45,7 +70,7 @@ def conic_guess(program: Program) -> Guess | None:
         matrix,
         right,
         cones,
-        _settings(),
+        _settings(boldness),
     ).solve()
     x, slack, y = np.array(solution.x), np.array(solution.s), np.array(solution.z)
     if "Infeasible" in str(solution.status) or not np.isfinite(x).all():
@@ -83,9 +108,11 @@ def _norm_rows(cone: Cone, width: int) -> tuple[sparse.csr_array, list[object]]:
     return sparse.vstack([sparse.csr_array(total), -select[triples]], format="csr"), cones
 
 
-def _settings() -> clarabel.DefaultSettings:
+def _settings(boldness: float) -> clarabel.DefaultSettings:
     settings = clarabel.DefaultSettings()
     settings.verbose = False
     settings.max_threads = 1
+    settings.max_step_fraction = boldness
+    settings.min_switch_step_length = 1e-3  # else it soon turns to a slower scaling, and stalls
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _TOLERANCE
     return settings

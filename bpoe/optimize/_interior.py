@@ -4,6 +4,7 @@ Every slack and row multiplier is eliminated, so a step costs one weighted Gram 
 factorisation with a row for each variable, limit and equality.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,182 +12,110 @@ import numpy as np
 from scipy.linalg import lapack
 
 from bpoe.optimize import _interior_kernels as kernels
-from bpoe.optimize._matrix import Floats, gram
+from bpoe.optimize import _second_order_cone as cone
+from bpoe.optimize._matrix import Floats, gram, storage
 from bpoe.optimize._program import Guess, Point, Program, affine
-from bpoe.optimize._second_order_cone import SecondOrderCone
 
 _MAX_STEPS = 200
-_PATIENCE = 25  # steps in which the gap must halve
-_FARTHEST = 1e14
-_REGULARIZATION = 1e-14
+_PATIENCE = 20  # steps in which the gap must halve
 _TREND = 30.0  # which slacks vanish shows once the gap has fallen by this factor
+_EMPHASIS = 0.15
+"""A constraint's barrier weighs this share of all the rows' together. Without that the iterates
+reach a curved boundary early, and then crawl along it."""
 
 
-class _Snapshot(NamedTuple):
+class Progress(NamedTuple):
+    value: float
     complementarity: float
-    v: Floats
-    x: Floats
-    y: Floats
+    infeasibility: float
+    """What the broken constraints are worth in the objective."""
+    crossed: float
+    """What the watched rows add to the Lagrangian."""
+
+    @property
+    def gap(self) -> float:
+        return self.complementarity + self.infeasibility
 
 
 class InteriorPoint:
-    """An iterate, which starts on the central path at `mu` in all but stationarity."""
+    """An iterate, which starts on the central path at `mu` in all but stationarity.
 
-    def __init__(self, program: Program, v: Floats, lam: Floats, mu: float) -> None:
-        self.program, self.v, self.nu = program, v, np.zeros(len(program.equalities))
+    A hinge row is watched where `watched` is not 0, and counts while its residual has that sign.
+    """
+
+    def __init__(self, program: Program, start: Point, mu: float, watched: Floats) -> None:
+        self.program, self.watched, self.storage = program, watched, storage(program.matrix)
         self.rows, self.hinges = rows, hinges = len(program.constant), len(program.cap)
-        self.limits = slice(rows + hinges, None)
-        pairs = rows + hinges + len(lam) - 1
-        self.x, self.y, self.inverse, self.wish, self.dx, self.dy = np.empty((6, pairs))
-        self.stiffness, self.push = np.empty((2, rows))
-        self.residual, room = program.residuals(v), np.sqrt(mu)
-        lam = np.maximum(lam, room)
-        lam[0] = 1.0
-        kernels.centre_hinges(self.residual, program.cap * lam[program.group], mu, self.x, self.y)
-        self.x[hinges:rows] = np.maximum(-self.residual[hinges:], room)
-        self.y[hinges:rows] = mu / self.x[hinges:rows]
-        self.y[self.limits] = lam[1:]
-        self.x[self.limits] = np.maximum(-self._limit_values(), mu / lam[1:])
-        self.cones = [SecondOrderCone(program.cone.scale, v, mu, room)] if program.cone else []
-        self.history: list[_Snapshot] = []
+        limits, scale = len(start.lam) - 1, program.cone.scale if program.cone else np.empty(0)
+        pairs, border = rows + hinges + limits, limits + len(start.nu)
+        self.hard, self.limits = slice(hinges, rows), slice(rows + hinges, pairs)
+        emphasis = np.ones(pairs + bool(program.cone))
+        emphasis[self.hard] = max(_EMPHASIS * hinges / max(rows - hinges, 1), 1.0)
+        emphasis[rows + hinges :] = max(_EMPHASIS * hinges, 1.0)
+        self.work = kernels.Work(
+            *(program.cap, program.group, program.linear, program.quadratic, program.equalities),
+            *(scale, emphasis, start.v.copy(), start.nu.copy(), program.residuals(start.v)),
+            *np.empty((2, pairs + len(scale) + bool(program.cone))),
+            *map(np.empty, (pairs, rows, border, len(start.v) + border)),
+        )
+        self._centre(start, mu * emphasis)
+        self.progress = Progress(*kernels.linearize(self.work, watched))
+        self.history: deque[tuple[float, Floats, Floats, Floats]] = deque(maxlen=6)
 
     @property
     def point(self) -> Point:
-        return Point(self.v, self.y[: self.rows], np.append(1.0, self.y[self.limits]), self.nu)
+        work = self.work
+        lam = np.append(1.0, work.y[self.limits])
+        return Point(work.v.copy(), work.y[: self.rows].copy(), lam, work.nu.copy())
 
-    def steps(self) -> Iterator[float]:
-        """Step until progress ends, and yield an estimate of the gap after each step."""
-        best, waited = self._linearize(), 0
+    def steps(self) -> Iterator[Progress]:
+        """Step for as long as the gap keeps closing."""
+        best, waited = np.inf, 0
         for _ in range(_MAX_STEPS):
-            if not self._step():
+            if waited > _PATIENCE or not self._step():
                 return
-            gap = self._linearize()
-            yield gap
+            yield self.progress
+            gap = self.progress.gap
             best, waited = (gap, 0) if gap < best / 2 else (best, waited + 1)
-            if waited > _PATIENCE:
-                return
 
     def guess(self) -> Guess:
         """Read the optimal partition off the trend: in each pair, which member is vanishing."""
-        far = _TREND * self.complementarity
-        past = next((s for s in self.history[::-1] if s.complementarity > far), self.history[0])
-        vanishing = self.x * past.y < self.y * past.x
+        work, far = self.work, _TREND * self.progress.complementarity
+        earlier = [state for state in self.history if state[0] > far] or [self.history[0]]
+        _, v, x, y = earlier[-1]
+        vanishing = work.x * y < work.y * x
         on_kink = vanishing[: self.rows].copy()
         active = ~vanishing[self.rows : self.rows + self.hinges]
         on_kink[: self.hinges] &= ~active
+        active &= work.residual[: self.hinges] > 0
         binding = np.append(False, vanishing[self.limits])
-        active &= self.residual[: self.hinges] > 0
-        return Guess(self.point, on_kink, active, binding, np.abs(self.v - past.v).max())
+        return Guess(self.point, on_kink, active, binding, np.abs(work.v - v).max())
 
-    def _limit_values(self) -> Floats:
-        if len(self.program.linear) == 1:
-            return np.empty(0)
-        slack = self.x[self.rows : self.rows + self.hinges]
-        return (affine(self.program.linear, self.v) + self.program.by_group(slack))[1:]
-
-    def _linearize(self) -> float:
-        """Evaluate the optimality conditions. Returns the gap, with infeasibility priced in."""
-        program, x, y = self.program, self.x, self.y
-        self.gradient = program.gradient(self.point)
-        self.complementarity = x @ y
-        self.infeasibility = kernels.linearize(
-            self.residual, self.hinges, x, y, self.inverse, self.stiffness
-        )
-        self.border_residual = np.append(
-            self._limit_values() + x[self.limits], affine(program.equalities, self.v)
-        )
-        self.infeasibility += np.abs(self.border_residual * np.append(y[self.limits], self.nu)).sum()
-        for cone in self.cones:
-            product, worth = cone.linearize(self.v, self.gradient)
-            self.complementarity += product
-            self.infeasibility += worth
-        return self.complementarity + self.infeasibility
+    def _centre(self, start: Point, mu: Floats) -> None:
+        """Keep the start's multipliers of the constraints, and leave the slack that they need."""
+        program, work, hard, limits = self.program, self.work, self.hard, self.limits
+        x, y = work.x, work.y
+        y[limits] = np.maximum(start.lam[1:], np.sqrt(mu[0]))
+        caps = program.cap * np.append(1.0, y[limits])[program.group]
+        kernels.centre_hinges(work.residual, caps, mu, x, y)
+        if self.rows > self.hinges:
+            known = np.maximum(start.beta[self.hinges - self.rows :], np.sqrt(mu[hard]))
+            x[hard] = np.maximum(-work.residual[hard], mu[hard] / known)
+            y[hard] = mu[hard] / x[hard]
+        if len(start.lam) > 1:
+            used = affine(program.linear, work.v) + program.by_group(x[self.rows : limits.start])
+            x[limits] = np.maximum(-used[1:], mu[limits] / y[limits])
+        if program.cone:
+            kappa = max(program.gradient(self.point)[len(work.cone_scale)], np.sqrt(mu[0]))
+            cone.centre(work.cone_scale, work.v, mu[-1], kappa, x[limits.stop :], y[limits.stop :])
 
     def _step(self) -> bool:
-        self.history.append(_Snapshot(self.complementarity, self.v, self.x, self.y))
-        del self.history[1:-6]
-        self._factorize()
-        self.dx[:] = 0.0
-        self.dy[:] = 0.0
-        _, primal, dual = self._direction(0.0, corrected=False)
-        after = kernels.complementarity_after(self.x, self.y, self.dx, self.dy, primal, dual)
-        after += sum(cone.complementarity_after(primal, dual) for cone in self.cones)
-        sigma = min(after / self.complementarity, 1.0) ** 2
-        step, primal, dual = self._direction(max(sigma, 1e-6), corrected=True)
-        count = len(self.v)
-        v = self.v + primal * step[:count]
-        if not (np.abs(v).max() < _FARTHEST and primal * dual > 1e-16):
+        work, product = self.work, self.progress.complementarity
+        self.history.append((product, work.v.copy(), work.x.copy(), work.y.copy()))
+        hessian = gram(self.program.matrix, work.stiffness)
+        system = kernels.assemble(*self.storage, work, hessian, product)
+        factors, pivots, _ = lapack.dgetrf(system.T, overwrite_a=True)
+        if not kernels.advance(*self.storage, work, factors.T, pivots, product) > 1e-16:
             return False
-        self.v, self.nu = v, self.nu + dual * step[len(step) - len(self.nu) :]
-        self.x, self.y = self.x + primal * self.dx, self.y + dual * self.dy
-        self.residual = self.program.residuals(v)
-        for cone in self.cones:
-            cone.advance(primal, dual)
-        return True
-
-    def _factorize(self) -> None:
-        program, count = self.program, len(self.v)
-        size = count + len(self.border_residual)
-        system = np.zeros((size, size))
-        system[:count, :count] = gram(program.matrix, self.stiffness)
-        diagonal = system.reshape(-1)[:: size + 1]
-        for cone in self.cones:
-            cone.add_curvature(system)
-        diagonal[:count] += program.quadratic + _REGULARIZATION * self.complementarity
-        self.balance = np.empty(size)
-        self.balance[:count] = diagonal[:count] ** -0.5
-        if size > count:
-            border, compliance = self._border()
-            system[count:, :count], system[:count, count:] = border, border.T
-            diagonal[count:] = -compliance
-            sizes = border**2 @ self.balance[:count] ** 2 + compliance
-            self.balance[count:] = np.where(sizes > 0, sizes, 1.0) ** -0.5
-        system *= self.balance
-        system *= self.balance[:, None]
-        diagonal[:count] += _REGULARIZATION
-        diagonal[count:] -= _REGULARIZATION
-        self.factors = lapack.dgetrf(system.T, overwrite_a=True)[:2]
-
-    def _border(self) -> tuple[Floats, Floats]:
-        """The limits' and equalities' gradients, and how far each gives under its multiplier."""
-        program, hinges = self.program, self.hinges
-        gradients, compliance = program.linear[1:], np.empty(0)
-        if len(gradients):
-            ratio = self.x * self.inverse
-            self.lean = ratio[self.rows : self.rows + hinges]
-            shares = self.lean * self.stiffness[:hinges]
-            gradients = gradients + [program.pull(shares, k + 1) for k in range(len(gradients))]
-            give = program.by_group(program.cap * shares * ratio[:hinges])
-            compliance = give[1:] + ratio[self.limits]
-        border = np.concatenate([gradients, program.equalities])[:, :-1]
-        return border, np.append(compliance, np.zeros(len(self.nu)))
-
-    def _direction(self, sigma: float, *, corrected: bool) -> tuple[Floats, float, float]:
-        """Newton's step towards `sigma` times the gap, with its primal and dual lengths."""
-        program, count, limits = self.program, len(self.v), len(self.program.linear) - 1
-        target = sigma * self.complementarity / (len(self.x) + len(self.cones))
-        state, work = (self.x, self.inverse, self.stiffness), (self.wish, self.push)
-        kernels.aim(self.residual, self.hinges, *state, target, self.dx, self.dy, *work)
-        # Stationarity is approached no faster than the gap closes, which bounds the iterates.
-        force = (sigma - 1) * self.gradient - program.transposed @ self.push
-        force = np.concatenate([force, -self.border_residual])
-        if limits:
-            slack = self.wish[self.rows : self.rows + self.hinges]
-            sums = program.by_group(slack + self.lean * self.push[: self.hinges])
-            force[count : count + limits] -= sums[1:] + self.wish[self.limits]
-        for cone in self.cones:
-            cone.add_force(target, corrected, force)
-        step = self.balance * lapack.dgetrs(*self.factors, self.balance * force)[0]
-        dv, dlam = step[:count], step[count - 1 : count + limits].copy()
-        dlam[0] = 0.0
-        moved = program.matrix @ dv
-        primal, dual = kernels.follow(
-            moved, program.cap, program.group, dlam, *state, *work, self.dx, self.dy
-        )
-        for cone in self.cones:
-            cone_primal, cone_dual = cone.follow(dv)
-            primal, dual = max(primal, cone_primal), max(dual, cone_dual)
-        if not program.is_linear:
-            primal = dual = max(primal, dual)
-        fraction = (0.99 if self.cones else 0.995) if corrected else 1.0
-        return step, fraction / max(primal, fraction), fraction / max(dual, fraction)
+        self.progress = Progress(*kernels.linearize(work, self.watched))
+        return self.progress.gap < np.inf

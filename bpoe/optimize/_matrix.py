@@ -10,7 +10,7 @@ from scipy import sparse
 from bpoe._jit import jit
 from bpoe._threads import thread_map
 
-Floats: TypeAlias = NDArray[np.float64]
+Floats: TypeAlias = NDArray[Any]  # of float64; numpy's stubs lose that in most arithmetic
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any
@@ -27,10 +27,17 @@ def dense(matrix: Matrix) -> Floats:
     return matrix if is_dense(matrix) else matrix.toarray()
 
 
+def storage(matrix: Matrix) -> tuple[Floats, Indices | None, Indices | None]:
+    """A matrix as the kernels take it. The view is read-only so that they compile only once."""
+    values = (matrix if is_dense(matrix) else matrix.data).reshape(-1).view(np.ndarray)
+    values.flags.writeable = False
+    return (values, None, None) if is_dense(matrix) else (values, matrix.indices, matrix.indptr)
+
+
 def stack(parts: Sequence[Matrix], axis: int = 0) -> Matrix:
     """Join matrices along `axis`. The result is sparse if any part is."""
     if all(map(is_dense, parts)):
-        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)
+        return parts[0] if len(parts) == 1 else np.ascontiguousarray(np.concatenate(parts, axis))
     join = sparse.hstack if axis else sparse.vstack
     return join([sparse.csr_array(part) for part in parts], format="csr")
 

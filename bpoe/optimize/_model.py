@@ -39,6 +39,34 @@ class Model:
     was_active: Mask
     """Which of those were active at the scanned point."""
 
+    @property
+    def drawn(self) -> int:
+        """How many of the program's rows, from the first on, are rows of the data."""
+        return sum(len(scan.sample.position) for scan in self.scans)
+
+    def far_sides(self) -> Floats:
+        """The sign of the side that each stand-in was not on, and 0 for the other hinge rows."""
+        sides = np.zeros(len(self.program.cap))
+        sides[self.stand_ins] = np.where(self.was_active, -1.0, 1.0)
+        return sides
+
+    def uncertainty(self, point: Point) -> tuple[float, float]:
+        """How far the sampling noise leaves a residual from its optimum, and the objective.
+
+        Each stand-in that changed sides adds its weight squared to the gradient's variance. Rows of
+        about that noise's weight must change sides to cancel it.
+        """
+        program, rows, drawn = self.program, self.stand_ins, self.drawn
+        caps, residuals = program.multiplier_caps(point.lam)[:drawn], program.residuals(point.v)
+        crossed = caps[rows[(residuals[rows] > 0) != self.was_active]]
+        noise = np.sqrt(len(point.v) * (crossed @ crossed))
+        distance = np.abs(residuals[:drawn])
+        order = np.argsort(distance)
+        rank = max(np.searchsorted(np.cumsum(caps[order]), 2 * noise), 2 * len(point.v))
+        within = order[: rank + 1]
+        reach = float(distance[within[-1]]) + 1e-9
+        return reach, reach * float(caps[within].sum()) / 4
+
     def shares(self, point: Point) -> list[Shares]:
         """The multipliers of each hinge's rows, drawn or not."""
         caps = self.program.multiplier_caps(point.lam)
@@ -62,7 +90,7 @@ class Frame:
         self.lower = _given(problem.lower, count, -np.inf) / problem.units
         self.upper = _given(problem.upper, count, np.inf) / problem.units
         self.quadratic = _given(problem.quadratic, count, 0.0) * problem.units**2
-        self.linear = problem.linear * self.units
+        self.linear = np.ascontiguousarray(problem.linear * self.units)
         self.equalities, self.equality_sizes = self._normalized(problem.equalities)
         inequalities, self.inequality_sizes = self._normalized(problem.inequalities)
         self.hard: list[tuple[Matrix, Floats]] = [(inequalities[:, :-1], inequalities[:, -1])]
@@ -72,6 +100,12 @@ class Frame:
             self._add_bounds()
         if problem.norm is not None:
             self._add_norm(problem.norm)
+
+    def first_point(self, v: Floats) -> Point:
+        """The problem's variables as a point, before anything is known of the multipliers."""
+        hard = np.zeros(sum(len(constant) for _, constant in self.hard))
+        lam = 1.0 * (np.arange(len(self.linear)) < len(self.problem.linear))
+        return Point(v / self.problem.units, hard, lam, np.zeros(len(self.equalities)))
 
     def model(self, scans: Sequence[Scan]) -> Model:
         linear, blocks = self.linear.copy(), []

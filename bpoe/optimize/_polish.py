@@ -7,7 +7,7 @@ dependent, and far more than the variables, so they enter only through their Gra
 import numpy as np
 from scipy.linalg import lapack
 
-from bpoe.optimize._matrix import Floats, gram
+from bpoe.optimize._matrix import Floats, Indices, gram
 from bpoe.optimize._problem import norm_gradient, vector_norm
 from bpoe.optimize._program import Cone, Guess, Point, Program, affine
 from bpoe.optimize._vertex import snapped
@@ -20,7 +20,7 @@ _ROUNDING = 1e-11
 
 def polish(program: Program, guess: Guess) -> Point | None:
     """Solve the equations of the guessed partition, and mend it where the solution disagrees."""
-    point, on_kink, active, binding, _ = guess
+    point, on_kink, active, binding = guess[:4]
     hinges = len(program.cap)
     for _ in range(_EXCHANGES):
         start = point._replace(beta=point.beta[on_kink], lam=point.lam * binding)
@@ -42,7 +42,7 @@ def polish(program: Program, guess: Guess) -> Point | None:
     return point if (point.lam >= 0).all() else None
 
 
-def _newton(local: Program, point: Point, binding: Floats) -> Point | None:
+def _newton(local: Program, point: Point, binding: Indices) -> Point | None:
     """Make every row of `local`, the binding limits and the equalities 0, at a stationary point."""
     v, beta, lam, nu = point
     flat = np.concatenate([local.linear[binding], local.equalities])

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from bpoe._jit import jit, jit_sums
 from bpoe.optimize._matrix import Floats, Indices, Mask
 
-_NEAREST = 1e-9  # rows this close to the kink are all equally likely to be drawn
 _LEAST_LEVERAGE = 0.3
 
 
@@ -29,6 +28,32 @@ def _uniform(i: int, seed: int) -> float:
     for _ in range(2):
         bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
     return float(np.int64(bits >> np.uint64(11)) + 1) * 2.0**-53
+
+
+@jit_sums
+def multiply(
+    values: Floats, columns: Indices | None, pointers: Indices | None, v: Floats, result: Floats
+) -> None:
+    """``result = A @ v``."""
+    for i in range(len(result)):
+        first, count = _extent(pointers, i, len(v))
+        total = 0.0
+        for k in range(count):
+            total += values[first + k] * v[k if columns is None else np.uint64(columns[first + k])]
+        result[i] = total
+
+
+@jit_sums
+def add_rows(
+    values: Floats, columns: Indices | None, pointers: Indices | None, weight: Floats, total: Floats
+) -> None:
+    """``total += weight @ A``."""
+    for i in range(len(weight)):
+        first, count = _extent(pointers, i, len(total))
+        mass = weight[i]
+        for k in range(count):
+            j = k if columns is None else np.uint64(columns[first + k])
+            total[j] += mass * values[first + k]
 
 
 @jit_sums
@@ -90,6 +115,7 @@ def scan(
     precision: Floats,
     coefficients: Floats,
     emphasis: Floats,
+    reach: float,
     seed: int,
     active: Mask,
     importance: Floats,
@@ -111,8 +137,8 @@ def scan(
             leverage += entry * entry * precision[j]
         residual = sign[i] * (score + coefficients[width])
         residual += offset[i] * coefficients[width + 1] + coefficients[width + 2]
-        distance = abs(residual) + _NEAREST
-        importance[i] = weight[i] * emphasis[np.uint64(sign[i] > 0)] * leverage / distance
+        nearness = 1 / (1 + residual**2 / (reach**2 * leverage))
+        importance[i] = weight[i] * emphasis[np.uint64(sign[i] > 0)] * leverage * nearness**2
         key[i] = _uniform(i, seed) / importance[i]
         active[i] = residual > 0
         if residual > 0:

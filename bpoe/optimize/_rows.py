@@ -15,14 +15,16 @@ from bpoe.optimize._matrix import (
     Indices,
     Mask,
     Matrix,
-    dense,
     gram,
     is_dense,
     stack,
     standardized,
+    storage,
 )
 
 _BLOCK_ENTRIES = 1 << 19
+_PROBE = 48
+_OUTLYING = 20.0  # a spread of more than so many median distances is owed to outliers
 
 
 class Sample(NamedTuple):
@@ -61,6 +63,8 @@ class Rows:
     centre: Floats
     spread: Floats
     """Each column's root mean square about `centre`; not finite if an entry is not."""
+    size: Floats
+    """The same, or less where it is owed to a few outliers."""
     sums: Floats
     """The weighted sums of the centred rows: of those with a negative, then a positive sign."""
 
@@ -74,23 +78,15 @@ class Rows:
         offset: Floats | None = None,
         centred: bool = False,
     ) -> Self:
-        """Measure the columns in one pass. Sparse ones are centred only if they have no gaps."""
-        height, width = matrix.shape
+        """Measure the columns in one pass."""
+        height = matrix.shape[0]
         sign = np.ones(height, np.int8) if sign is None else sign
         offset = np.zeros(height) if offset is None else offset
-        movable = np.full(width, centred)
-        if centred and not is_dense(matrix):
-            movable = np.bincount(matrix.indices, minlength=width) == height
-        first = int(weight.argmax())
-        origin = np.where(movable, dense(matrix[first : first + 1])[0], 0.0)
-        sums = sum(over_blocks(kernels.moments, matrix, weight, sign, origin))
-        totals = _totals(weight, sign)
-        with np.errstate(invalid="ignore", over="ignore"):
-            shift = np.where(movable, (sums[0] + sums[1]) / totals.sum(), 0.0)
-            spread = np.sqrt(np.maximum(sums[2] / totals.sum() - shift**2, 0.0))
-            centre = origin + shift
-            centred_sums = sums[:2] - np.outer(totals, centre - origin)
-        return cls(matrix, weight, sign, offset, centre, spread, centred_sums)
+        centre, bulk = _bulk(matrix, weight, centred)
+        sums = np.sum(over_blocks(kernels.moments, matrix, weight, sign, centre), axis=0)
+        spread = np.sqrt(sums[2] / weight.sum())
+        size = np.where(bulk > 0, np.minimum(spread, _OUTLYING * bulk), spread)
+        return cls(matrix, weight, sign, offset, centre, spread, size, sums[:2])
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -123,11 +119,11 @@ class Rows:
             total += gram(stack([block, ones[:, None]], axis=1), part)
         return total
 
-    def scan(self, coefficients: Floats, size: int, seed: int) -> Scan:
+    def scan(self, coefficients: Floats, size: int, reach: float, seed: int) -> Scan:
         """Evaluate the hinge sum, and draw `size` rows by priority sampling.
 
-        A row's chance grows with its weight and leverage and falls with its distance from the kink,
-        so the nearest rows are certain to be drawn and the farther ones stand for their like.
+        A row's chance grows with its weight and leverage and falls with its distance from the kink
+        beyond `reach`. So the nearest are certain to be drawn, and farther ones stand for many.
         """
         height, width = self.shape
         active, importance, key = np.empty(height, bool), np.empty(height), np.empty(height)
@@ -135,9 +131,8 @@ class Rows:
         emphasis = 1 / np.sqrt(np.where(self.totals > 0, self.totals, 1.0))
         data = self.weight, self.sign, self.offset, self.centre, precision
         results = active, importance, key
-        sums = sum(
-            over_blocks(kernels.scan, self.matrix, *data, coefficients, emphasis, seed, *results)
-        )
+        point = coefficients, emphasis, reach, seed
+        sums = np.sum(over_blocks(kernels.scan, self.matrix, *data, *point, *results), axis=0)
         cut = np.partition(key, size)[size] if size < height else np.inf
         drawn = np.flatnonzero(key < cut)
         sample = self._take(drawn, np.minimum(importance[drawn] * cut, 1.0))
@@ -150,7 +145,7 @@ class Rows:
             everything = np.flatnonzero(self.weight)
             sample = self._take(everything, np.ones(len(everything)))
             return Scan(0.0, np.zeros(width + 3), np.zeros(height, bool), sample)
-        scan = self.scan(np.append(np.zeros(width + 2), -1.0), size, seed=0)
+        scan = self.scan(np.append(np.zeros(width + 2), -1.0), size, np.inf, seed=0)
         _, _, weight, sign, _, chance = scan.sample
         side, sure = (sign > 0).astype(np.intp), chance == 1
         known = _totals(weight * sure, sign)
@@ -165,13 +160,6 @@ class Rows:
         return Sample(position, *parts, chance)
 
 
-def storage(matrix: Matrix) -> tuple[Floats, Indices | None, Indices | None]:
-    """A matrix as the kernels take it. The view is read-only so that they compile only once."""
-    values = (matrix if is_dense(matrix) else matrix.data).reshape(-1).view(np.ndarray)
-    values.flags.writeable = False
-    return (values, None, None) if is_dense(matrix) else (values, matrix.indices, matrix.indptr)
-
-
 def over_blocks(kernel: Callable[..., Any], matrix: Matrix, *arguments: Any) -> list[Any]:
     """Run a row kernel on threads, over blocks that do not depend on how many there are."""
     height, parts = matrix.shape[0], storage(matrix)
@@ -180,6 +168,25 @@ def over_blocks(kernel: Callable[..., Any], matrix: Matrix, *arguments: Any) -> 
         lambda start: kernel(*parts, start, min(start + step, height), *arguments),
         range(0, height, step),
     )
+
+
+def _bulk(matrix: Matrix, weight: Floats, centred: bool) -> tuple[Floats, Floats]:
+    """From a few rows: each column's median if `centred`, and its median distance from that.
+
+    Both are 0 for a sparse column with gaps, which cannot be shifted without filling them.
+    """
+    height, width = matrix.shape
+    counted = np.flatnonzero(weight)
+    probe, full = matrix[counted[:: 1 + len(counted) // _PROBE]], np.ones(width, bool)
+    if not is_dense(matrix):
+        full = np.bincount(matrix.indices, minlength=width) == height
+        probe = probe[:, full].toarray()
+    centre, bulk = np.zeros((2, width))
+    if centred:
+        centre[full] = np.sort(probe, axis=0)[len(probe) // 2]
+    with np.errstate(invalid="ignore"):  # the spread reports entries that are not finite
+        bulk[full] = np.sort(np.abs(probe - centre[full]), axis=0)[len(probe) // 2]
+    return centre, bulk
 
 
 def _totals(weight: Floats, sign: NDArray[np.int8]) -> Floats:

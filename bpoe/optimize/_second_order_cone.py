@@ -1,66 +1,13 @@
-"""The second-order cone ``x[0] >= |x[1:]|`` as the interior-point method needs it.
+"""The algebra of the second-order cone ``x[0] >= |x[1:]|`` that the interior-point method needs.
 
-Primal and dual points are scaled to one point, after Nesterov and Todd.
+A slack x and its multiplier y are scaled to one point, after Nesterov and Todd, by a matrix W that
+is given by an axis and a factor.
 """
 
 import numpy as np
 
 from bpoe._jit import jit
 from bpoe.optimize._matrix import Floats
-
-
-class SecondOrderCone:
-    """The slack x and multiplier y of the constraint ``|scale * v[:d]| <= v[d]``."""
-
-    def __init__(self, scale: Floats, v: Floats, mu: float, room: float) -> None:
-        self.columns = np.roll(np.arange(len(scale) + 1), 1)
-        self.scale = np.append(1.0, scale)
-        self.x = self._image(v)
-        self.x[0] = max(self.x[0], np.linalg.norm(self.x[1:]) + room)
-        self.reflection = np.append(1.0, -np.ones(len(scale)))
-        self.y = mu * self.reflection * self.x / _determinant(self.x)
-
-    def linearize(self, v: Floats, gradient: Floats) -> tuple[float, float]:
-        """Add the cone's part to `gradient`. Returns its complementarity and its infeasibility."""
-        self.residual = self._image(v) - self.x
-        gradient[self.columns] -= self.scale * self.y
-        return self.x @ self.y, abs(self.residual @ self.y)
-
-    def add_curvature(self, hessian: Floats) -> None:
-        self.axis, self.eta = _scaling(self.x, self.y)
-        self.middle = _scaled(self.axis, self.eta, self.y, 1.0)
-        scale, width = self.scale / self.eta, len(self.x)
-        reflected = np.empty(width)
-        reflected[self.columns] = self.reflection * self.axis * scale
-        hessian[:width, :width] += np.outer(2 * reflected, reflected)
-        hessian[self.columns, self.columns] -= self.reflection * scale**2
-
-    def add_force(self, target: float, corrected: bool, force: Floats) -> None:
-        """Add the cone's part to the right-hand side of a step towards complementarity `target`."""
-        self.aim = -self.y
-        if corrected:
-            dx = _scaled(self.axis, self.eta, self.dx, -1.0)
-            dy = _scaled(self.axis, self.eta, self.dy, 1.0)
-            self.aim += _scaled(self.axis, self.eta, _centring(self.middle, dx, dy, target), -1.0)
-        force[self.columns] += self.scale * (self.aim - self._stiffness(self.residual))
-
-    def follow(self, dv: Floats) -> tuple[float, float]:
-        """Find the cone's own steps. Returns the inverses of the longest primal and dual steps."""
-        self.dx = self._image(dv) + self.residual
-        self.dy = self.aim - self._stiffness(self.dx)
-        return _inverse_reach(self.x, self.dx), _inverse_reach(self.y, self.dy)
-
-    def complementarity_after(self, primal: float, dual: float) -> float:
-        return (self.x + primal * self.dx) @ (self.y + dual * self.dy)
-
-    def advance(self, primal: float, dual: float) -> None:
-        self.x, self.y = self.x + primal * self.dx, self.y + dual * self.dy
-
-    def _image(self, v: Floats) -> Floats:
-        return self.scale * v[self.columns]
-
-    def _stiffness(self, x: Floats) -> Floats:
-        return _scaled(self.axis, self.eta, _scaled(self.axis, self.eta, x, -1.0), -1.0)
 
 
 @jit
@@ -78,8 +25,25 @@ def _determinant(x: Floats) -> float:
 
 
 @jit
-def _scaling(x: Floats, y: Floats) -> tuple[Floats, float]:
-    """The axis and factor of the matrix W for which ``W @ y == inv(W) @ x``."""
+def image(scale: Floats, v: Floats, j: int) -> float:
+    """Entry j of ``(v[d], *scale * v[:d])``, the vector that must lie in the cone."""
+    return scale[j - 1] * v[j - 1] if j else v[len(scale)]
+
+
+@jit
+def centre(scale: Floats, v: Floats, mu: float, kappa: float, x: Floats, y: Floats) -> None:
+    """Put x near the image of `v` and y opposite it, with product `mu` and y[0] up to `kappa`."""
+    for j in range(len(x)):
+        x[j] = image(scale, v, j)
+    x[0] = max(x[0], np.sqrt(_tail_product(x, x)) + mu / (2 * kappa))
+    factor = mu / _determinant(x)
+    for j in range(len(x)):
+        y[j] = factor * (-x[j] if j else x[j])
+
+
+@jit
+def scaling(x: Floats, y: Floats) -> tuple[Floats, float]:
+    """The axis and factor of the W for which ``W @ y == inv(W) @ x``."""
     size_x, size_y = np.sqrt(_determinant(x)), np.sqrt(_determinant(y))
     length = np.sqrt(2 + 2 * (x[0] * y[0] + _tail_product(x, y)) / (size_x * size_y))
     axis = np.empty(len(x))
@@ -100,20 +64,47 @@ def _scaled(axis: Floats, eta: float, x: Floats, power: float) -> Floats:
 
 
 @jit
-def _centring(middle: Floats, dx: Floats, dy: Floats, target: float) -> Floats:
-    """The z for which ``middle o z == target * e - dx o dy``, where o is the Jordan product."""
-    z = np.empty(len(middle))
-    for j in range(1, len(z)):
-        z[j] = -dx[0] * dy[j] - dy[0] * dx[j]
-    head = target - dx[0] * dy[0] - _tail_product(dx, dy)
-    z[0] = (middle[0] * head - _tail_product(middle, z)) / _determinant(middle)
-    for j in range(1, len(z)):
-        z[j] = (z[j] - z[0] * middle[j]) / middle[0]
-    return z
+def add_curvature(scale: Floats, x: Floats, y: Floats, hessian: Floats) -> None:
+    """Add ``inv(W)**2``, taken back to the variables."""
+    axis, eta = scaling(x, y)
+    width = len(scale)
+    normal = np.empty(width + 1)
+    for j in range(width):
+        normal[j] = -scale[j] * axis[j + 1] / eta
+        hessian[j, j] += (scale[j] / eta) ** 2
+    normal[width] = axis[0] / eta
+    hessian[width, width] -= 1 / eta**2
+    for j in range(width + 1):
+        for k in range(width + 1):
+            hessian[j, k] += 2 * normal[j] * normal[k]
 
 
 @jit
-def _inverse_reach(x: Floats, dx: Floats) -> float:
+def multiplier_after(
+    scale: Floats, v: Floats, x: Floats, y: Floats, dx: Floats, dy: Floats, target: float
+) -> Floats:
+    """The y that a full step towards the product `target` reaches, if the variables go to `v`.
+
+    `dx` and `dy` are the predicted steps, whose product the step corrects for.
+    """
+    axis, eta = scaling(x, y)
+    middle, step = _scaled(axis, eta, y, 1.0), np.empty(len(x))
+    left, right = _scaled(axis, eta, dx, -1.0), _scaled(axis, eta, dy, 1.0)
+    z = np.empty(len(x))  # middle o z == target * e - left o right, in the Jordan product
+    for j in range(len(x)):
+        z[j] = -left[0] * right[j] - right[0] * left[j]
+        step[j] = image(scale, v, j) - x[j]
+    head = target - left[0] * right[0] - _tail_product(left, right)
+    z[0] = (middle[0] * head - _tail_product(middle, z)) / _determinant(middle)
+    step = _scaled(axis, eta, step, -1.0)
+    for j in range(1, len(z)):
+        z[j] = (z[j] - z[0] * middle[j]) / middle[0] - step[j]
+    z[0] -= step[0]
+    return _scaled(axis, eta, z, -1.0)
+
+
+@jit
+def inverse_reach(x: Floats, dx: Floats) -> float:
     """1 / a for the longest step a along `dx` that stays in the cone; at most 0 if all do."""
     size = np.sqrt(_determinant(x))
     head = (x[0] * dx[0] - _tail_product(x, dx)) / size

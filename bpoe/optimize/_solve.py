@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,16 @@ from bpoe.optimize._certificate import FEASIBLE
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._model import Frame, Model, Shares
 from bpoe.optimize._problem import Problem, relative_gap
+from bpoe.optimize._program import Point
 from bpoe.optimize._rows import Scan
-from bpoe.optimize._step import Goal, Step, solve_model
+from bpoe.optimize._step import Goal, Start, Step, loose_start, solve_model
 
 _ROUNDS_UNDER_CEILING = 3
-DEBUG = False
+_WARM_GAP = 30.0  # a warm start joins the central path at this many times its expected error
+_REACH = 2.0  # rows are drawn densely out to this many times a residual's expected error
+_ROWS_PER_VARIABLE = 25  # with these a round cuts the error severalfold,
+_ROWS_PER_DRAW = 50  # and its model costs about as much as its pass
+_LEAST_ROWS = 1000
 
 
 class SolverError(RuntimeError):
@@ -52,58 +58,66 @@ def solve(
     proves nothing, when it finds no value below `ceiling`. That spares it a trivial optimum with
     every row on the kink, which the caller can recognise more cheaply.
     """
+    goal = Goal(tol, problem.scale, problem.floor, ceiling)
     with single_threaded_blas(), np.errstate(all="ignore"):
-        return _Search(problem, start, warm).run(
-            Goal(tol, problem.scale, problem.floor, ceiling), max_iter
-        )
+        return _Search(problem, start, warm).run(goal, max_iter)
+
+
+class _Centre(NamedTuple):
+    """The point that a model is built around, and how far from the optimum it seems to be."""
+
+    point: Point
+    reach: float
+    """In the residuals; infinite if nothing is known."""
+    error: float
+    """In the objective."""
+    merit: float = np.inf
 
 
 class _Search:
-    """The point that the models are built around, and the size of their samples."""
-
     def __init__(self, problem: Problem, start: Floats, warm: bool) -> None:
-        self.problem, self.frame = problem, Frame(problem)
+        self.problem, self.frame, self.round = problem, Frame(problem), 0
         self.height = max(hinge.rows.shape[0] for hinge in problem.hinges)
-        self.size, self.round = 0, 0
-        self._grow(_first_size(self.height, len(start)))
-        self.v, self.merit, self.warm = start, np.inf, warm
-        self.lam = np.ones(len(self.frame.linear))
-        self.lam[len(problem.linear) :] = 0.0
-        self.scans = self._scan_centre()
+        self.cold = self.frame.first_point(start)
+        self.centre = _Centre(self.cold, 0.05, 1e-3) if warm else _Centre(self.cold, np.inf, np.inf)
+        self._resample(
+            max(_ROWS_PER_VARIABLE * len(start), self.height // _ROWS_PER_DRAW, _LEAST_ROWS)
+        )
 
     def run(self, goal: Goal, max_iter: int) -> Result:
         best: Result | None = None
-        for self.round in range(1, max_iter + 1):  # noqa: B020
-            model = self.frame.model(self.scans)
-            scaled = self.v / self.problem.units
-            step = solve_model(model, scaled, self.lam, self._first_mu(model, scaled), goal)
-            whole = self.size >= self.height
-            if step is not None:
-                result, scans, merit = self._check(model, step, whole)
-                if DEBUG:
-                    print(self.round, self.size, len(model.stand_ins), "model", step.value, "true", result.value, "gap", result.gap)
-                best = min(result, best or result, key=lambda r: (r.gap, r.value))
-                hopeless = self.round >= _ROUNDS_UNDER_CEILING and best.value >= goal.ceiling
-                if best.gap <= goal.tol or hopeless:
-                    break
-            if whole:
+        while self.round < max_iter:
+            self.round += 1
+            model, whole = self.frame.model(self.scans), self.size == self.height
+            step = solve_model(model, self._starts(model, whole), goal)
+            if step is None and whole:
                 break
-            if step is None or not self._accept(step, result.v, scans, merit):
-                self._grow(2 * self.size)
-                self.scans = self._scan_centre()
+            if step is None:
+                self._retreat()
+                continue
+            result, reached, scans = self._check(model, step, whole)
+            best = min(result, best or result, key=lambda r: (r.gap, r.value))
+            hopeless = self.round >= _ROUNDS_UNDER_CEILING and best.value >= goal.ceiling
+            if best.gap <= goal.tol or hopeless or whole:
+                break
+            self._move(step, reached, scans)
         if best is None:
             raise SolverError(f"no optimum was found in {self.round} rounds")
         return best
 
-    def _check(self, model: Model, step: Step, whole: bool) -> tuple[Result, list[Scan], float]:
-        """Evaluate a step on every row. Returns it as a result, with its scans and its merit."""
+    def _check(self, model: Model, step: Step, whole: bool) -> tuple[Result, _Centre, list[Scan]]:
+        """Evaluate a step on every row."""
         problem, point = self.problem, step.point
         v = self.frame.variables(point.v, exact=step.settled)
-        scans = [] if whole else self._scan(v)
-        groups = problem.groups(v, [scan.value for scan in scans]) if scans else [step.value]
-        value, excess = float(groups[0]), np.maximum(groups[1:], 0.0)
-        feasible = step.settled or (value <= problem.floor and not step.infeasibility > FEASIBLE)
-        feasible &= not (excess > FEASIBLE * (1 + np.abs(point.v).max())).any()
+        value, feasible, reached, scans = step.value, step.settled, self.centre, []
+        if not whole:
+            reached = _Centre(point, *model.uncertainty(point))
+            scans = self._scan(v, reached.reach)
+            groups = problem.groups(v, [scan.value for scan in scans])
+            value, excess = float(groups[0]), np.maximum(groups[1:], 0.0)
+            feasible &= not (excess > FEASIBLE * (1 + np.abs(point.v).max())).any()
+            penalty = 2 * point.lam[1 : len(groups)] @ excess + step.infeasibility
+            reached = reached._replace(merit=value + float(penalty))
         bound = max(step.bound, problem.floor)
         result = Result(
             v,
@@ -115,49 +129,44 @@ class _Search:
             *self.frame.constraint_multipliers(model.program, point),
             self.round,
         )
-        merit = value + 2 * point.lam[1 : len(groups)] @ excess + step.infeasibility
-        return result, scans, merit
+        return result, reached, scans
 
-    def _accept(self, step: Step, v: Floats, scans: list[Scan], merit: float) -> bool:
-        """Move to a better point. The sample grows if the model promised much more than it gave."""
-        gained, promised = self.merit - merit, self.merit - step.value
-        if gained <= 0:
-            return False
-        self.v, self.lam, self.merit, self.warm, self.scans = v, step.point.lam, merit, True, scans
+    def _move(self, step: Step, reached: _Centre, scans: list[Scan]) -> None:
+        """Go to a better point, with a larger sample if the model promised far more."""
+        gained, promised = self.centre.merit - reached.merit, self.centre.merit - step.value
+        if not gained > 0:
+            self._retreat()
+            return
+        error = max(reached.error, min(reached.merit - step.value, 10 * reached.error))
+        self.centre, self.scans = reached._replace(error=error), scans
         if gained < 0.4 * promised:
-            self._grow(2 * self.size)
-            self.scans = self._scan_centre()
-        return True
+            self._retreat()
 
-    def _grow(self, size: int) -> None:
+    def _retreat(self) -> None:
+        """The model misled, so trust the centre less and draw more rows."""
+        self.centre = self.centre._replace(reach=2 * self.centre.reach, error=4 * self.centre.error)
+        self._resample(2 * self.size)
+
+    def _resample(self, size: int) -> None:
         self.size = size if 2 * size < self.height else self.height
+        if self.centre.reach < np.inf and self.size < self.height:
+            v = self.frame.variables(self.centre.point.v, exact=False)
+            self.scans = self._scan(v, self.centre.reach)
+        else:
+            self.scans = [hinge.rows.pilot(self.size) for hinge in self.problem.hinges]
 
-    def _scan(self, v: Floats) -> list[Scan]:
+    def _scan(self, v: Floats, reach: float) -> list[Scan]:
         return [
-            hinge.rows.scan(hinge.coefficients(v), self.size, self.round + 1)
+            hinge.rows.scan(hinge.coefficients(v), self.size, _REACH * reach, self.round + 1)
             for hinge in self.problem.hinges
         ]
 
-    def _scan_centre(self) -> list[Scan]:
-        if self.warm and self.size < self.height:
-            return self._scan(self.v)
-        return [hinge.rows.pilot(self.size) for hinge in self.problem.hinges]
-
-    def _first_mu(self, model: Model, v: Floats) -> float:
-        """Where on the central path to start: farther back the less is known of the optimum."""
-        program = model.program
-        distance = np.abs(program.residuals(v)[: len(program.cap)])
-        drawn = slice(sum(len(scan.sample.position) for scan in model.scans))
-        caps = program.cap[drawn]
-        if self.warm:
-            return MU_WARM * float(np.mean(caps * (distance[drawn] + 1e-6)))
-        return MU_COLD * float(np.mean(caps * (distance[drawn] + 1.0)))
-
-
-MU_WARM, MU_COLD = 0.3, 0.5
-PER_VAR, PER_ROW = 25, 50
-
-
-def _first_size(height: int, count: int) -> int:
-    """A sample large enough to cut the error severalfold, at a cost like that of one pass."""
-    return max(PER_VAR * count, height // PER_ROW, 1000)
+    def _starts(self, model: Model, whole: bool) -> list[Start]:
+        """From the centre; and, where no larger sample is left to try, afresh."""
+        point, _, error, merit = self.centre
+        if error == np.inf:
+            return [loose_start(model, point)]
+        warm = Start(point, _WARM_GAP * error / model.drawn)
+        if whole and merit == np.inf:
+            warm = Start(point, 0.1 * loose_start(model, point).mu)
+        return [warm, loose_start(model, self.cold)] if whole else [warm]

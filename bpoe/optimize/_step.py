@@ -1,6 +1,7 @@
 """One model, solved as far as it deserves: roughly while it is an estimate, else exactly."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,9 @@ from bpoe.optimize._polish import polish
 from bpoe.optimize._program import Guess, Point, Program
 from bpoe.optimize._vertex import simplex
 
-_NOISE = 0.1  # an estimate is solved to this share of what its stand-ins contribute
-_GAPS = (1e-8, 1e-11, 1e-14)  # relative gaps at which to try the finish
+_GAPS = (1e-6, 1e-9, 1e-11, 1e-14)  # relative gaps at which to try the finish
+_MOVED = 0.02  # a stand-in whose multiplier changes by this share of its cap has moved
+_RESTARTS = 2
 
 
 class Goal(NamedTuple):
@@ -28,85 +30,114 @@ class Goal(NamedTuple):
         return max(abs(value), self.scale)
 
 
+class Start(NamedTuple):
+    point: Point
+    mu: float
+    """Where on the central path to begin: the farther back, the less is known of the optimum."""
+
+
 class Step(NamedTuple):
     point: Point
     value: float
     """The model's objective at the point."""
     infeasibility: float = 0.0
-    """What the point gains in the objective by breaking constraints."""
+    """What the point may gain in the objective by breaking constraints."""
     bound: float = -np.inf
     """A lower bound on the problem itself."""
     settled: bool = False
     """Whether the point is feasible and the model has nothing more to give."""
 
 
-def solve_model(model: Model, v: Floats, lam: Floats, mu: float, goal: Goal) -> Step | None:
-    """Solve a model from the variables `v` and group multipliers `lam`; None if it has no optimum."""
-    program, best, last = model.program, None, None
-    for guess in _guesses(model, v, lam, mu, goal):
+def loose_start(model: Model, point: Point) -> Start:
+    """A start that trusts `point` only for the size of the residuals."""
+    program, drawn = model.program, model.drawn
+    distance = np.abs(program.residuals(point.v)[:drawn])
+    return Start(point, 0.5 * float(program.cap[:drawn] @ (distance + 1)) / drawn)
+
+
+def solve_model(model: Model, starts: list[Start], goal: Goal) -> Step | None:
+    """Solve a model from the first of `starts` that works; None if it seems to have no optimum."""
+    program, best, unfinished = model.program, None, None
+    for guess in _guesses(model, starts, goal):
         if isinstance(guess, Step):
             return guess
         if _moves_stand_ins(model, guess):
             return _rough(program, guess.point)
+        guess.on_kink[model.stand_ins], guess.active[model.stand_ins] = False, model.was_active
         for point in _finishes(program, guess):
             best = _better(best, _certified(model, point, goal))
-            if best.settled and best.value - best.bound <= goal.tol * goal.size(best.value):
+            if _is_proved(best, goal):
                 return best
-        last = _better(last, _certified(model, guess.point, goal))
-    return last and _better(best, last)
+        unfinished = _better(unfinished, _certified(model, guess.point, goal))
+        if guess.is_last and _is_proved(_better(best, unfinished), goal):
+            break
+    return unfinished and _better(best, unfinished)
 
 
-def _guesses(
-    model: Model, v: Floats, lam: Floats, mu: float, goal: Goal
-) -> Iterator[Guess | Step]:
+def _guesses(model: Model, starts: list[Start], goal: Goal) -> Iterator[Guess | Step]:
     """Ever closer guesses to finish, or a step that needs no finish."""
     program = model.program
     if program.cone is None or program.cone.order == 2:
-        iterate, gaps = InteriorPoint(program, v, lam, mu), list(_GAPS)
-        for gap in iterate.steps():
-            value = float(program.groups(iterate.v, iterate.residual)[0])
-            close = gap <= gaps[0] * goal.size(value)
-            if (
-                (close and value >= goal.ceiling)
-                or gap <= _NOISE * _stand_in_part(model, iterate)
-                or _is_on_floor(model, iterate, value, goal)
-            ):
-                settled = value <= goal.floor and not len(model.stand_ins)
-                yield Step(iterate.point, value, 2 * iterate.infeasibility, settled=settled)
-            if close:
-                yield iterate.guess()
-                del gaps[0]
-                if not gaps:
-                    break
-        else:
-            if len(model.stand_ins) and len(gaps) == len(_GAPS):
-                return
-            yield iterate.guess()
+        for start in starts:
+            restart = yield from _interior_guesses(model, start, goal)
         if len(model.stand_ins):
-            return
-    if guess := conic_guess(program):
-        rough = _rough(program, guess.point)
-        yield rough if rough.value >= goal.ceiling else guess
+            return  # a larger sample is a cheaper remedy than those below
+        for _ in range(_RESTARTS):
+            restart = yield from _interior_guesses(model, restart, goal)
+    near = _roughly(model, starts[-1], goal)
+    for boldness in (0.95, 0.7):
+        if guess := conic_guess(program, near, boldness):
+            rough = _rough(program, guess.point)
+            yield rough if rough.value >= goal.ceiling else guess
 
 
-def _is_on_floor(model: Model, iterate: InteriorPoint, value: float, goal: Goal) -> bool:
-    program, v, residuals = model.program, iterate.v, iterate.residual
-    return value <= goal.floor and is_feasible(program, v, residuals, program.groups(v, residuals))
+def _interior_guesses(
+    model: Model, start: Start, goal: Goal
+) -> Generator[Guess | Step, None, Start]:
+    """Follow the central path. Returns where to join it again, should no guess be good enough."""
+    program, gaps = model.program, list(_GAPS)
+    iterate = InteriorPoint(program, *start, model.far_sides())
+    for progress in iterate.steps():
+        value, relative = progress.value, progress.gap / goal.size(progress.value)
+        if value <= goal.floor:
+            step = _certified(model, iterate.point, goal)
+            if step.settled:
+                yield step
+        # Past this gap, an estimate would only fit the noise of its sample more closely.
+        if progress.gap <= progress.crossed or (relative <= 1e-9 and value >= goal.ceiling):
+            yield Step(iterate.point, value, 2 * progress.infeasibility)
+        if relative <= gaps[0]:
+            guess = iterate.guess()._replace(is_last=relative <= gaps[-1])
+            # More rows on the kink than variables is either degeneracy or too early a guess.
+            is_early = relative > _GAPS[1] and guess.on_kink.sum() > len(guess.point.v)
+            if guess.is_last or not (is_early or value >= goal.ceiling):
+                gaps = [gap for gap in gaps if gap < relative]
+                yield guess
+            if not gaps:
+                break
+    if gaps and (len(gaps) < len(_GAPS) or not len(model.stand_ins)):
+        yield iterate.guess()
+    return loose_start(model, iterate.point)
 
 
-def _stand_in_part(model: Model, iterate: InteriorPoint) -> float:
-    """How much of the model's Lagrangian is owed to stand-ins that changed sides."""
-    rows = model.stand_ins
-    if not len(rows):
-        return 0.0
-    crossing = np.maximum(np.where(model.was_active, -1, 1) * iterate.residual[rows], 0.0)
-    return float(crossing @ (iterate.y[rows] + iterate.y[iterate.rows + rows]))
+def _roughly(model: Model, start: Start, goal: Goal) -> Floats:
+    """Variables of about the optimum's size, from a few steps under the Euclidean norm."""
+    program = model.program
+    euclidean = replace(program, cone=program.cone and program.cone._replace(order=2))
+    iterate = InteriorPoint(euclidean, *start, model.far_sides())
+    for progress in iterate.steps():
+        if progress.gap <= 1e-6 * goal.size(progress.value) or progress.value <= goal.floor:
+            return iterate.point.v
+    return start.point.v
 
 
 def _moves_stand_ins(model: Model, guess: Guess) -> bool:
     rows = model.stand_ins
+    if not len(rows):
+        return False
     matters = np.append(True, guess.binding[1:])[model.program.group[rows]]
-    return bool((matters & (guess.on_kink[rows] | (guess.active[rows] != model.was_active))).any())
+    shares = guess.point.beta[rows] / model.program.multiplier_caps(guess.point.lam)[rows]
+    return bool((matters & (np.abs(shares - model.was_active) > _MOVED)).any())
 
 
 def _rough(program: Program, point: Point) -> Step:
@@ -116,10 +147,11 @@ def _rough(program: Program, point: Point) -> Step:
 def _finishes(program: Program, guess: Guess) -> Iterator[Point]:
     """Candidates for the exact optimum, the likeliest first."""
     if program.is_linear:
-        radius = 10 * guess.error + 1e-9 * (1 + np.abs(guess.point.v).max())
+        radius = 3 * guess.error + 1e-9 * (1 + np.abs(guess.point.v).max())
         if vertex := simplex(program, guess.point, radius):
             yield vertex
-    if polished := polish(program, guess):
+    polished = polish(program, guess)
+    if polished and np.abs(polished.v).max() < 10 * (1 + np.abs(guess.point.v).max()):
         yield polished
 
 
@@ -127,14 +159,18 @@ def _certified(model: Model, point: Point, goal: Goal) -> Step:
     """Put the multipliers where the whole problem allows them, and see what they prove."""
     program, rows = model.program, model.stand_ins
     caps = program.multiplier_caps(point.lam)
-    beta = np.clip(point.beta, 0.0, caps)
+    beta = np.minimum(np.maximum(point.beta, 0.0), caps)
     beta[rows] = caps[rows] * model.was_active
     point = point._replace(beta=beta)
     residuals = program.residuals(point.v)
     groups = program.groups(point.v, residuals)
     feasible = is_feasible(program, point.v, residuals, groups)
-    bound = max(lower_bound(program, point), goal.floor)
+    bound = max(goal.floor, lower_bound(program, point))
     return Step(point, float(groups[0]), bound=bound, settled=feasible)
+
+
+def _is_proved(step: Step, goal: Goal) -> bool:
+    return step.settled and step.value - step.bound <= goal.tol * goal.size(step.value)
 
 
 def _better(old: Step | None, new: Step) -> Step:
