@@ -61,11 +61,11 @@ def pool(parts: Sequence[Points], limit: int) -> Points:
 
 
 def draw(values: Numbers, weights: Numbers | None, length: float, limit: int) -> list[Points]:
-    """About ``length ** (2 / 3)`` points in all of each sample that has `length` in all.
+    """About ``length ** (2 / 3) / 2`` points in all of each sample that has `length` in all.
 
     One is drawn at random from every stretch, so neither order nor a period in the data misleads.
     """
-    stride = 2 ** int(np.ceil(np.log2(max(length ** (1 / 3), length / limit, 1))))
+    stride = 2 ** int(np.ceil(np.log2(max(1.5 * length ** (1 / 3), length / limit, 1))))
     positions = np.arange(0, values.shape[-1], stride)
     positions += np.random.default_rng(0).integers(stride, size=len(positions))
     positions = positions[: positions.searchsorted(values.shape[-1])]

@@ -5,7 +5,9 @@ inside, and the cut is found in that copy. A bracket that misses still narrows t
 decides the number of passes but never the answer.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from math import inf, nan, sqrt
 
 import numpy as np
@@ -14,7 +16,7 @@ from bpoe._chunks import Bracket, Points, Sieved
 from bpoe._goals import Found, Goals
 from bpoe._kernels import sieve
 from bpoe._kernels.cuts import POE, SAW_NAN, TOP, Goal, Rung, answer, reached, status_of, step_down
-from bpoe._kernels.select import select_between
+from bpoe._kernels.select import select
 from bpoe._kernels.sums import Floats
 
 # A pass over all the data: it takes brackets, and the most points to copy for each.
@@ -74,7 +76,7 @@ class _Search:
         )
 
     def update(self, bracket: Bracket, sums: list[float], inside: Points) -> None:
-        """Take in a pass: answer, or narrow the search."""
+        """Take in a pass: answer, or narrow the search. `inside` is overwritten."""
         self.goal = self.goal._replace(total=sums[sieve.TOTAL])
         self.status = SAW_NAN if sums[sieve.NAN_MASS] > 0 else 0
         over = Rung(bracket.high, sums[sieve.OVER_HIGH], sums[sieve.EXCESS_HIGH])
@@ -100,7 +102,7 @@ class _Search:
             return
         floor = low if sums[sieve.ON_LOW] > 0 else low._replace(mass=0.0)
         if inside.stride == 1:
-            self._finish(*select_between(inside.values, inside.weights, self.goal, high, floor))
+            self._finish(*select(*inside[:2], len(inside.values), self.goal, high, floor))
         else:
             self._adopt(inside.sorted())
             self.misses = 0
@@ -131,10 +133,13 @@ def search_by_passes(
     ]
     while waiting := [(sample, search) for sample, search in searches if search.answer is None]:
         asked = [Bracket(sample, *search.propose()) for sample, search in waiting]
-        rows = {bracket: row for row, bracket in enumerate(dict.fromkeys(asked))}
+        users = Counter(asked)
+        rows = {bracket: row for row, bracket in enumerate(users)}
         sums, inside = run_pass(list(rows), share_of_budget(len(rows)))
         for (_, search), bracket in zip(waiting, asked, strict=True):
-            search.update(bracket, sums[rows[bracket]].tolist(), inside[rows[bracket]])
+            points = inside[rows[bracket]]
+            points = points if users[bracket] == 1 else deepcopy(points)
+            search.update(bracket, sums[rows[bracket]].tolist(), points)
     answers: Floats = np.array([search.answer for _, search in searches], np.float64)
     status = np.bitwise_or.reduce([0, *(search.status for _, search in searches)])
     return answers.reshape(*shape, len(pairs)), int(status)

@@ -61,7 +61,7 @@ SKFOLIO = {"skfolio": lambda s: skfolio.superquantile(s.returns, ALPHA, s.weight
 
 def row(measure: str, detail: str, **fields: Any) -> Problem:
     """One measure of a `Sample`, by default a long normal one."""
-    defaults = {
+    defaults: dict[str, Any] = {
         "data": sample,
         "size": LONG,
         "ours": OURS[measure],

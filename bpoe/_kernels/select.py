@@ -27,7 +27,6 @@ from bpoe._kernels.sums import (
 )
 
 CANDIDATES = 16  # a long run's pivot is chosen among this many of its points
-SPARE = CANDIDATES  # and they are held at the end of the working array
 
 
 @jitable
@@ -44,28 +43,27 @@ def _pivot(values: Floats, size: int, share: float) -> float:
     if size < 128:
         a, b = values[_scattered(0, size)], values[_scattered(size, size)]
         return max(min(a, b), min(max(a, b), values[size // 2]))
-    first = np.uintp(len(values) - SPARE)
+    candidates = np.empty(CANDIDATES)
     for i in range(CANDIDATES):
-        values[first + np.uintp(i)] = values[_scattered(i, size)]
+        candidates[i] = values[_scattered(i, size)]
     margin = 1.5 if share < 0.4 else -1.5 if share > 0.6 else 0.0
     rank = int(min(share * CANDIDATES + margin, CANDIDATES - 1))
     pivot = np.inf
     for i in range(CANDIDATES):
-        candidate, larger = values[first + np.uintp(i)], 0
+        candidate, larger = candidates[i], 0
         for j in range(CANDIDATES):
-            larger += values[first + np.uintp(j)] > candidate
+            larger += candidates[j] > candidate
         pivot = min(pivot, candidate if larger <= rank else np.inf)
     return pivot
 
 
-@jitable
+@jit
 def select(
     values: Floats, weights: Floats | None, size: int, goal: Goal, above: Rung, floor: Rung
 ) -> tuple[Rung, Rung]:
     """The rung above the cut and the cut, among `size` points that lie between two rungs.
 
-    The points are overwritten, and so are `SPARE` more at the end of `values`. A `floor` with no
-    mass means that the sample holds nothing below them.
+    The points are overwritten. A `floor` with no mass means that nothing lies below them.
     """
     cut, wanted = floor, tail_mass(goal, floor if floor.mass > 0 else above)
     while size > 0:
@@ -117,16 +115,6 @@ def _load(
     return size, total + error, saw_nan
 
 
-@jit
-def select_between(
-    values: Floats, weights: Floats | None, goal: Goal, above: Rung, floor: Rung
-) -> tuple[Rung, Rung]:
-    """`select` on a copy of the points."""
-    work, work_weights = np.empty(len(values) + SPARE), buffer_for(weights, len(values))
-    size = _load(values, weights, 0, len(values), work, work_weights)[0]
-    return select(work, work_weights, size, goal, above, floor)
-
-
 @jitable
 def _cut(work: Floats, weights: Floats | None, size: int, goal: Goal) -> tuple[Rung, Rung]:
     if goal.measure != POE:
@@ -149,7 +137,7 @@ def select_runs(
     longest = status = 0
     for run in range(len(bounds) - 1):
         longest = max(longest, bounds[run + 1] - bounds[run])
-    work, work_weights = np.empty(longest + SPARE), buffer_for(weights, longest)
+    work, work_weights = np.empty(longest), buffer_for(weights, longest)
     for run in range(len(bounds) - 1):
         above, cut, total = TOP, TOP, 0.0
         for g in range(len(targets)):

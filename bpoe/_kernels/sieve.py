@@ -20,7 +20,7 @@ from bpoe._kernels.sums import (
 OVER_HIGH, EXCESS_HIGH, ON_HIGH, ON_LOW, TOTAL, NAN_MASS, INSIDE, EXCESS_INSIDE, SUMS = range(9)
 
 ROOM = 8192  # the first size of the copy
-SIGMAS = 4.0  # a bracket's margin in standard errors
+SIGMAS = 3.5  # a bracket's margin in standard errors
 PADDING = 4  # and in points, which matters at the ends of the subsample
 
 
