@@ -23,6 +23,7 @@ from bpoe._kernels.sums import Floats
 Pass = Callable[[Sequence[Bracket], int], Sieved]
 
 BUDGET = 2**23  # points copied in one pass, over all brackets
+CAPPED = 16  # the largest points of a subsample, which may be freaks
 TRUSTED_MISSES = 2  # after these the subsample is only used to bisect
 
 
@@ -55,20 +56,23 @@ class _Search:
         """The next bracket; or, where that would hold too much, one value to sum at."""
         if self.goal.measure == POE:
             return self.goal.target, self.goal.target
-        values, (low, high) = self.subsample.values, self._likely_ends()
+        values = self.subsample.values
+        low, high = self._likely_ends(values)
         first, stop = self._span(low, high)
         if stop - first <= self.few:
             return low, high
-        # A subsample misjudges the sum of a heavy tail: get that exactly first.
-        is_first = self.above == TOP and self.floor.mass == 0
-        knot = float(values[stop - 1 if is_first else (first + stop) // 2])
+        knot = float(values[(first + stop) // 2])
+        if self.above == TOP and self.floor.mass == 0:
+            # A subsample misjudges the sum of a heavy tail, so get that exactly, from as close
+            # above the cut as is safe. Capping the largest points errs on that side.
+            capped = np.minimum(values, values[-CAPPED:][0])
+            knot = min(self._likely_ends(capped)[1], float(values[stop - 1]))
         return knot, knot
 
-    def _likely_ends(self) -> tuple[float, float]:
-        values, weights, _ = self.subsample
+    def _likely_ends(self, values: Floats) -> tuple[float, float]:
         if len(values) == 0 or self.misses >= TRUSTED_MISSES:
             return self.floor.value, self.above.value
-        low, high = sieve.bracket(values, weights, self.goal, self.above, self.mass)
+        low, high = sieve.bracket(values, self.subsample.weights, self.goal, self.above, self.mass)
         high = max(high, self._span(-inf, inf)[0])  # nothing can be summed over -inf
         return (
             float(values[low]) if low >= 0 else self.floor.value,
