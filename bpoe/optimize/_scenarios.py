@@ -1,0 +1,95 @@
+"""The one place where a caller's table of losses, weights and offset become the solver's rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from bpoe._inputs import weight_scale
+from bpoe._numbers import as_numbers
+from bpoe.optimize._arguments import Labels, read_vector
+from bpoe.optimize._matrix import Floats, Matrix
+from bpoe.optimize._rows import Rows
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    """The loss of `x` in each scenario: ``(row + rows.centre) @ x + rows.offset + level``."""
+
+    rows: Rows
+    labels: Labels
+    sample_weight: Floats | None
+    """As the measures take it: `rows.weight`, or None if the caller gave none."""
+    level: float = 0.0
+    """The mean of the caller's offset."""
+
+    @property
+    def width(self) -> int:
+        return self.rows.shape[1]
+
+    @property
+    def total(self) -> float:
+        """The weight of all the rows."""
+        return float(self.rows.totals[1])
+
+    @property
+    def means(self) -> Floats:
+        """Each column's mean."""
+        return self.rows.centre + self.rows.sums[1] / self.total
+
+    def losses(self, x: Floats) -> Floats:
+        """The loss in each scenario, in one pass."""
+        losses = self.rows.project(x)
+        losses += self.rows.offset
+        losses += self.rows.centre @ x + self.level
+        return losses
+
+    def mean_loss(self, x: Floats) -> float:
+        return float(self.means @ x + self.level)
+
+
+def read_scenarios(
+    losses: Any, sample_weight: Any = None, offset: Any = None, *, centred: bool = True
+) -> Scenarios:
+    """Check and measure the arguments, in one pass. A C-ordered float64 table is not copied."""
+    matrix = _read_matrix(losses)
+    height, index = matrix.shape[0], losses.index if hasattr(losses, "iloc") else None
+    if index is None and hasattr(sample_weight, "iloc"):
+        index = sample_weight.index
+    weight, level = np.ones(height), 0.0
+    if sample_weight is not None:
+        weight = read_vector("sample_weight", sample_weight, height, index, "scenario")
+        weight /= weight_scale(weight.min(), weight.max(keepdims=True)) or 1.0
+    if offset is not None and np.ndim(offset) == 0:
+        offset = np.full(height, offset)
+    if offset is not None:
+        offset = read_vector("offset", offset, height, index, "scenario")
+        level = float(np.average(offset, weights=weight))
+        offset -= level
+    rows = Rows.of(matrix, weight, offset=offset, centred=centred)
+    if not np.isfinite(rows.spread).all():
+        column = np.flatnonzero(~np.isfinite(rows.spread))[0]
+        raise ValueError(
+            f"losses must be finite and below 1e150 in size, but column {column} has a NaN, a "
+            "missing value or a larger number"
+        )
+    return Scenarios(rows, Labels(losses), None if sample_weight is None else weight, level)
+
+
+def _read_matrix(losses: Any) -> Matrix:
+    matrix = losses if sparse.issparse(losses) else as_numbers(losses, "losses")
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        raise ValueError(
+            "losses must be a table with a row for each scenario and a column for each variable, "
+            f"and at least one of each; got shape {matrix.shape}"
+        )
+    if not sparse.issparse(matrix):
+        return np.ascontiguousarray(matrix, np.float64)
+    matrix = sparse.csr_array(matrix)
+    matrix.check_format(full_check=True)  # the kernels check no bounds
+    matrix.data = np.ascontiguousarray(as_numbers(matrix.data, "losses"), np.float64)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
