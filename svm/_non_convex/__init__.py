@@ -1,0 +1,1 @@
+"""The non-convex range: screening of starts, DCA, and the global search."""
