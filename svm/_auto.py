@@ -5,27 +5,25 @@ small share of the spread of the quieter columns, and moves it into the useful r
 outside. The constants were chosen by cross-validation on public data, raw and standardised.
 """
 
-import numpy as np
+import warnings
 
 from svm._ends import Ends
 from svm._fit_ec import completed, fit_ec
-from svm._training import ROUNDING, Plane, Training
+from svm._training import ROUNDING, Plane
 
-_SHARE_OF_SPREAD = 0.03
-_QUIET_QUANTILE = 0.25
 _MARGINS = 5.0  # on separable classes C is this many hard margins,
 _SHARE_OF_RANGE = 0.1  # but no farther than this along the range
 
 
-def fit_auto(ends: Ends) -> tuple[float, Plane] | None:
+def fit_auto(ends: Ends, start: Plane | None = None) -> tuple[float, Plane] | None:
     """A convex C inside the useful range, and its fit of (19); None if no convex C classifies."""
-    C = _disturbance(ends.training)
-    plane = ends.convex(C)
+    C = ends.training.disturbance
+    plane = ends.convex(C, start)
     if plane and 0 < plane.value < ends.training.nu_max * (1 - ROUNDING):
         return C, completed(ends, C, plane)
     if not ends.C_max:
         return None
-    margin = -ends.widest.value if ends.widest else 0.0
+    margin = ends.margin
     room = ends.C_max - margin
     if room <= 1e-6 * margin:
         C = margin / 2
@@ -36,9 +34,17 @@ def fit_auto(ends: Ends) -> tuple[float, Plane] | None:
     return C, fit_ec(ends, C)
 
 
-def _disturbance(training: Training) -> float:
-    deviations = training.deviations[training.deviations > 0]
-    if not len(deviations):
-        return 1.0
-    like_euclidean = len(deviations) ** (0.5 - 1 / training.norm)
-    return _SHARE_OF_SPREAD * float(np.quantile(deviations, _QUIET_QUANTILE)) * like_euclidean
+def auto_nu(ends: Ends) -> tuple[float, Plane | None]:
+    """The nu that matches the rule's C, and a plane near its optimum."""
+    found = fit_auto(ends)
+    return (found[1].value, found[1]) if found else (ends.training.nu_max, None)
+
+
+def constant_with_warning(ends: Ends) -> Plane:
+    """What "auto" comes to where no convex C classifies."""
+    warnings.warn(
+        "No convex C gives a classifier on this data, so the model predicts one class. "
+        'Try class_weight="balanced", a kernel, or ECSVMCV, which also searches C < 0.',
+        stacklevel=6,
+    )
+    return ends.constant

@@ -2,23 +2,23 @@
 
 import warnings
 from abc import ABCMeta, abstractmethod
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.callback import CallbackContext, CallbackSupportMixin, with_callbacks
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bpoe.optimize._blas import single_threaded_blas
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._rows import Rows
-from svm import _inputs
+from bpoe.optimize._matrix import Floats, Indices
+from svm import _inputs, _one_vs_one
+from svm._dataset import Dataset, Pair
 from svm._ends import Ends
-from svm._merge import merge_rows
-from svm._training import Plane, Training
+from svm._training import Plane
 
 
 class Fit(NamedTuple):
@@ -33,99 +33,188 @@ class Fit(NamedTuple):
     bpoe: float
 
 
-class BaseSVM(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
-    """A subclass names its parameter and solves its problem."""
+class Solved(NamedTuple):
+    """One pair's fit in the user's terms, without the data that it was fitted to."""
 
-    _parameter: str
-    norm: float
-    fit_intercept: bool
-    class_weight: dict[Any, float] | str | None
-    tol: float
-    max_iter: int
-    random_state: int | np.random.RandomState | None
+    w: Floats
+    b: float
+    support: Indices
+    dual: Floats
+    numbers: dict[str, Any]
+    """By the name of the attribute that each becomes."""
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
+    """A subclass is a dataclass that adds its parameter and solves its problem."""
+
+    _parameter: ClassVar[str | None] = None
+    _gap_factor: ClassVar[float] = 1.0
+    """The objective's relative gap over that of the problem which is solved in its place."""
+
+    norm: float = 2
+    kernel: str | Callable[..., Any] = "linear"
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 0.0
+    cache_size: float = 200
+    fit_intercept: bool = True
+    class_weight: dict[Any, float] | str | None = None
+    tol: float | None = None
+    max_iter: int = 1000
+    warm_start: bool = False
+    decision_function_shape: str = "ovr"
+    random_state: int | np.random.RandomState | None = 0
 
     @abstractmethod
-    def _solve(self, ends: Ends) -> Fit: ...
+    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+        """Solve the class's problem. `start` is a plane of any scale, likely near the optimum."""
 
+    @with_callbacks
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the hyperplane.
+        """Fit a hyperplane to each pair of classes.
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
+        X : array-like or sparse matrix of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
-            Labels of two classes.
         sample_weight : array-like of shape (n_samples,), optional
             Non-negative. An integer weight equals repetition, and 0 equals removal.
         """
         options = self._options()
-        _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
-        X, y = validate_data(self, X, y, ensure_all_finite=False, **_inputs.MATRIX)
-        check_classification_targets(y)
-        classes, labels = np.unique(y, return_inverse=True)
-        weight = _inputs.sample_weights(sample_weight, len(labels))
-        weight *= _inputs.class_weights(self.class_weight, classes, labels, weight)[labels]
-        present = np.flatnonzero(np.bincount(labels, weight))
-        if len(present) != 2:
-            raise ValueError(f"y must hold two classes with weight; got {len(present)} class(es)")
-        sign = np.where(labels == present[1], np.int8(1), np.int8(-1))
-        merged = merge_rows(_inputs.canonical(X), sign, weight)
-        rows = Rows.of(merged.X, merged.weight, sign=merged.sign, centred=options["fit_intercept"])
-        if merged.source is not None or not np.isfinite(rows.spread).all():
-            _inputs.check_entries(X, rows.spread)  # else the spreads vouch for every entry
-        with single_threaded_blas():
-            fit = self._solve(Ends(Training(rows, **options)))
-        multipliers = merged.spread(fit.multiplier * fit.plane.shares * rows.weight)
-        self._store(fit, rows.centre, sign * multipliers)
-        self.classes_ = classes[present]
+        data = self._dataset(X, y, sample_weight)
+        given = {"X": X, "y": y, "metadata": {"sample_weight": sample_weight}}
+        context = self._init_callback_context(max_subtasks=self._count_tasks(data))
+        context.call_on_fit_task_begin(estimator=self, **given)
+        self._fit(data, options, context)
+        context.call_on_fit_task_end(estimator=self, reconstruction_attributes={}, **given)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """``X @ w + b``, which is positive for ``classes_[1]``."""
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
-        return X @ self.coef_[0] + self.intercept_[0]
+        """Score each row.
+
+        With two classes this is ``X @ w + b``, which is positive for ``classes_[1]``. With more it
+        is as in scikit-learn's SVC: a column for each class, or for each pair if
+        ``decision_function_shape`` is "ovo".
+        """
+        scores = self._scores(X)
+        if self.decision_function_shape == "ovo" and len(self.classes_) > 2:
+            return scores
+        return _one_vs_one.decision(scores, len(self.classes_))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The class on whose side of the hyperplane each row lies."""
-        side = (self.decision_function(X) > 0).astype(np.intp)
-        return self.classes_[side]
+        """The class on whose side each row lies; of many, the one that wins most pairs."""
+        scores = self._scores(X)
+        return self.classes_[_one_vs_one.winners(scores, len(self.classes_))]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.classifier_tags.multi_class = False
         return tags
 
+    def _scores(self, X: ArrayLike) -> Floats:
+        """A column for each pair."""
+        check_is_fitted(self, "intercept_")
+        X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
+        return X @ self.coef_.T + self.intercept_
+
     def _options(self) -> dict[str, Any]:
+        """The checked keywords, as `Training` takes them."""
+        _inputs.flag("warm_start", self.warm_start)
+        _inputs.choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
         seed = self.random_state
         if not isinstance(seed, int) or seed < 0:
             seed = check_random_state(seed).randint(2**31)
         return {
             "norm": _inputs.number("norm", self.norm, "a number from 1 to numpy.inf", 1, np.inf),
             "fit_intercept": _inputs.flag("fit_intercept", self.fit_intercept),
-            "tol": _inputs.number("tol", self.tol, "a positive number", np.finfo(float).tiny),
+            "tol": self._tol() / self._gap_factor,
             "max_iter": _inputs.count("max_iter", self.max_iter),
             "seed": seed,
         }
 
-    def _store(self, fit: Fit, centre: Floats, dual: Floats) -> None:
-        plane = fit.plane
-        if not plane.gap <= self.tol:
+    def _tol(self) -> float:
+        if self.tol is None:
+            return 1e-8 if self.kernel == "linear" else 1e-6
+        return _inputs.number("tol", self.tol, "a positive number or None", np.finfo(float).tiny)
+
+    def _dataset(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Dataset:
+        _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
+        X, y = validate_data(self, X, y, ensure_all_finite=False, **_inputs.MATRIX)
+        return Dataset.of(X, y, sample_weight, self.class_weight)
+
+    def _count_tasks(self, data: Dataset) -> int:
+        """How many steps `_fit` reports to the callbacks."""
+        return len(data.sides)
+
+    def _fit(self, data: Dataset, options: dict[str, Any], context: CallbackContext) -> None:
+        solved = []
+        for index, side in enumerate(data.sides):
+            task = context.subcontext("pair").call_on_fit_task_begin(estimator=self)
+            with data.pair(side, options) as pair:
+                fit = self._solve(pair.ends, self._last_plane(data, pair, index))
+            solved.append(self._solved(pair, fit))
+            task.call_on_fit_task_end(estimator=self)
+        self._store(data, solved)
+
+    def _last_plane(self, data: Dataset, pair: Pair, index: int) -> Plane | None:
+        """The pair's plane in the fit before, if a warm start is wanted and that one suits."""
+        if not (self.warm_start and hasattr(self, "coef_") and self.coef_.any(axis=1).all()):
+            return None
+        if self.coef_.shape != (len(data.sides), data.X.shape[1]):
+            return None
+        training, w = pair.ends.training, self.coef_[index]
+        b = (self.intercept_[index] + training.rows.centre @ w) * training.fit_intercept
+        level = np.ravel(vars(self)["margin_level_"])[index]
+        return Plane(w, b, level, np.nan, np.inf, np.empty(0), 0)
+
+    def _solved(self, pair: Pair, fit: Fit) -> Solved:
+        plane, gap = fit.plane, self._gap_factor * float(fit.plane.gap)
+        numbers = {
+            "objective_": float(fit.objective),
+            "duality_gap_": gap,
+            "is_global_": bool(plane.is_global and gap <= self._tol()),
+            "threshold_": float(fit.threshold),
+            "bpoe_": float(fit.bpoe),
+            "norm_": pair.ends.training.length(plane.w),
+            "margin_level_": float(plane.level),
+            "n_iter_": int(plane.n_iter),
+        }
+        if self._parameter:
+            numbers[f"{self._parameter}_"] = float(fit.parameter)
+        support, signed = pair.support(plane.shares)
+        b = plane.b - pair.ends.training.rows.centre @ plane.w
+        return Solved(plane.w, b, support, fit.multiplier * signed, numbers)
+
+    def _store(self, data: Dataset, solved: list[Solved]) -> None:
+        normals, intercepts, supports, duals, numbers = zip(*solved, strict=True)
+        gap = np.max([pair["duality_gap_"] for pair in numbers])
+        if not gap <= self._tol():
             warnings.warn(
-                f"The proved gap is {plane.gap:.2g}, above tol = {self.tol:g}. Raise max_iter "
+                f"The proved gap is {gap:.2g}, above tol = {self._tol():g}. Raise max_iter "
                 f"(now {self.max_iter}), or tol if it is near the rounding error of the data.",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=5,
             )
-        self.coef_ = plane.w[None]
-        self.intercept_ = np.array([plane.b - centre @ plane.w])
-        self.support_ = np.flatnonzero(dual)
-        self.dual_coef_ = dual[self.support_][None]
-        self.objective_ = float(fit.objective)
-        self.duality_gap_ = float(plane.gap)
-        self.is_global_ = bool(plane.is_global and plane.gap <= self.tol)
-        self.threshold_ = float(fit.threshold)
-        self.bpoe_ = float(fit.bpoe)
-        self.n_iter_ = int(plane.n_iter)
-        setattr(self, f"{self._parameter}_", float(fit.parameter))
+        self.classes_, n_classes = data.classes, len(data.classes)
+        self.coef_, self.intercept_ = np.array(normals), np.array(intercepts)
+        self.support_, self.dual_coef_ = _one_vs_one.packed(supports, duals, data.labels, n_classes)
+        self.n_support_ = np.bincount(data.labels[self.support_], minlength=n_classes)
+        for name in numbers[0]:
+            setattr(self, name, per_pair([pair[name] for pair in numbers]))
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class ExtendedSVM(BaseSVM):
+    """An SVM whose range has a non-convex part."""
+
+    search: str = "auto"
+
+    def _options(self) -> dict[str, Any]:
+        search = _inputs.choice("search", self.search, "auto", "local", "global")
+        return super()._options() | {"search": search}
+
+
+def per_pair(values: list[Any]) -> Any:
+    """The value itself for two classes, and for more an array with an entry for each pair."""
+    return values[0] if len(values) == 1 else np.array(values)

@@ -1,18 +1,17 @@
 """The extended C-SVM."""
 
-import warnings
-from typing import Any
-
-import numpy as np
+from dataclasses import dataclass
 
 from svm import _inputs
-from svm._auto import fit_auto
-from svm._base import BaseSVM, Fit
+from svm._auto import constant_with_warning, fit_auto
+from svm._base import ExtendedSVM, Fit
 from svm._ends import Ends
 from svm._fit_ec import fit_ec
+from svm._training import Plane
 
 
-class ECSVM(BaseSVM):
+@dataclass(repr=False, eq=False)
+class ECSVM(ExtendedSVM):
     """The extended C-SVM: the hyperplane whose normalised losses have the least bPOE at ``-C``.
 
     It minimises ``sum(s * max(1 + C * norm(w) - y * (X @ w + b), 0))`` for the weights s.
@@ -22,24 +21,45 @@ class ECSVM(BaseSVM):
     C : float or "auto"
         A margin, in the units of X. This is not scikit-learn's C: a larger one regularises more.
         A negative one makes the problem non-convex, and the optimum may then be local.
+    search : {"auto", "local", "global"}
+        In the non-convex range: "local" descends from several starts, "global" proves the optimum
+        or refuses at once, and "auto" proves it where that is cheap.
     norm : float
         The p of the norm of w, from 1 to ``numpy.inf``.
+    kernel : {"linear", "rbf", "poly", "precomputed"} or callable
+        Any but "linear" needs ``norm=2`` and the convex range.
+    gamma, degree, coef0 : float or "scale", int, float
+        The kernel's parameters, as in scikit-learn's SVC.
+    cache_size : float
+        The megabytes of kernel values to keep.
     fit_intercept : bool
         Whether to fit b, which is never penalised.
     class_weight : dict, "balanced" or None
         Multiplies the sample weights of each class.
-    tol : float
-        The relative duality gap to prove.
+    tol : float or None
+        The relative duality gap to prove. None is 1e-8, or 1e-6 with a kernel.
     max_iter : int
         The most rounds of one convex solve, and the most steps of one non-convex descent.
+    warm_start : bool
+        Whether to start from the last fit. It changes the time, not the optimum.
+    decision_function_shape : {"ovr", "ovo"}
+        With many classes, whether `decision_function` has a column for each class or each pair.
     random_state : int, RandomState or None
         Draws the starts of the non-convex search.
 
     Attributes
     ----------
-    coef_, intercept_ : ndarray of shapes (1, n_features) and (1,)
-    support_, dual_coef_ : ndarray of shapes (n_support,) and (1, n_support)
+    classes_ : ndarray of shape (n_classes,)
+        Those with weight. More than two go one against one, in the order and shapes of
+        scikit-learn's SVC, and each number below becomes an array with an entry for each pair.
+    coef_, intercept_ : ndarray of shapes (n_pairs, n_features) and (n_pairs,)
+    support_, dual_coef_ : ndarray of shapes (n_support,) and (n_classes - 1, n_support)
         The rows with a multiplier, and their label's sign times that multiplier.
+    n_support_ : ndarray of shape (n_classes,)
+    norm_ : float
+        The norm of w.
+    margin_level_ : float
+        The value of ``y * (X @ w + b)`` below which a row has slack.
     objective_ : float
     duality_gap_ : float
         Proved; in the non-convex range, that of the last convex step.
@@ -49,41 +69,22 @@ class ECSVM(BaseSVM):
         ``-C_``, and the objective over the total weight.
     C_ : float
         The C that was used.
+    n_iter_ : int
     """
 
     __module__ = "svm"
     _parameter = "C"
 
-    def __init__(
-        self,
-        C: float | str = "auto",
-        *,
-        norm: float = 2,
-        fit_intercept: bool = True,
-        class_weight: dict[Any, float] | str | None = None,
-        tol: float = 1e-8,
-        max_iter: int = 1000,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.C = C
-        self.norm = norm
-        self.fit_intercept = fit_intercept
-        self.class_weight = class_weight
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
+    C: float | str = "auto"
 
-    def _solve(self, ends: Ends) -> Fit:
-        if not _inputs.is_auto(self.C):
-            C = _inputs.number("C", self.C, 'a finite number or "auto"')
-            plane = fit_ec(ends, C)
-        elif found := fit_auto(ends):
-            C, plane = found
+    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+        if _inputs.is_auto(self.C):
+            C, plane = fit_auto(ends, start) or (0.0, constant_with_warning(ends))
         else:
-            warnings.warn(
-                "No convex C gives a classifier on this data, so the model predicts one class. "
-                'Try class_weight="balanced", a kernel, or ECSVMCV, which also searches C < 0.',
-                stacklevel=3,
-            )
-            C, plane = 0.0, ends.constant
-        return Fit(plane, C, plane.value * ends.training.total, 1.0, -C, plane.value)
+            C = _inputs.number("C", self.C, 'a finite number or "auto"')
+            plane = fit_ec(ends, C, start)
+        return ec_reading(ends, C, plane)
+
+
+def ec_reading(ends: Ends, C: float, plane: Plane) -> Fit:
+    return Fit(plane, C, plane.value * ends.training.total, 1.0, -C, plane.value)

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from bpoe.optimize._problem import dual_order, norm_gradient, vector_norm
+from bpoe.optimize._problem import dual_order, norm_gradient
 from svm._formulation import Tangent, least_bpoe, least_superquantile, least_superquantile_at_limit
-from svm._span import Span
+from svm._non_convex.span import Span
 from svm._training import ROUNDING, Plane, Training
 
 
@@ -54,17 +54,40 @@ class Ends:
             return None
         return least_superquantile(self.training, 0.0, self.separator)
 
+    def separates(self, guess: Plane | None = None) -> bool:
+        """Whether `widest` exists, found without the fit at C = 0 where the margin is plain."""
+        training = self.training
+        if guess and not training.mean_hinge(replace(guess, level=guess.level / 2)):
+            self.separator = guess if guess.level > 0 else None
+        elif plane := least_superquantile(training, 0.0):
+            self.widest = plane
+        return self.margin > 0
+
+    @property
+    def margin(self) -> float:
+        """Where the convex range starts: the widest margin, or 0 if the classes overlap."""
+        return -self.widest.value if self.widest else 0.0
+
+    @property
+    def hard_margin(self) -> Plane:
+        """On classes that separate, the widest plane with its nearest rows at level 1."""
+        assert self.widest
+        return replace(self.widest.scaled(1 / self.margin), level=1.0)
+
     @cached_property
     def touching(self) -> tuple[np.ndarray, float] | None:
         """On classes that do not separate, a plane whose margin is 0, if there is one."""
-        support = (self.overlap.shares > 0) & (self.training.rows.weight > 0)
-        return self.span.touching_plane(support * 1.0)
+        return self.span.touching_plane(self.overlap)
+
+    def allow_nonconvex(self) -> None:
+        """Raise if this kind of training has no non-convex range. Linear rows do have one."""
 
     def convex(self, C: float, start: Plane | None = None) -> Plane | None:
         """The fit of (19) at C >= 0, with the objective divided by N; None if only w = 0 fits."""
         training = self.training
-        upper = vector_norm(training.mean_difference, dual_order(training.norm))
-        plane = least_bpoe(training, C, start) if upper * (1 - ROUNDING) > C else None
+        plane = None
+        if training.mean_distance * (1 - ROUNDING) > C:
+            plane = least_bpoe(training, C, training.at_margin(start, C))
         if plane is None:
             if not self.C_max or self.C_max * (1 + ROUNDING) < C:
                 return None
@@ -76,9 +99,7 @@ class Ends:
     def at_threshold(self, plane: Plane, C: float) -> Plane:
         """A unit plane at nu_max as a plane of (19), whose level is ``1 + C * norm(w)``."""
         training = self.training
-        if plane.level - C <= ROUNDING * abs(
-            C
-        ):  # all rows are on their kinks, which may go outwards
+        if plane.level - C <= ROUNDING * abs(C):  # the kinks hold every row, and may go outwards
             b = plane.b + training.majority * abs(C) * (training.nu_max < 1)
             plane = replace(plane, b=b, level=plane.level + abs(C))
         plane = plane.scaled(1 / (plane.level - C))

@@ -1,37 +1,33 @@
 """The extended nu-SVM."""
 
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from svm import _inputs
-from svm._auto import fit_auto
-from svm._base import BaseSVM, Fit
+from svm._auto import auto_nu
+from svm._base import ExtendedSVM, Fit
 from svm._ends import Ends
 from svm._fit_enu import fit_enu
-from svm._training import ROUNDING, Training
+from svm._training import ROUNDING, Plane, Training
 
 
-class ENuSVM(BaseSVM):
+@dataclass(repr=False, eq=False)
+class ENuSVM(ExtendedSVM):
     """The extended nu-SVM: the hyperplane whose normalised losses have the least superquantile.
 
     It minimises ``-nu * rho + sum(p * max(rho - y * (X @ w + b), 0))`` subject to ``norm(w) = 1``,
-    where p is the weights over their sum.
+    where p is the weights over their sum. The keywords and other attributes are those of `ECSVM`.
 
     Parameters
     ----------
     nu : float or "auto"
         The share of the weight in the tail, from 0 to twice that of the lighter class. Below
         nu_min the problem is non-convex, and the optimum may then be local.
-    norm, fit_intercept, class_weight, tol, max_iter, random_state
-        As in `ECSVM`.
 
     Attributes
     ----------
-    coef_, intercept_, support_, dual_coef_, objective_, duality_gap_, is_global_
-        As in `ECSVM`.
     threshold_, bpoe_ : float
-        The superquantile at level ``1 - nu_``, and ``nu_``.
+        The superquantile at level ``1 - nu_``, and ``nu_`` (0 if no row has slack).
     nu_ : float
         The nu that was used.
     """
@@ -39,34 +35,20 @@ class ENuSVM(BaseSVM):
     __module__ = "svm"
     _parameter = "nu"
 
-    def __init__(
-        self,
-        nu: float | str = "auto",
-        *,
-        norm: float = 2,
-        fit_intercept: bool = True,
-        class_weight: dict[Any, float] | str | None = None,
-        tol: float = 1e-8,
-        max_iter: int = 1000,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.nu = nu
-        self.norm = norm
-        self.fit_intercept = fit_intercept
-        self.class_weight = class_weight
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
+    nu: float | str = "auto"
 
-    def _solve(self, ends: Ends) -> Fit:
-        training = ends.training
+    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
         if _inputs.is_auto(self.nu):
-            found = fit_auto(ends)
-            nu = found[1].value if found else training.nu_max
+            nu, start = auto_nu(ends)
         else:
-            nu = checked_nu(self.nu, training)
-        plane = fit_enu(ends, nu)
-        return Fit(plane, nu, nu * plane.value, 1 / training.total, plane.value, nu)
+            nu = checked_nu(self.nu, ends.training)
+        return nu_reading(ends.training, nu, fit_enu(ends, nu, start))
+
+
+def nu_reading(training: Training, nu: float, plane: Plane) -> Fit:
+    """A unit plane whose value is the superquantile: minus its level, if no row has slack."""
+    has_slack = plane.value + plane.level > ROUNDING * abs(plane.level)
+    return Fit(plane, nu, nu * plane.value, 1 / training.total, plane.value, nu * has_slack)
 
 
 def checked_nu(value: Any, training: Training) -> float:

@@ -51,8 +51,10 @@ class Formulation:
     def solve(self, start: Plane | None = None, ceiling: float = np.inf) -> Plane:
         """Solve, from a plane of this problem's own scale if one near the optimum is known."""
         training, names = self.training, self._names()
+        if plane := training.solve_dual(self, start, ceiling):
+            return plane
         w = np.zeros(training.width) if start is None else start.w
-        known = {"t": self.radius or training.length(w), "b": 0.0, "rho": 0.0}
+        known = {"t": self.radius or self.size(w), "b": 0.0, "rho": 0.0}
         if start is not None:
             known.update(b=start.b, rho=start.level)
         result = solve(
@@ -73,6 +75,10 @@ class Formulation:
             result.shares[0].dense(),
             result.n_iter,
         )
+
+    def size(self, w: Floats) -> float:
+        """The norm of `w`, or the tangent that stands for it."""
+        return float(self.tangent.slope @ w) if self.tangent else self.training.length(w)
 
     def _names(self) -> list[str]:
         has_t = self.radius or any("t" in terms for terms in (self.level, self.cost, self.square))
@@ -116,9 +122,27 @@ def least_bpoe(
     """
     level = {"one": 1.0, "t": C} if C else {"one": 1.0}
     formulation = Formulation(training, level, tangent=tangent, least_spread=max(C, 0.0), floor=0.0)
-    ceiling = training.nu_max * (1 - 1e-7)
-    if start is not None and start.value < training.nu_max:
-        ceiling = np.inf
+    return _below_constant(formulation, start)
+
+
+def least_penalised(
+    training: Training, penalty: float, power: int, start: Plane | None = None
+) -> Plane | None:
+    """Minimise ``penalty * norm(w)**power / power`` plus the mean hinge, for a power of 1 or 2.
+
+    None if nothing beat ``w = 0``. From a start that does beat it, there is always a plane.
+    """
+    formulation = Formulation(training, {"one": 1.0}, least_spread=penalty ** (1 / power))
+    if power == 1:
+        formulation.cost = {"t": penalty}
+    else:
+        formulation.square = {"w" if training.norm == 2 else "t": penalty}
+    return _below_constant(formulation, start)
+
+
+def _below_constant(formulation: Formulation, start: Plane | None) -> Plane | None:
+    nu_max = formulation.training.nu_max
+    ceiling = np.inf if start and start.value < nu_max else nu_max * (1 - 1e-7)
     plane = formulation.solve(start, ceiling)
     return plane if plane.value < ceiling else None
 
@@ -143,7 +167,7 @@ def least_superquantile(
     else:
         formulation.factor = 1 / (nu * training.total)
     ceiling = -_NEAR_ZERO * 1e-3 if start is None and tangent is None else np.inf
-    plane = formulation.solve(start and start.scaled(radius / training.length(start.w)), ceiling)
+    plane = formulation.solve(start and start.scaled(radius / formulation.size(start.w)), ceiling)
     if plane.value >= ceiling:
         return None
     if is_hard:

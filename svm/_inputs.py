@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
 
 from bpoe.optimize._matrix import Floats, Indices, Matrix, is_dense
 
@@ -44,6 +45,17 @@ def check_row_labels(**arguments: Any) -> None:
                 f"{second} must have the same index as {first}; got {list(right[:3])}... against "
                 f"{list(left[:3])}... Align them, or pass arrays to pair the rows by position."
             )
+
+
+def encoded(y: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
+    """The sorted classes, and each row's place among them."""
+    if y.dtype.kind in "biuf":
+        low, high = y.min(), y.max()
+        is_high = y == high
+        if low % 1 == high % 1 == 0 and np.count_nonzero(y == low) + is_high.sum() == len(y):
+            return np.array([low, high]), is_high.astype(np.intp)  # two classes need no sort
+    check_classification_targets(y)
+    return np.unique(y, return_inverse=True)
 
 
 def sample_weights(sample_weight: ArrayLike | None, count: int) -> Floats:
@@ -111,6 +123,12 @@ def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False; got {value!r}")
     return bool(value)
+
+
+def choice(name: str, value: Any, *allowed: str) -> str:
+    if not (isinstance(value, str) and value in allowed):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}; got {value!r}")
+    return value
 
 
 def is_auto(value: Any) -> bool:

@@ -2,16 +2,22 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from bpoe.optimize._matrix import Floats
-from bpoe.optimize._problem import vector_norm
+from bpoe.optimize._problem import dual_order, vector_norm
 from bpoe.optimize._rows import Rows
+
+if TYPE_CHECKING:
+    from svm._formulation import Formulation
 
 ROUNDING = 1e-9
 """A parameter this close to an end of its range, relatively, is at that end."""
+
+_SHARE_OF_SPREAD = 0.03
+_QUIET_QUANTILE = 0.25
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,8 @@ class Training:
     tol: float
     max_iter: int
     seed: int
+    search: str = "auto"
+    """How the non-convex range is searched: "auto", "local" or "global"."""
 
     @property
     def width(self) -> int:
@@ -81,6 +89,26 @@ class Training:
             return (positive - negative) / self.total
         return (positive / self.rows.totals[1] - negative / self.rows.totals[0]) / 2
 
+    @cached_property
+    def mean_distance(self) -> float:
+        """The dual norm of `mean_difference`, which C_max cannot exceed."""
+        return vector_norm(self.mean_difference, dual_order(self.norm))
+
+    @cached_property
+    def disturbance(self) -> float:
+        """The C that "auto" tries first: a small share of the spread of the quieter columns."""
+        deviations = self.deviations[self.deviations > 0]
+        if not len(deviations):
+            return 1.0
+        like_euclidean = len(deviations) ** (0.5 - 1 / self.norm)
+        return _SHARE_OF_SPREAD * float(np.quantile(deviations, _QUIET_QUANTILE)) * like_euclidean
+
+    def solve_dual(
+        self, formulation: "Formulation", start: Plane | None, ceiling: float
+    ) -> Plane | None:
+        """The optimum, from a kind of training that has its own solver for this problem."""
+        return None
+
     def length(self, w: Floats) -> float:
         return vector_norm(w, self.norm)
 
@@ -117,6 +145,27 @@ class Training:
         negative, positive = (middle(*interval) for interval in self.kink_intervals(plane))
         b, level = plane.b + (negative - positive) / 2, plane.level + (negative + positive) / 2
         return replace(plane, b=b, level=level)
+
+    def with_central_intercept(self, plane: Plane) -> Plane:
+        """The plane with b in the middle of its interval, for a problem that fixes the level."""
+        if not self.fit_intercept:
+            return plane
+        (low, high), (down, up) = self.kink_intervals(plane)
+        low, high = max(low, -up), min(high, -down)
+        return replace(plane, b=plane.b + middle(low, high)) if low < high else plane
+
+    def at_margin(self, plane: Plane | None, C: float) -> Plane | None:
+        """A plane scaled to the level ``1 + C * norm(w)``, if it then beats ``w = 0`` in (19)."""
+        if plane is None or (unit := plane.level - C * self.length(plane.w)) <= 0:
+            return None
+        plane = plane.scaled(1 / unit)
+        value = self.mean_hinge(plane)
+        return replace(plane, value=value) if value < self.nu_max * (1 - 1e-7) else None
+
+
+def leads(start: Plane | None) -> list[Floats]:
+    """The normals that a start suggests to the non-convex search."""
+    return [start.w] if start else []
 
 
 def middle(low: float, high: float) -> float:

@@ -1,0 +1,88 @@
+"""The C-SVM."""
+
+from dataclasses import dataclass, replace
+
+from svm import _inputs
+from svm._auto import constant_with_warning, fit_auto
+from svm._base import BaseSVM, Fit
+from svm._ends import Ends
+from svm._fit_ec import completed
+from svm._fit_penalised import Penalised
+from svm._training import Plane
+
+
+@dataclass(repr=False, eq=False)
+class CSVM(BaseSVM):
+    """The C-SVM: the hinge loss plus a multiple of the norm, which is not squared.
+
+    It minimises ``regularization * norm(w) + sum(s * max(1 - y * (X @ w + b), 0))`` for the weights
+    s. With ``norm=1`` the unused coefficients are exactly 0. The keywords, but for `search`, and
+    other attributes are those of `ECSVM`.
+
+    Parameters
+    ----------
+    regularization : float or "auto"
+        From 0 to ``sum(s) * nu_max * C_max``; see `parameter_range`. It runs against
+        scikit-learn's C: a larger one regularises more.
+
+    Attributes
+    ----------
+    threshold_, bpoe_ : float
+        ``-regularization_ / objective_``, and the objective over the total weight (0 if no row has
+        slack).
+    regularization_ : float
+        The regularization that was used.
+    """
+
+    __module__ = "svm"
+    _parameter = "regularization"
+
+    regularization: float | str = "auto"
+
+    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+        training = ends.training
+        if not _inputs.is_auto(self.regularization):
+            allowed = 'a finite number of at least 0, or "auto"'
+            regularization = _inputs.number("regularization", self.regularization, allowed, 0)
+            return _fitted(ends, regularization, start)
+        found = fit_auto(ends, start)
+        if found is None:
+            nu_max, plane = training.nu_max, constant_with_warning(ends)
+            return Fit(plane, 0.0, training.total * nu_max, 1.0, 0.0, nu_max)
+        C, plane = found
+        if not plane.value:  # the range of C is one point, which every regularization reaches
+            return _fitted(ends, C * training.total * training.nu_max, plane)
+        objective = training.total * plane.value  # the two problems share their multipliers
+        return Fit(plane.scaled(1 / plane.level), C * objective, objective, 1.0, -C, plane.value)
+
+
+def _fitted(ends: Ends, regularization: float, start: Plane | None) -> Fit:
+    total = ends.training.total
+    if not regularization:
+        return _unpenalised(ends)
+    problem = Penalised(ends, regularization / total, power=1)
+    plane = problem.fit(start)
+    if plane is None:
+        raise ValueError(_out_of_range(ends, regularization))
+    return Fit(plane, regularization, total * plane.value, 1.0, *problem.reading(plane))
+
+
+def _unpenalised(ends: Ends) -> Fit:
+    if not ends.overlap.w.any():
+        raise ValueError(_out_of_range(ends, 0.0))
+    plane = completed(ends, 0.0, ends.overlap)
+    if not plane.value:
+        plane = replace(plane, shares=0 * plane.shares)
+    return Fit(plane, 0.0, ends.training.total * plane.value, 1.0, -ends.margin, plane.value)
+
+
+def _out_of_range(ends: Ends, regularization: float) -> str:
+    training = ends.training
+    remedy = 'No regularization does on this data: try class_weight="balanced", a kernel or ECSVMCV'
+    if ends.C_max:
+        largest = training.total * training.nu_max * ends.C_max
+        remedy = f"On this data it must be from 0 to {largest:.6g}"
+    return (
+        f"regularization = {regularization:.6g} gives w = 0, not a classifier. {remedy}. "
+        "This is not scikit-learn's C: a larger one regularises more."
+    )

@@ -1,0 +1,97 @@
+"""A user's rows, labels and weights, checked once and split into two-class problems."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bpoe.optimize._blas import single_threaded_blas
+from bpoe.optimize._matrix import Floats, Indices, Matrix
+from bpoe.optimize._rows import Rows
+from svm import _inputs, _one_vs_one
+from svm._ends import Ends
+from svm._merge import Merged, merge_rows
+from svm._training import Training
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The problem of telling two of the classes apart."""
+
+    ends: Ends
+    merged: Merged
+    sign: NDArray[np.int8]
+    """Of the rows before they were merged."""
+    position: Indices | None
+    """Where those rows stand in X. None if they are all of it."""
+
+    def support(self, shares: Floats) -> tuple[Indices, Floats]:
+        """The rows of X that have a share, and for each its sign times its weight and share."""
+        multipliers = self.merged.spread(shares * self.merged.weight)
+        support = np.flatnonzero(multipliers)
+        signed = self.sign[support] * multipliers[support]
+        return (support if self.position is None else self.position[support]), signed
+
+
+@dataclass(frozen=True)
+class Dataset:
+    X: Matrix
+    classes: NDArray[Any]
+    """Those that have weight."""
+    labels: Indices
+    """Each row's place in `classes`; any place if the row has no weight."""
+    weight: Floats
+
+    @classmethod
+    def of(
+        cls,
+        X: Matrix,
+        y: NDArray[Any],
+        sample_weight: ArrayLike | None,
+        class_weight: dict[Any, float] | str | None,
+    ) -> Self:
+        """From an X and y that scikit-learn has converted."""
+        classes, labels = _inputs.encoded(y)
+        weight = _inputs.sample_weights(sample_weight, len(labels))
+        if class_weight is not None:
+            weight *= _inputs.class_weights(class_weight, classes, labels, weight)[labels]
+        present = np.bincount(labels, weight) > 0
+        if present.sum() < 2:
+            raise ValueError(
+                f"y must hold at least two classes with weight; got {present.sum()} class"
+            )
+        if not present.all():
+            labels = np.maximum(np.cumsum(present) - 1, 0)[labels]
+        return cls(_inputs.canonical(X), classes[present], labels, weight)
+
+    @property
+    def sides(self) -> list[tuple[int, int]]:
+        return _one_vs_one.sides(len(self.classes))
+
+    @contextmanager
+    def pair(self, side: tuple[int, int], options: dict[str, Any]) -> Iterator[Pair]:
+        """The problem of a negative and a positive class. Among many, its errors name the two."""
+        with single_threaded_blas():
+            pair = self._pair(*side, options)
+            try:
+                yield pair
+            except ValueError as error:
+                if len(self.classes) == 2:
+                    raise
+                first, second = self.classes[sorted(side)].tolist()
+                raise ValueError(f"For the classes {first!r} and {second!r}: {error}") from error
+
+    def _pair(self, negative: int, positive: int, options: dict[str, Any]) -> Pair:
+        X, labels, weight, position = self.X, self.labels, self.weight, None
+        if len(self.classes) > 2:
+            position = np.flatnonzero((labels == negative) | (labels == positive))
+            X, labels, weight = X[position], labels[position], weight[position]
+        sign = 2 * (labels == positive).view(np.int8) - np.int8(1)
+        merged = merge_rows(X, sign, weight)
+        rows = Rows.of(merged.X, merged.weight, sign=merged.sign, centred=options["fit_intercept"])
+        if not (np.isfinite(rows.spread).all() and (merged.source is None or weight.all())):
+            _inputs.check_entries(X, rows.spread)  # else the spreads vouch for every entry
+        return Pair(Ends(Training(rows, **options)), merged, sign, position)

@@ -1,0 +1,100 @@
+"""The problems that penalise the norm: ``penalty * norm(w)**power / power`` plus the mean hinge.
+
+A power of 1 is the C-SVM, and 2 the soft margin. At both ends of the penalty's range one term
+drowns in the other's rounding, so there the optimum is built from the fit at that end.
+"""
+
+from dataclasses import dataclass, replace
+
+from svm._ends import Ends
+from svm._fit_ec import centred
+from svm._formulation import least_penalised
+from svm._training import ROUNDING, Plane
+
+_FAINT = 1e-4  # a plane that gains less than this share over w = 0 may be the one at the limit
+
+
+@dataclass(frozen=True)
+class Penalised:
+    ends: Ends
+    penalty: float
+    """Positive."""
+    power: int
+
+    def fit(self, start: Plane | None = None) -> Plane | None:
+        """The optimum, at level 1; None if that is ``w = 0``. `start` has any scale."""
+        training = self.ends.training
+        plane = None if self._is_faint() else self._solved(start)
+        if plane is None or plane.value > training.nu_max * (1 - _FAINT):
+            plane = self._near_limit(plane)
+        elif not plane.gap <= training.tol:
+            plane = self._without_slack(plane) or plane
+        if plane is None:
+            return None
+        if self.power == 1:
+            return centred(training, plane, 0.0)
+        return training.with_central_intercept(plane)
+
+    def reading(self, plane: Plane) -> tuple[float, float]:
+        """The threshold at which an optimum minimises bPOE, and that bPOE."""
+        length = self.ends.training.length(plane.w)
+        slack = plane.value - self._cost(length)
+        doubt = 10 * min(plane.gap, self.ends.training.tol) if plane.shares.max() < 1 else 0.0
+        if slack <= max(ROUNDING, doubt) * plane.value:
+            return -1 / length, 0.0
+        mass = slack + self.power * self._cost(length)
+        return -self.penalty * length ** (self.power - 1) / mass, mass
+
+    def _cost(self, length: float) -> float:
+        return self.penalty * length ** (self.power - 1) * length / self.power
+
+    def _evaluated(self, plane: Plane) -> Plane:
+        training = self.ends.training
+        value = self._cost(training.length(plane.w)) + training.mean_hinge(plane)
+        return replace(plane, value=value)
+
+    def _solved(self, start: Plane | None) -> Plane | None:
+        training, warm = self.ends.training, None
+        if start and start.level > 0:
+            start = self._evaluated(start.scaled(1 / start.level))
+            warm = start if start.value < training.nu_max * (1 - _FAINT) else None
+        return least_penalised(training, self.penalty, self.power, warm)
+
+    def _is_faint(self) -> bool:
+        """Whether the class means alone show that little is to be gained over ``w = 0``."""
+        training = self.ends.training
+        upper = training.mean_distance
+        if self.power == 1:
+            return self.penalty >= training.nu_max * upper * (1 - ROUNDING)
+        return training.nu_max * upper**2 / 2 <= _FAINT * self.penalty
+
+    def _near_limit(self, found: Plane | None) -> Plane | None:
+        """The optimum where it is, or is close to, the plane whose tail holds the lighter class."""
+        ends, training = self.ends, self.ends.training
+        slope = training.nu_max * ends.C_max  # at which the mean hinge falls along that plane
+        if not slope or (self.power == 1 and self.penalty > slope * (1 + ROUNDING)):
+            return None
+        limit = training.centred(ends.limit)
+        length = slope / self.penalty if self.power == 2 else 1 / limit.level
+        plane = limit.scaled(min(length, 1 / limit.level))
+        shift = training.majority * (1 - plane.level) * (training.nu_max < 1 - ROUNDING)
+        plane = self._evaluated(replace(plane, b=plane.b + shift, level=1.0))
+        if self.power == 2 and length * limit.level <= 1:
+            return plane
+        if self.power == 1 and self.penalty >= slope * (1 - ROUNDING):
+            return plane
+        return found or least_penalised(training, self.penalty, self.power, plane) or plane
+
+    def _without_slack(self, found: Plane) -> Plane | None:
+        """The hard margin's plane, if its multipliers are within their caps and so prove it."""
+        ends = self.ends
+        if ends.training.mean_hinge(found) < ROUNDING:
+            ends.separator = ends.separator or found
+        if not ends.widest:
+            return None
+        value = self._cost(1 / ends.margin)
+        shares = self.power * value * ends.widest.shares
+        if shares.max() > 1:
+            return None
+        gap = self.power * ends.widest.gap
+        return replace(ends.hard_margin, value=value, shares=shares, gap=gap)

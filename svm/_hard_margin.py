@@ -1,0 +1,37 @@
+"""The hard-margin SVM."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svm._base import BaseSVM, Fit
+from svm._ends import Ends
+from svm._training import Plane
+
+
+@dataclass(repr=False, eq=False)
+class HardMarginSVM(BaseSVM):
+    """The hard-margin SVM: the hyperplane of widest margin between classes that separate.
+
+    It minimises ``norm(w)**2 / 2`` subject to ``y * (X @ w + b) >= 1`` on every row with weight,
+    and refuses classes that overlap. The keywords, but for `search`, and other attributes are those
+    of `ECSVM`.
+
+    Attributes
+    ----------
+    threshold_, bpoe_ : float
+        Minus the margin ``1 / norm(w)``, and 0.
+    """
+
+    __module__ = "svm"
+    _gap_factor = 2.0
+
+    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+        if not ends.separates(start):
+            raise ValueError(
+                "X must be separable, but no hyperplane has each class wholly on its own side. "
+                "SoftMarginSVM, CSVM and ECSVM allow for classes that overlap."
+            )
+        square = ends.margin**-2
+        multiplier = square / ends.training.total
+        return Fit(ends.hard_margin, np.nan, square / 2, multiplier, -ends.margin, 0.0)

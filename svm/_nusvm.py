@@ -1,0 +1,65 @@
+"""The nu-SVM."""
+
+from dataclasses import dataclass
+
+from svm import _inputs
+from svm._auto import auto_nu
+from svm._base import BaseSVM, Fit
+from svm._ends import Ends
+from svm._enusvm import checked_nu, nu_reading
+from svm._fit_enu import convex_enu, normalised
+from svm._training import Plane
+
+
+@dataclass(repr=False, eq=False)
+class NuSVM(BaseSVM):
+    """The nu-SVM: the convex part of `ENuSVM`, with the norm of w left free.
+
+    It minimises ``norm(w)**2 / 2 - nu * rho + sum(p * max(rho - y * (X @ w + b), 0))``, where p is
+    the weights over their sum. scikit-learn's NuSVC is this model divided by rho, which here is
+    ``margin_level_``. The keywords, but for `search`, and other attributes are those of `ECSVM`.
+
+    Parameters
+    ----------
+    nu : float or "auto"
+        The share of the weight in the tail: above nu_min, and at most twice the share of the
+        lighter class. `parameter_range` gives both ends.
+
+    Attributes
+    ----------
+    threshold_, bpoe_ : float
+        The superquantile of the normalised losses at level ``1 - nu_``, and ``nu_`` (0 if no row
+        has slack).
+    nu_ : float
+        The nu that was used.
+    """
+
+    __module__ = "svm"
+    _parameter = "nu"
+    _gap_factor = 2.0
+
+    nu: float | str = "auto"
+
+    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+        training = ends.training
+        if _inputs.is_auto(self.nu):
+            nu, start = auto_nu(ends)
+            nu = nu or training.nu_max  # the range of C is one point, which every nu reaches
+        else:
+            nu = checked_nu(self.nu, training)
+        plane = convex_enu(ends, nu, start) if nu else None
+        if plane is None or plane.value >= 0:
+            raise ValueError(_too_small(ends, nu))
+        unit = nu_reading(training, nu, normalised(training, plane, nu))
+        length = -unit.objective
+        return unit._replace(plane=unit.plane.scaled(length), objective=-(length**2) / 2)
+
+
+def _too_small(ends: Ends, nu: float) -> str:
+    allowed = f"above nu_min = {ends.overlap.value:.6g}"
+    if not ends.C_max:
+        allowed += ', which is also nu_max on this data (class_weight="balanced" may part them)'
+    return (
+        f"nu must be {allowed}; got {nu:.6g}, which gives w = 0 and classifies nothing. "
+        "ENuSVM fits every nu up to nu_max."
+    )

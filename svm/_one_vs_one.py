@@ -1,0 +1,66 @@
+"""Many classes, one against one, in the order, signs and shapes of scikit-learn's SVC."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from bpoe.optimize._matrix import Floats, Indices
+
+
+def sides(n_classes: int) -> list[tuple[int, int]]:
+    """Each pair's negative and positive class. Of two the later is positive, else the earlier."""
+    if n_classes == 2:
+        return [(0, 1)]
+    return [(later, earlier) for earlier, later in combinations(range(n_classes), 2)]
+
+
+def decision(scores: Floats, n_classes: int) -> Floats:
+    """From a column for each pair to one for each class: its votes, plus a tie-breaker below 1/3.
+
+    Two classes have one score a row.
+    """
+    if n_classes == 2:
+        return scores[:, 0]
+    negative, positive = np.eye(n_classes)[np.transpose(sides(n_classes))]
+    confidence = scores @ (positive - negative)
+    votes = (scores >= 0) @ (positive - negative) + negative.sum(axis=0)
+    return votes + confidence / (3 * (np.abs(confidence) + 1))
+
+
+def winners(scores: Floats, n_classes: int) -> Indices:
+    """The class that each row of the pairs' scores elects."""
+    votes = decision(scores, n_classes)
+    return (votes > 0).astype(np.intp) if n_classes == 2 else votes.argmax(axis=1)
+
+
+def packed(
+    supports: Sequence[Indices], duals: Sequence[Floats], labels: Indices, n_classes: int
+) -> tuple[Indices, Floats]:
+    """The pairs' support rows, grouped by class, and a column of multipliers for each.
+
+    A column has an entry for each class but the row's own. Two classes keep the rows' order.
+    """
+    if n_classes == 2:
+        return supports[0], duals[0][None]
+    support = np.unique(np.concatenate(supports))
+    dual_coef = np.zeros((n_classes - 1, len(support)))
+    for pair, rows, dual in zip(sides(n_classes), supports, duals, strict=True):
+        rival = sum(pair) - labels[rows]
+        dual_coef[rival - (rival > labels[rows]), np.searchsorted(support, rows)] = dual
+    order = np.argsort(labels[support], kind="stable")
+    return support[order], dual_coef[:, order]
+
+
+def unpacked(dual_coef: Floats, n_support: Indices) -> Floats:
+    """The multipliers of `packed` with a row for each pair, which is 0 outside its two classes."""
+    n_classes = len(n_support)
+    if n_classes == 2:
+        return dual_coef
+    owner = np.repeat(np.arange(n_classes), n_support)
+    return np.array(
+        [
+            dual_coef[later - 1] * (owner == earlier) + dual_coef[earlier] * (owner == later)
+            for later, earlier in sides(n_classes)
+        ]
+    )

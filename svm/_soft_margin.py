@@ -1,0 +1,44 @@
+"""The soft-margin SVM."""
+
+from dataclasses import dataclass
+
+from svm import _inputs
+from svm._base import BaseSVM, Fit
+from svm._ends import Ends
+from svm._fit_penalised import Penalised
+from svm._training import Plane
+
+
+@dataclass(repr=False, eq=False)
+class SoftMarginSVM(BaseSVM):
+    """The soft-margin SVM: the problem of scikit-learn's SVC, for any norm.
+
+    It minimises ``norm(w)**2 / 2 + C * sum(s * max(1 - y * (X @ w + b), 0))`` for the weights s.
+    The keywords, but for `search`, and other attributes are those of `ECSVM`.
+
+    Parameters
+    ----------
+    C : float
+        scikit-learn's C, which is positive: a larger one regularises less.
+
+    Attributes
+    ----------
+    threshold_, bpoe_ : float
+        The threshold at which this hyperplane has the least bPOE, and that bPOE. With no slack they
+        are minus the margin and 0; where the optimum is ``w = 0``, they are 0 and nu_max.
+    C_ : float
+    """
+
+    __module__ = "svm"
+    _parameter = "C"
+
+    C: float = 1.0
+
+    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+        C = _inputs.number("C", self.C, "a positive number, from 1e-100 to 1e100", 1e-100, 1e100)
+        training = ends.training
+        problem = Penalised(ends, 1 / (C * training.total), power=2)
+        plane = problem.fit(start)
+        reading = problem.reading(plane) if plane else (0.0, training.nu_max)
+        plane = plane or ends.constant
+        return Fit(plane, C, C * training.total * plane.value, C, *reading)
