@@ -1,91 +1,78 @@
 """Problems (19) and (3) in their non-convex range."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from bpoe.optimize._matrix import Floats
-from svm import _dca
 from svm._ends import Ends
-from svm._formulation import Tangent, least_bpoe, least_superquantile
-from svm._training import ROUNDING, Plane, Training
+from svm._non_convex.dca import best_descent, descend
+from svm._non_convex.objectives import LeastBpoe, LeastSuperquantile
+from svm._non_convex.proof import check_search, proved
+from svm._non_convex.screen import Screen
+from svm._training import ROUNDING, Plane
 
-_TRACE = 1e-13
+_TRACE = 1e-13  # of the fit at C = 0: too little to move the objective, enough to classify
 
 
 def nonconvex_ec(ends: Ends, C: float, *leads: Floats) -> Plane | None:
+    """The plane of least bPOE found at a negative C, or None if none beats ``w = 0``.
+
+    The `leads` are normals that are worth a start.
+    """
+    check_search(ends.training)
     if ends.overlap.value == 0:
         return ends.overlap
-    if plane := _along_touching(ends, C):
+    if not ends.span.rank:
+        return None
+    objective = LeastBpoe(ends.span, C)
+    if plane := _ec_along_touching(ends, objective):
         return plane
-    step = partial(_step, ends.training, C)
-    if plane := _dca.search(ends, step, ends.overlap.value / 2):
-        return plane
-    if not len(ends.span.normals):
-        return None
-    limit = nonconvex_enu(ends, ends.training.nu_max)
-    if limit.value > -C * (1 + ROUNDING):
-        return None
-    start = ends.at_threshold(ends.training.centred(limit), C)
-    return _dca.descend(ends, step, start.w, start) or start
-
-
-def _step(training: Training, C: float, tangent: Tangent, start: Plane | None) -> Plane | None:
-    plane = least_bpoe(training, C, start, tangent)
-    return plane and _evaluated(training, plane, C)
-
-
-def _evaluated(training: Training, plane: Plane, C: float) -> Plane:
-    plane = replace(plane, level=1 + C * training.length(plane.w))
-    return replace(plane, value=training.mean_hinge(plane))
-
-
-def _along_touching(ends: Ends, C: float) -> Plane | None:
-    """The fit at C = 0, plus enough of a touching plane that the level falls below every margin."""
-    if ends.touching is None:
-        return None
-    training, base, (w, b) = ends.training, ends.overlap, ends.touching
-    worst = training.margins(base.w, base.b).min(initial=np.inf, where=training.rows.weight > 0)
-    enough = 1.001 * ((1 - worst) / -C + training.length(base.w)) / training.length(w)
-    plane = replace(base, w=base.w + enough * w, b=base.b + enough * b, gap=0.0)
-    plane = _evaluated(training, plane, C)
-    return plane if plane.value == 0 else None
+    starts = Screen(ends.span, ends.overlap.value, -C).starts([*leads, ends.overlap.w])
+    plane = best_descent(objective, starts) or _from_nu_max(ends, objective)
+    return plane and proved(objective, plane)
 
 
 def nonconvex_enu(ends: Ends, nu: float, *leads: Floats) -> Plane:
-    """The best unit normal that DCA finds, for nu up to nu_min."""
-    if plane := _enu_touching(ends):
-        return plane
-    plane = _dca.search(ends, partial(_enu_step, ends, nu), nu, leads)
-    if plane is None:
+    """The unit normal of least superquantile found, for nu up to nu_min."""
+    check_search(ends.training)
+    if not ends.span.rank:
         raise ValueError("X must vary: every row is the same, so no hyperplane tells them apart")
-    return replace(plane, is_global=plane.value <= ROUNDING * ends.training.typical_spread)
+    if ends.touching:
+        return _enu_along_touching(ends, ends.touching)
+    objective = LeastSuperquantile(ends.span, nu)
+    plane = best_descent(objective, Screen(ends.span, nu).starts([*leads, ends.overlap.w]))
+    assert plane, "every step of this problem has an optimum"
+    return proved(objective, plane)
 
 
-def _is_at_limit(ends: Ends, nu: float) -> bool:
-    return nu >= ends.training.nu_max * (1 - ROUNDING)
-
-
-def _enu_step(ends: Ends, nu: float, tangent: Tangent, start: Plane | None) -> Plane | None:
-    training = ends.training
-    if _is_at_limit(ends, nu):
-        plane: Plane | None = ends.fit_at_limit(tangent)
-    else:
-        plane = least_superquantile(training, nu, start, tangent)
-    if plane is None:
+def _from_nu_max(ends: Ends, objective: LeastBpoe) -> Plane | None:
+    """Near the largest C that classifies, the fit of (3) at nu_max decides if any plane does."""
+    training, C = ends.training, objective.C
+    limit = nonconvex_enu(ends, training.nu_max)
+    if limit.value > -C * (1 + ROUNDING):
         return None
-    length = training.length(plane.w)
-    return replace(plane.scaled(1 / length), value=plane.value / length)
+    start = ends.at_threshold(training.centred(limit), C)
+    return descend(objective, start.w, start) or start
 
 
-def _enu_touching(ends: Ends) -> Plane | None:
-    """Where the classes only touch, the least superquantile is 0, along the touching plane."""
+def _ec_along_touching(ends: Ends, objective: LeastBpoe) -> Plane | None:
+    """The fit at C = 0, plus enough of a touching plane that the level falls below every margin."""
     if ends.touching is None:
         return None
-    (w, b), base = ends.touching, ends.overlap
-    trace = _TRACE * np.abs(ends.training.margins(w, b)).max()
-    shares = np.full(len(base.shares), 0.5) * (base.shares > 0)
-    return replace(
-        base, w=w + trace * base.w, b=b + trace * base.b, level=0.0, value=0.0, shares=shares
-    )
+    training, base, touching = ends.training, ends.span.projected(ends.overlap), ends.touching
+    worst = training.margins(base.w, base.b).min(initial=np.inf, where=training.rows.weight > 0)
+    length = (1 - worst) / -objective.C + training.length(base.w)
+    plane = objective.evaluated(_sum(base, 1.001 * length / training.length(touching.w), touching))
+    return replace(plane, gap=0.0) if plane.value == 0 else None
+
+
+def _enu_along_touching(ends: Ends, touching: Plane) -> Plane:
+    """Where the classes only touch, the least superquantile is 0, along the touching plane."""
+    trace = _TRACE * np.abs(ends.training.margins(touching.w, touching.b)).max()
+    plane = _sum(touching, trace, ends.span.projected(ends.overlap))
+    return replace(plane, shares=0.5 * (ends.overlap.shares > 0))
+
+
+def _sum(plane: Plane, factor: float, other: Plane) -> Plane:
+    return replace(plane, w=plane.w + factor * other.w, b=plane.b + factor * other.b)

@@ -1,0 +1,60 @@
+"""The difference-of-convex algorithm (DCA).
+
+A step replaces the norm by its tangent at the last normal. That leaves a linear program, whose
+optimum is no worse than the last plane.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from bpoe.optimize._matrix import Floats
+from bpoe.optimize._problem import norm_gradient
+from svm._non_convex.objectives import Objective
+from svm._training import Plane
+
+STALLED = 1e-11
+"""A relative gain below this is rounding."""
+
+
+def steps(objective: Objective, w: Floats, start: Plane | None = None) -> Iterator[Plane]:
+    """The planes that DCA passes from the normal `w`, until the objective stops falling.
+
+    `start` is a plane with that normal, from which the first linear program starts warm.
+    """
+    training, last = objective.span.training, None
+    while True:
+        slope = norm_gradient(w, training.norm)
+        plane = objective.step(slope, last or start)
+        if plane is None:
+            return
+        yield plane
+        is_fixed = slope @ plane.w >= training.length(plane.w) * (1 - 1e-14)
+        if is_fixed or objective.is_least(plane) or (last and not is_better(plane, last)):
+            return
+        last, w = plane, plane.w
+
+
+def descend(objective: Objective, w: Floats, start: Plane | None = None) -> Plane | None:
+    """Where `steps` ends; None if its first step finds nothing that classifies."""
+    last = None
+    limited = islice(steps(objective, w, start), objective.span.training.max_iter)
+    for n_iter, plane in enumerate(limited, 1):
+        last = replace(plane, n_iter=n_iter, is_global=objective.is_least(plane))
+    return last
+
+
+def best_descent(objective: Objective, unit_planes: Iterable[Plane]) -> Plane | None:
+    """The best end of the descents from some planes of (3). The earliest wins a tie."""
+    best = None
+    for unit_plane in unit_planes:
+        plane = descend(objective, unit_plane.w, objective.adopt(unit_plane))
+        if plane and (best is None or is_better(plane, best)):
+            best = plane
+        if best and best.is_global:
+            break
+    return best
+
+
+def is_better(plane: Plane, other: Plane) -> bool:
+    return plane.value < other.value * (1 - STALLED)

@@ -1,0 +1,90 @@
+"""The two non-convex problems, as DCA and the global search see them."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from bpoe.optimize._matrix import Floats
+from svm._ends import Ends
+from svm._formulation import Tangent, least_bpoe, least_superquantile
+from svm._non_convex.span import Span, WideSpan
+from svm._training import ROUNDING, Plane, Training
+
+
+@dataclass(frozen=True)
+class LeastSuperquantile:
+    """Problem (3). Its planes have unit normals, and their value is the superquantile."""
+
+    span: Span | WideSpan
+    nu: float
+
+    def tail(self, plane: Plane) -> tuple[float, float]:
+        """The probability and the superquantile of the plane's tail."""
+        return self.nu, plane.value
+
+    def adopt(self, unit_plane: Plane) -> Plane | None:
+        """A plane of (3) as one of this problem, if it classifies."""
+        return unit_plane
+
+    def step(self, slope: Floats, start: Plane | None) -> Plane | None:
+        """One linear program, with `slope` for the norm. The value is under the true norm."""
+        plane = self.along(slope, start)
+        return plane and _divided(plane, self.span.training.length(plane.w))
+
+    def along(self, slope: Floats, start: Plane | None = None) -> Plane | None:
+        """The least superquantile subject to ``slope @ w = 1``."""
+        # The solver wants scores of order one, however thin the data is along the slope.
+        size = float(np.linalg.norm(self.span.pull(slope))) * self.span.training.typical_spread
+        plane = self.span.solve(self._program, slope / size, start)
+        return plane and _divided(plane, slope @ plane.w)
+
+    def is_least(self, plane: Plane) -> bool:
+        """Whether the value is 0 to rounding. Below nu_min no normal has less."""
+        return bool(plane.value <= ROUNDING * np.linalg.norm(self.span.point(plane.w)))
+
+    def _program(self, training: Training, start: Plane | None, tangent: Tangent) -> Plane | None:
+        if self.nu >= training.nu_max * (1 - ROUNDING):
+            plane = Ends(training).fit_at_limit(tangent)
+            return replace(plane, w=plane.w - plane.w @ tangent.null.T @ tangent.null)
+        return least_superquantile(training, self.nu, start, tangent)
+
+
+@dataclass(frozen=True)
+class LeastBpoe:
+    """Problem (19) at a negative C, with the same methods. The value is the bPOE at -C."""
+
+    span: Span | WideSpan
+    C: float
+
+    def tail(self, plane: Plane) -> tuple[float, float]:
+        return plane.value, -self.C
+
+    def adopt(self, unit_plane: Plane) -> Plane | None:
+        return self.span.training.at_margin(unit_plane, self.C)
+
+    def step(self, slope: Floats, start: Plane | None) -> Plane | None:
+        plane = self.span.solve(partial(_least_bpoe, self.C), slope, start)
+        return plane and self.evaluated(plane)
+
+    def is_least(self, plane: Plane) -> bool:
+        return plane.value == 0
+
+    def evaluated(self, plane: Plane) -> Plane:
+        training = self.span.training
+        plane = replace(plane, level=1 + self.C * training.length(plane.w))
+        return replace(plane, value=training.mean_hinge(plane))
+
+
+Objective: TypeAlias = LeastSuperquantile | LeastBpoe
+
+
+def _least_bpoe(
+    C: float, training: Training, start: Plane | None, tangent: Tangent
+) -> Plane | None:
+    return least_bpoe(training, C, start, tangent)
+
+
+def _divided(plane: Plane, size: float) -> Plane:
+    return replace(plane.scaled(1 / size), value=plane.value / size)

@@ -1,0 +1,178 @@
+"""Where DCA starts: many normals descend together, roughly, and only the best go on.
+
+Each round takes subgradient steps of a shrinking angle in whitened coordinates, where the problem
+is well conditioned whatever the units. Later rounds keep fewer normals and read more rows.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bpoe.optimize._matrix import Floats, Indices
+from svm._non_convex.span import Span, WideSpan
+from svm._non_convex.tails import Tails
+from svm._training import Plane, Training
+
+
+class _Round(NamedTuple):
+    rows: float
+    steps: int
+    first_angle: float
+    last_angle: float
+    survivors: int
+
+
+_STARTS = 48
+_ROUNDS = (
+    _Round(1500, 12, 0.5, 0.1, 16),
+    _Round(6000, 16, 0.2, 0.03, 6),
+    _Round(24000, 24, 0.08, 0.005, 3),
+)
+_LAST_ROUND = _Round(np.inf, 60, 0.03, 1e-4, 3)
+_MOMENTUM = 0.6
+_LEVEL_UPDATES = 3
+_CLOSE = 0.01  # a start whose value is within this share of the best may still win
+
+
+class Screen:
+    """Looks for the least superquantile at `nu`; or, given a `threshold`, the least bPOE there.
+
+    The two have the same minimisers when nu is that bPOE, so nu then follows the best normal.
+    """
+
+    def __init__(self, span: Span | WideSpan, nu: float, threshold: float | None = None) -> None:
+        self.span, self.training, self.nu, self.threshold = span, span.training, nu, threshold
+        self.everything = Tails.of(span.training)
+
+    def starts(self, leads: Sequence[Floats]) -> list[Plane]:
+        """Planes with unit normals, the most promising first. The best lead is not above them."""
+        known = _directions(self.span.point(np.array(leads)))
+        points = np.concatenate([known, self._random_points()])
+        for plan in _ROUNDS:
+            points, values = self._round(plan, points)
+        points, values = np.concatenate([points, known]), self._ranked(points, known)
+        order = np.argsort(values, kind="stable")
+        points, values = points[order], values[order]
+        if self.training.rows.shape[0] > _ROUNDS[0].rows:
+            points, values = self._round(_LAST_ROUND, points[:1])
+        close = values <= values[0] + _CLOSE * abs(values[0])
+        return self.planes(self.span.normal(_distinct(points[close], 0.02, 3)[0]))
+
+    def _ranked(self, points: Floats, known: Floats) -> Floats:
+        points = np.concatenate([points, known])
+        self._follow(self.everything, points)
+        normals = self.span.normal(points)
+        return self.everything.read(normals, self.nu).value / _norms(normals, self.training)[0]
+
+    def planes(self, normals: Floats) -> list[Plane]:
+        """Each normal at unit length, with its best intercept and its superquantile at `nu`."""
+        training = self.training
+        normals = normals / _norms(normals, training)[0][:, None]
+        values, cuts, _ = self.everything.read(normals, self.nu)
+        intercepts = (cuts[:, -1] - cuts[:, 0]) / 2 + normals @ training.rows.centre
+        shares = np.zeros(training.rows.shape[0])
+        return [
+            Plane(w, float(b), -float(cut.mean()), float(value), np.inf, shares, 0, False)
+            for w, b, cut, value in zip(normals, intercepts, cuts, values, strict=True)
+        ]
+
+    def _random_points(self) -> Floats:
+        """Spread over the wide directions, the thin ones, and those where the norm is large."""
+        training, span = self.training, self.span
+        deviations = np.where(training.deviations > 0, training.deviations, training.typical_spread)
+        rng = np.random.default_rng(training.seed)
+        wide, thin, long = rng.standard_normal((3, _STARTS // 6, training.width))
+        slopes = np.concatenate([thin * deviations, _norms(long, training)[1]])
+        points = _directions(np.concatenate([span.point(wide / deviations), span.pull(slopes)]))
+        return np.concatenate([points, -points])
+
+    def _round(self, plan: _Round, points: Floats) -> tuple[Floats, Floats]:
+        """The best distinct points that the descents pass, and their values, best first."""
+        tails = self._sample(plan.rows)
+        self._follow(tails, points)
+        best, least, heading = points.copy(), np.full(len(points), np.inf), np.zeros(points.shape)
+        for angle in np.geomspace(plan.first_angle, plan.last_angle, plan.steps):
+            values, gradients = self._evaluate(tails, points)
+            better = values < least
+            best[better], least[better] = points[better], values[better]
+            heading = _MOMENTUM * heading + (1 - _MOMENTUM) * _unit(gradients)
+            points = _unit(points - angle * heading)
+        order = np.argsort(least, kind="stable")
+        points, kept = _distinct(best[order], plan.last_angle, plan.survivors)
+        return points, least[order][kept]
+
+    def _evaluate(self, tails: Tails, points: Floats) -> tuple[Floats, Floats]:
+        """The normalised superquantiles, and the directions of their gradients."""
+        normals = self.span.normal(points)
+        lengths, slopes = _norms(normals, self.training)
+        values, _, pulls = tails.read(normals, self.nu)
+        values /= lengths
+        return values, self.span.pull(pulls @ tails.matrix - values[:, None] * slopes)
+
+    def _follow(self, tails: Tails, points: Floats) -> None:
+        """Move nu towards the least bPOE among the points. Each update is a bound on it."""
+        if self.threshold is None:
+            return
+        normals = self.span.normal(points)
+        normals /= _norms(normals, self.training)[0][:, None]
+        for _ in range(_LEVEL_UPDATES):
+            values, cuts, _ = tails.read(normals, self.nu)
+            cut = cuts.mean(axis=1)
+            room = cut < self.threshold
+            factor = ((values - cut)[room] / (self.threshold - cut[room])).min(initial=4.0)
+            self.nu = min(max(self.nu, tails.share.mean()) * factor, self.training.nu_max)
+
+    def _sample(self, size: float) -> Tails:
+        """Rows at even steps of each class's weight, which is blind to repetition and order."""
+        rows = self.training.rows
+        if np.count_nonzero(rows.weight) <= size:
+            return self.everything
+        chosen, shares = [], []
+        for side in self._ordered_sides:
+            reached = np.cumsum(self.everything.share[side])
+            count = int(size * (0.5 / len(self._ordered_sides) + 0.5 * reached[-1]))
+            steps = (np.arange(count) + np.sqrt(0.3)) * (reached[-1] / count)
+            drawn, times = np.unique(np.searchsorted(reached, steps), return_counts=True)
+            chosen.append(side[drawn])
+            shares.append(times * (reached[-1] / count))
+        return Tails.of(self.training, np.concatenate(chosen), np.concatenate(shares))
+
+    @cached_property
+    def _ordered_sides(self) -> list[Indices]:
+        scores = self.training.margins(self.span.normal(self._random_points()[0]))
+        return [side[np.argsort(scores[side])] for side in self.everything.sides]
+
+
+def _norms(normals: Floats, training: Training) -> tuple[Floats, Floats]:
+    """Each row's norm, and a subgradient of the norm there."""
+    order = training.norm
+    if order == 2:
+        slopes = _unit(normals)
+    elif order == 1:
+        slopes = np.sign(normals)
+    else:
+        size = np.abs(normals)
+        size = (size / size.max(axis=1, keepdims=True)) ** (order - 1)
+        slopes = np.copysign(size, normals)
+        dual = 1 / (1 - 1 / order)
+        slopes /= ((size**dual).sum(axis=1) ** (1 / dual))[:, None]
+    return np.vecdot(slopes, normals), slopes
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / (np.sqrt(np.vecdot(vectors, vectors))[:, None] + 1e-300)
+
+
+def _directions(points: Floats) -> Floats:
+    return _unit(points[points.any(axis=1)])
+
+
+def _distinct(points: Floats, angle: float, count: int) -> tuple[Floats, list[int]]:
+    """The first `count` points that are not within `angle` of an earlier one."""
+    alike, kept = points @ points.T > np.cos(angle), [0]
+    for i in range(1, len(points)):
+        if len(kept) < count and not alike[i, kept].any():
+            kept.append(i)
+    return points[kept], kept

@@ -1,0 +1,112 @@
+"""The superquantile of the losses along many normals at once, each at its best intercept.
+
+That intercept puts half of the tail in each class, so the classes are cut apart.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpoe._jit import jit_sums
+from bpoe.optimize._matrix import Floats, Indices, Matrix
+from svm._training import Training
+
+_THINNEST = 1e-14  # a tail of no weight is the worst row
+
+
+class Reading(NamedTuple):
+    """One entry, or one row, for each normal."""
+
+    value: Floats
+    cuts: Floats
+    """The loss ``-y * (w @ x)`` at which each class's tail starts, the negative class's first."""
+    pulls: Floats
+    """What each row adds to the gradient of the value."""
+
+
+class Tails(NamedTuple):
+    """The rows of a fit, or a sample that stands for them."""
+
+    matrix: Matrix
+    sign: NDArray[np.int8]
+    share: Floats
+    sides: tuple[Indices, ...]
+    """The rows with weight: of each class, or all together when there is no intercept."""
+
+    @classmethod
+    def of(cls, training: Training, rows: Indices | None = None, share: Floats = None) -> Self:  # type: ignore[assignment]
+        """All the rows, or the chosen `rows` with their shares of the weight."""
+        matrix, sign = training.rows.matrix, training.rows.sign
+        if rows is None:
+            share = training.rows.weight / training.total
+        else:
+            matrix, sign = matrix[rows], sign[rows]
+        sides = (sign < 0, sign > 0) if training.fit_intercept else (True,)
+        return cls(matrix, sign, share, tuple(np.flatnonzero(side & (share > 0)) for side in sides))
+
+    def read(self, normals: Floats, nu: float) -> Reading:
+        scores = np.ascontiguousarray(normals @ self.matrix.T)
+        pulls, count = np.zeros(scores.shape), len(self.sides)
+        values, cuts = np.zeros(len(normals)), np.empty((count, len(normals)))
+        mass = max(nu, _THINNEST) / count
+        for side, cut in zip(self.sides, cuts, strict=True):
+            _add_tails(scores, self.sign, self.share, side, mass, 1 / count, values, cut, pulls)
+        return Reading(values, cuts.T, pulls)
+
+
+@jit_sums
+def _add_tails(
+    scores: Floats,
+    sign: NDArray[np.int8],
+    share: Floats,
+    side: Indices,
+    mass: float,
+    factor: float,
+    values: Floats,
+    cuts: Floats,
+    pulls: Floats,
+) -> None:
+    """Add `factor` times the mean of the worst `mass` of one side, and its pulls."""
+    size = len(side)
+    losses, weights = np.empty(size), np.empty(size)
+    for k in range(len(scores)):
+        for i in range(size):
+            row = np.uint64(side[i])
+            losses[i], weights[i] = -sign[row] * scores[k, row], share[row]
+        cut, part = _cut(losses, weights, mass)
+        total = 0.0
+        for i in range(size):
+            row = np.uint64(side[i])
+            loss = -sign[row] * scores[k, row]
+            taken = share[row] * ((loss > cut) + part * (loss == cut)) * (factor / mass)
+            pulls[k, row] = -sign[row] * taken
+            total += taken * (loss - cut)
+        values[k] += total + factor * cut
+        cuts[k] = cut
+
+
+@jit_sums
+def _cut(losses: Floats, weights: Floats, mass: float) -> tuple[float, float]:
+    """By quickselect in place: where the worst `mass` ends, and how much of that loss it holds."""
+    size = len(losses)
+    while True:
+        first, last = losses[size // 4], losses[3 * size // 4]
+        pivot = max(min(first, last), min(max(first, last), losses[size // 2]))
+        above, equal = 0.0, 0.0
+        for i in range(size):
+            above += weights[i] * (losses[i] > pivot)
+            equal += weights[i] * (losses[i] == pivot)
+        if above < mass <= above + equal:
+            return pivot, (mass - above) / equal
+        toward = 1.0 if above >= mass else -1.0
+        if toward < 0:
+            mass -= above + equal
+        kept = 0
+        for i in range(size):
+            loss = losses[i]
+            losses[np.uint64(kept)], weights[np.uint64(kept)] = loss, weights[i]
+            kept += toward * (loss - pivot) > 0
+        size = kept
+        if size == 0:
+            return pivot, 1.0
