@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from bpoe._jit import jit
 from bpoe._threads import thread_map
+from bpoe.optimize._row_kernels import sparse_gram, standardize
 
 Floats: TypeAlias = NDArray[Any]  # of float64; numpy's stubs lose that in most arithmetic
 Indices: TypeAlias = NDArray[np.intp]
@@ -38,28 +38,35 @@ def stack(parts: Sequence[Matrix], axis: int = 0) -> Matrix:
     """Join matrices along `axis`. The result is sparse if any part is."""
     if all(map(is_dense, parts)):
         return parts[0] if len(parts) == 1 else np.ascontiguousarray(np.concatenate(parts, axis))
+    if len(parts) == 1:
+        return parts[0]
     join = sparse.hstack if axis else sparse.vstack
-    return join([sparse.csr_array(part) for part in parts], format="csr")
+    joined = join([sparse.csr_array(part) for part in parts], format="csr")
+    joined.indices, joined.indptr = (
+        part.astype(np.int64) for part in (joined.indices, joined.indptr)
+    )
+    return joined
 
 
-def diagonal(values: Floats, width: int, like: Matrix) -> Matrix:
-    """A matrix of `width` columns with `values` on its diagonal, stored as `like` is."""
-    if is_dense(like):
-        return np.eye(len(values), width) * values[:, None]
-    return sparse.diags_array(values, shape=(len(values), width), format="csr")
+def diagonal(values: Floats, width: int, is_sparse: bool) -> Matrix:
+    """A matrix of `width` columns with `values` on its diagonal."""
+    if is_sparse:
+        return sparse.diags_array(values, shape=(len(values), width), format="csr")
+    return np.eye(len(values), width) * values[:, None]
 
 
-def standardized(matrix: Matrix, centre: Floats, by_column: Floats, by_row: Floats) -> Matrix:
-    """Subtract `centre` from the stored entries, then scale the columns and the rows."""
+def standardized(
+    matrix: Matrix, centre: Floats, by_column: Floats, by_row: Floats, extra: Floats
+) -> Matrix:
+    """Subtract `centre` from the stored entries, scale the columns and rows, and append `extra`."""
+    shape = len(extra), matrix.shape[1] + extra.shape[1]
+    values = np.empty(matrix.size + extra.size)
+    columns = np.empty(0 if is_dense(matrix) else len(values), np.int64)
+    standardize(*storage(matrix), centre, by_column, by_row, extra.copy(), values, columns)
     if is_dense(matrix):
-        result = matrix - centre
-        result *= by_column
-        result *= by_row[:, None]
-        return result
-    columns = matrix.indices
-    values = (matrix.data - centre[columns]) * by_column[columns]
-    values *= np.repeat(by_row, np.diff(matrix.indptr))
-    return sparse.csr_array((values, columns, matrix.indptr), shape=matrix.shape)
+        return values.reshape(shape)
+    pointers = matrix.indptr + extra.shape[1] * np.arange(len(extra) + 1)
+    return sparse.csr_array((values, columns, pointers), shape=shape)
 
 
 def gram(matrix: Matrix, weight: Floats) -> Floats:
@@ -74,24 +81,7 @@ def gram(matrix: Matrix, weight: Floats) -> Floats:
             scaled = matrix[rows] * np.sqrt(weight[rows])[:, None]
             return scaled.T @ scaled
         pointers = matrix.indptr[start : start + step + 1]
-        return _sparse_gram(matrix.data, matrix.indices, pointers, weight[rows], width)
+        return sparse_gram(matrix.data, matrix.indices, pointers, weight[rows], width)
 
     first, *rest = thread_map(block, range(0, max(height, 1), step))
     return sum(rest, first)
-
-
-@jit
-def _sparse_gram(
-    values: Floats, columns: Indices, pointers: Indices, weight: Floats, width: int
-) -> Floats:
-    result = np.zeros((width, width))
-    for i in range(len(weight)):
-        first = np.uint64(pointers[i])
-        for k in range(first, np.uint64(pointers[i + 1])):
-            row, scaled = np.uint64(columns[k]), weight[i] * values[k]
-            for other in range(first, k + np.uint64(1)):
-                result[row, np.uint64(columns[other])] += scaled * values[other]
-    for j in range(width):
-        for below in range(j):
-            result[below, j] = result[j, below]
-    return result

@@ -38,6 +38,8 @@ class Model:
     """The program's rows that stand for more than themselves."""
     was_active: Mask
     """Which of those were active at the scanned point."""
+    is_wide: bool
+    """Whether there are too many variables to hold their Hessian."""
 
     @property
     def drawn(self) -> int:
@@ -85,8 +87,9 @@ class Frame:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.units = np.append(problem.units, 1.0)
-        self.like = problem.hinges[0].rows.matrix
         count = len(problem.units)
+        self.is_wide = _is_wide(problem)
+        self.is_sparse = self.is_wide or not all(hinge.rows.is_dense for hinge in problem.hinges)
         self.lower = _given(problem.lower, count, -np.inf) / problem.units
         self.upper = _given(problem.upper, count, np.inf) / problem.units
         self.quadratic = _given(problem.quadratic, count, 0.0) * problem.units**2
@@ -95,6 +98,7 @@ class Frame:
         inequalities, self.inequality_sizes = self._normalized(problem.inequalities)
         self.hard: list[tuple[Matrix, Floats]] = [(inequalities[:, :-1], inequalities[:, -1])]
         self.hinged: list[tuple[Matrix, Floats, Floats, int]] = []
+        self.bounded: list[tuple[float, Indices]] = []
         self.cone: Cone | None = None
         if problem.lower is not None or problem.upper is not None:
             self._add_bounds()
@@ -130,7 +134,7 @@ class Frame:
             self.cone,
         )
         stand_ins = np.flatnonzero(np.concatenate([scan.sample.chance for scan in scans]) != 1)
-        return Model(program, scans, stand_ins, np.concatenate(was_active)[stand_ins])
+        return Model(program, scans, stand_ins, np.concatenate(was_active)[stand_ins], self.is_wide)
 
     def variables(self, v: Floats, *, exact: bool) -> Floats:
         """The problem's variables. Exact ones go onto a bound, or an L1 zero, within rounding."""
@@ -142,20 +146,34 @@ class Frame:
                 v[np.abs(v) < rounding] = 0.0
         return np.clip(v * self.problem.units, self.problem.lower, self.problem.upper)
 
-    def constraint_multipliers(self, program: Program, point: Point) -> tuple[Floats, Floats]:
-        """The multipliers of the problem's inequalities and equalities."""
+    def constraint_multipliers(
+        self, program: Program, point: Point
+    ) -> tuple[Floats, Floats, float]:
+        """The multipliers of the problem's inequalities, its equalities and its L1 norm."""
         hard = point.beta[len(program.cap) :][: len(self.inequality_sizes)]
         equal = point.nu[: len(self.equality_sizes)]
-        return hard / self.inequality_sizes, equal / self.equality_sizes
+        norm = point.lam[-1] / self.units[self.problem.width] if self.problem.norm == 1 else 0.0
+        return hard / self.inequality_sizes, equal / self.equality_sizes, float(norm)
+
+    def bound_multipliers(self, program: Program, point: Point) -> Floats:
+        """Each variable's lower bound's multiplier less its upper bound's."""
+        slopes = np.zeros(len(self.lower))
+        beta = point.beta[len(program.cap) + len(self.inequality_sizes) :]
+        for side, bounded in self.bounded:
+            slopes[bounded] -= side * beta[: len(bounded)]
+            beta = beta[len(bounded) :]
+        slopes[self.lower == self.upper] = -point.nu[len(self.equality_sizes) :]
+        return slopes / self.problem.units
 
     def _sampled_rows(self, hinge: Hinge, scan: Scan) -> tuple[Matrix, Floats]:
         width, sample = self.problem.width, scan.sample
         sign = sample.sign.astype(float)
         by_column = hinge.gain * self.units[:width]
-        data = standardized(sample.matrix, hinge.rows.centre, by_column, sign)
         mix = hinge.mix * self.units[width:]
-        extra = sign[:, None] * mix[0] + sample.offset[:, None] * mix[1] + mix[2]
-        return stack([data, extra[:, :-1]], axis=1), extra[:, -1]
+        extra = np.column_stack([sign, sample.offset, np.ones(len(sign))]) @ mix
+        return standardized(
+            sample.matrix, hinge.rows.centre, by_column, sign, extra[:, :-1]
+        ), extra[:, -1]
 
     def _in_variables(self, hinge: Hinge, extended: Floats) -> Floats:
         """An extended row as a row that multiplies ``(*v, 1)``."""
@@ -171,10 +189,11 @@ class Frame:
 
     def _add_bounds(self) -> None:
         count = len(self.lower)
-        identity = diagonal(np.ones(count), count, self.like)
+        identity = diagonal(np.ones(count), count, self.is_sparse)
         fixed = self.lower == self.upper
         for side, bound in ((-1.0, self.lower), (1.0, self.upper)):
-            finite = np.isfinite(bound) & ~fixed
+            finite = np.flatnonzero(np.isfinite(bound) & ~fixed)
+            self.bounded.append((side, finite))
             self.hard.append((side * identity[finite], -side * bound[finite]))
         pins = np.zeros((fixed.sum(), count + 1))
         pins[np.arange(len(pins)), np.flatnonzero(fixed)] = 1.0
@@ -185,17 +204,25 @@ class Frame:
         width, count = self.problem.width, len(self.lower)
         scale = self.units[:width] / self.units[width]
         if order == 1:  # a limit of its own, as |w| = 2 max(w, 0) - w
-            identity = diagonal(np.ones(width), count, self.like)
+            identity = diagonal(np.ones(width), count, self.is_sparse)
             self.hinged.append((identity, np.zeros(width), 2 * scale, len(self.linear)))
             limit = np.concatenate([-scale, [-1.0], np.zeros(count - width)])
             self.linear = np.concatenate([self.linear, [limit]])
         elif order == np.inf:
             extra = np.tile(-np.eye(1, count - width), (width, 1))
             for side in (scale, -scale):
-                rows = stack([diagonal(side, width, self.like), extra], axis=1)
+                rows = stack([diagonal(side, width, self.is_sparse), extra], axis=1)
                 self.hard.append((rows, np.zeros(width)))
         else:
             self.cone = Cone(order, scale)
+
+
+def _is_wide(problem: Problem) -> bool:
+    """Whether a square matrix of the variables would dwarf the data."""
+    count = len(problem.units)
+    height = sum(hinge.rows.shape[0] for hinge in problem.hinges)
+    stored = sum(hinge.rows.stored for hinge in problem.hinges)
+    return count > 500 and (count > 4 * height or count**2 > 200 * stored)
 
 
 def _given(values: Floats | None, count: int, default: float) -> Floats:

@@ -4,11 +4,17 @@ Each takes the matrix as ``(values, columns, pointers)``. The last two are None 
 and numba prunes the branches on them, so that one loop serves both storages.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._jit import jit, jit_sums
-from bpoe.optimize._matrix import Floats, Indices, Mask
+
+if TYPE_CHECKING:
+    from bpoe.optimize._matrix import Floats, Indices, Mask
 
 _LEAST_LEVERAGE = 0.3
 
@@ -167,4 +173,51 @@ def fingerprints(
         for k in range(count):
             j = k if columns is None else np.uint64(columns[first + k])
             result[i] += values[first + k] * probe[j]
+    return result
+
+
+@jit
+def standardize(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    centre: Floats,
+    by_column: Floats,
+    by_row: Floats,
+    extra: Floats,
+    new_values: Floats,
+    new_columns: Indices,
+) -> None:
+    """Write out each row centred and scaled, and after it that row of `extra`."""
+    at = np.uint64(0)
+    for i in range(len(extra)):
+        first, count = _extent(pointers, i, len(centre))
+        factor = by_row[i]
+        for k in range(count):
+            j = k if columns is None else np.uint64(columns[first + k])
+            new_values[at + k] = (values[first + k] - centre[j]) * by_column[j] * factor
+            if columns is not None:
+                new_columns[at + k] = j
+        at += count
+        for more in range(extra.shape[1]):
+            new_values[at] = extra[i, more]
+            if columns is not None:
+                new_columns[at] = len(centre) + more
+            at += np.uint64(1)
+
+
+@jit
+def sparse_gram(
+    values: Floats, columns: Indices, pointers: Indices, weight: Floats, width: int
+) -> Floats:
+    result = np.zeros((width, width))
+    for i in range(len(weight)):
+        first = np.uint64(pointers[i])
+        for k in range(first, np.uint64(pointers[i + 1])):
+            row, scaled = np.uint64(columns[k]), weight[i] * values[k]
+            for other in range(first, k + np.uint64(1)):
+                result[row, np.uint64(columns[other])] += scaled * values[other]
+    for j in range(width):
+        for below in range(j):
+            result[below, j] = result[j, below]
     return result

@@ -17,12 +17,12 @@ from bpoe.optimize._matrix import (
     Matrix,
     gram,
     is_dense,
-    stack,
     standardized,
     storage,
 )
 
 _BLOCK_ENTRIES = 1 << 19
+_COLUMN_STATISTICS = "centre", "spread", "size", "sums"
 _PROBE = 48
 _OUTLYING = 20.0  # a spread of more than so many median distances is owed to outliers
 
@@ -92,6 +92,15 @@ class Rows:
     def shape(self) -> tuple[int, int]:
         return self.matrix.shape
 
+    @property
+    def stored(self) -> int:
+        """How many entries the matrix holds."""
+        return self.matrix.size
+
+    @property
+    def is_dense(self) -> bool:
+        return is_dense(self.matrix)
+
     @cached_property
     def totals(self) -> Floats:
         """The weight of the rows with a negative, then a positive sign."""
@@ -100,6 +109,18 @@ class Rows:
     def reweighted(self, weight: Floats) -> Self:
         """The same rows under other weights. The column statistics stay as they were."""
         return replace(self, weight=weight)
+
+    def columns(self, kept: Indices) -> Self:
+        """The same rows with only some columns, given in rising order."""
+        matrix = self.matrix.take(kept, axis=1) if self.is_dense else self.matrix[:, kept]
+        statistics = {name: getattr(self, name)[..., kept] for name in _COLUMN_STATISTICS}
+        return replace(self, matrix=matrix, **statistics)
+
+    def pull(self, shares: Floats) -> Floats:
+        """The sum of the centred rows, each times its sign, its weight and its share."""
+        arguments = self.weight * shares, self.sign, self.centre
+        sums = np.sum(over_blocks(kernels.moments, self.matrix, *arguments), axis=0)
+        return sums[1] - sums[0]
 
     def project(self, w: Floats) -> Floats:
         """The centred rows times `w`."""
@@ -115,8 +136,8 @@ class Rows:
         for start in range(0, height, step):
             part = weight[start : start + step]
             ones = np.ones(len(part))
-            block = standardized(self.matrix[start : start + step], self.centre, units, ones)
-            total += gram(stack([block, ones[:, None]], axis=1), part)
+            block = self.matrix[start : start + step]
+            total += gram(standardized(block, self.centre, units, ones, ones[:, None]), part)
         return total
 
     def scan(self, coefficients: Floats, size: int, reach: float, seed: int) -> Scan:

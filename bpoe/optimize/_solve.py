@@ -1,46 +1,15 @@
-"""The driver: model the problem near a point, solve the model, check every row, and repeat."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+"""The solver's entry point."""
 
 import numpy as np
 
 from bpoe.optimize._blas import single_threaded_blas
-from bpoe.optimize._certificate import FEASIBLE
+from bpoe.optimize._columns import generate_columns, has_few_columns_in_use
 from bpoe.optimize._matrix import Floats
-from bpoe.optimize._model import Frame, Model, Shares
-from bpoe.optimize._problem import Problem, relative_gap
-from bpoe.optimize._program import Point
-from bpoe.optimize._rows import Scan
-from bpoe.optimize._step import Goal, Start, Step, loose_start, solve_model
+from bpoe.optimize._problem import Problem
+from bpoe.optimize._search import Result, Search, SolverError
+from bpoe.optimize._step import Goal
 
-_ROUNDS_UNDER_CEILING = 3
-_WARM_GAP = 30.0  # a warm start joins the central path at this many times its expected error
-_REACH = 2.0  # rows are drawn densely out to this many times a residual's expected error
-_ROWS_PER_VARIABLE = 25  # with these a round cuts the error severalfold,
-_ROWS_PER_DRAW = 50  # and its model costs about as much as its pass
-_LEAST_ROWS = 1000
-
-
-class SolverError(RuntimeError):
-    """The solver found no optimum of a problem that should have one."""
-
-
-@dataclass(frozen=True)
-class Result:
-    v: Floats
-    value: float
-    bound: float
-    """Proved by the multipliers to be no more than the optimum."""
-    gap: float
-    """Infinite unless `v` is feasible."""
-    shares: Sequence[Shares]
-    """The multipliers of each hinge's rows."""
-    group_multipliers: Floats
-    inequality_multipliers: Floats
-    equality_multipliers: Floats
-    n_iter: int
+__all__ = ["Result", "SolverError", "solve"]
 
 
 def solve(
@@ -60,113 +29,6 @@ def solve(
     """
     goal = Goal(tol, problem.scale, problem.floor, ceiling)
     with single_threaded_blas(), np.errstate(all="ignore"):
-        return _Search(problem, start, warm).run(goal, max_iter)
-
-
-class _Centre(NamedTuple):
-    """The point that a model is built around, and how far from the optimum it seems to be."""
-
-    point: Point
-    reach: float
-    """In the residuals; infinite if nothing is known."""
-    error: float
-    """In the objective."""
-    merit: float = np.inf
-
-
-class _Search:
-    def __init__(self, problem: Problem, start: Floats, warm: bool) -> None:
-        self.problem, self.frame, self.round = problem, Frame(problem), 0
-        self.height = max(hinge.rows.shape[0] for hinge in problem.hinges)
-        self.cold = self.frame.first_point(start)
-        self.centre = _Centre(self.cold, 0.05, 1e-3) if warm else _Centre(self.cold, np.inf, np.inf)
-        self._resample(
-            max(_ROWS_PER_VARIABLE * len(start), self.height // _ROWS_PER_DRAW, _LEAST_ROWS)
-        )
-
-    def run(self, goal: Goal, max_iter: int) -> Result:
-        best: Result | None = None
-        while self.round < max_iter:
-            self.round += 1
-            model, whole = self.frame.model(self.scans), self.size == self.height
-            step = solve_model(model, self._starts(model, whole), goal)
-            if step is None and whole:
-                break
-            if step is None:
-                self._retreat()
-                continue
-            result, reached, scans = self._check(model, step, whole)
-            best = min(result, best or result, key=lambda r: (r.gap, r.value))
-            hopeless = self.round >= _ROUNDS_UNDER_CEILING and best.value >= goal.ceiling
-            if best.gap <= goal.tol or hopeless or whole:
-                break
-            self._move(step, reached, scans)
-        if best is None:
-            raise SolverError(f"no optimum was found in {self.round} rounds")
-        return best
-
-    def _check(self, model: Model, step: Step, whole: bool) -> tuple[Result, _Centre, list[Scan]]:
-        """Evaluate a step on every row."""
-        problem, point = self.problem, step.point
-        v = self.frame.variables(point.v, exact=step.settled)
-        value, feasible, reached, scans = step.value, step.settled, self.centre, []
-        if not whole:
-            reached = _Centre(point, *model.uncertainty(point))
-            scans = self._scan(v, reached.reach)
-            groups = problem.groups(v, [scan.value for scan in scans])
-            value, excess = float(groups[0]), np.maximum(groups[1:], 0.0)
-            feasible &= not (excess > FEASIBLE * (1 + np.abs(point.v).max())).any()
-            penalty = 2 * point.lam[1 : len(groups)] @ excess + step.infeasibility
-            reached = reached._replace(merit=value + float(penalty))
-        bound = max(step.bound, problem.floor)
-        result = Result(
-            v,
-            value,
-            bound,
-            relative_gap(value, bound, problem.scale) if feasible else np.inf,
-            model.shares(point),
-            point.lam[: len(problem.linear)],
-            *self.frame.constraint_multipliers(model.program, point),
-            self.round,
-        )
-        return result, reached, scans
-
-    def _move(self, step: Step, reached: _Centre, scans: list[Scan]) -> None:
-        """Go to a better point, with a larger sample if the model promised far more."""
-        gained, promised = self.centre.merit - reached.merit, self.centre.merit - step.value
-        if not gained > 0:
-            self._retreat()
-            return
-        error = max(reached.error, min(reached.merit - step.value, 10 * reached.error))
-        self.centre, self.scans = reached._replace(error=error), scans
-        if gained < 0.4 * promised:
-            self._retreat()
-
-    def _retreat(self) -> None:
-        """The model misled, so trust the centre less and draw more rows."""
-        self.centre = self.centre._replace(reach=2 * self.centre.reach, error=4 * self.centre.error)
-        self._resample(2 * self.size)
-
-    def _resample(self, size: int) -> None:
-        self.size = size if 2 * size < self.height else self.height
-        if self.centre.reach < np.inf and self.size < self.height:
-            v = self.frame.variables(self.centre.point.v, exact=False)
-            self.scans = self._scan(v, self.centre.reach)
-        else:
-            self.scans = [hinge.rows.pilot(self.size) for hinge in self.problem.hinges]
-
-    def _scan(self, v: Floats, reach: float) -> list[Scan]:
-        return [
-            hinge.rows.scan(hinge.coefficients(v), self.size, _REACH * reach, self.round + 1)
-            for hinge in self.problem.hinges
-        ]
-
-    def _starts(self, model: Model, whole: bool) -> list[Start]:
-        """From the centre; and, where no larger sample is left to try, afresh."""
-        point, _, error, merit = self.centre
-        if error == np.inf:
-            return [loose_start(model, point)]
-        warm = Start(point, _WARM_GAP * error / model.drawn)
-        if whole and merit == np.inf:
-            warm = Start(point, 0.1 * loose_start(model, point).mu)
-        return [warm, loose_start(model, self.cold)] if whole else [warm]
+        if has_few_columns_in_use(problem):
+            return generate_columns(problem, start, warm, goal, max_iter)
+        return Search(problem, start, warm).run(goal, max_iter)

@@ -15,9 +15,12 @@ from bpoe.optimize._polish import polish
 from bpoe.optimize._program import Guess, Point, Program
 from bpoe.optimize._vertex import simplex
 
+ON_FLOOR = 1e-14
+"""An objective this near its floor is on it."""
 _GAPS = (1e-6, 1e-9, 1e-11, 1e-14)  # relative gaps at which to try the finish
 _MOVED = 0.02  # a stand-in whose multiplier changes by this share of its cap has moved
 _RESTARTS = 2
+_BOLDNESS = (0.95, 0.7)  # Clarabel's step lengths, in the order to try them
 
 
 class Goal(NamedTuple):
@@ -25,6 +28,8 @@ class Goal(NamedTuple):
     scale: float
     floor: float
     ceiling: float
+    rough: float = 0.0
+    """A relative gap at which an unproved point is enough."""
 
     def size(self, value: float) -> float:
         return max(abs(value), self.scale)
@@ -64,7 +69,7 @@ def solve_model(model: Model, starts: list[Start], goal: Goal) -> Step | None:
         if _moves_stand_ins(model, guess):
             return _rough(program, guess.point)
         guess.on_kink[model.stand_ins], guess.active[model.stand_ins] = False, model.was_active
-        for point in _finishes(program, guess):
+        for point in _finishes(model, guess):
             best = _better(best, _certified(model, point, goal))
             if _is_proved(best, goal):
                 return best
@@ -77,6 +82,9 @@ def solve_model(model: Model, starts: list[Start], goal: Goal) -> Step | None:
 def _guesses(model: Model, starts: list[Start], goal: Goal) -> Iterator[Guess | Step]:
     """Ever closer guesses to finish, or a step that needs no finish."""
     program = model.program
+    if model.is_wide:
+        yield from _wide_guesses(program, starts[0].point)
+        return
     if program.cone is None or program.cone.order == 2:
         for start in starts:
             restart = yield from _interior_guesses(model, start, goal)
@@ -85,10 +93,20 @@ def _guesses(model: Model, starts: list[Start], goal: Goal) -> Iterator[Guess | 
         for _ in range(_RESTARTS):
             restart = yield from _interior_guesses(model, restart, goal)
     near = _roughly(model, starts[-1], goal)
-    for boldness in (0.95, 0.7):
+    for boldness in _BOLDNESS:
         if guess := conic_guess(program, near, boldness):
             rough = _rough(program, guess.point)
             yield rough if rough.value >= goal.ceiling else guess
+
+
+def _wide_guesses(program: Program, start: Point) -> Iterator[Guess]:
+    """Leave a program with no room for a Hessian to the solvers that factorise it sparsely."""
+    if not program.is_linear:
+        guesses = (conic_guess(program, start.v, boldness) for boldness in _BOLDNESS)
+        yield from filter(None, guesses)
+    elif vertex := simplex(program, start, np.inf):
+        on_kink, active = np.zeros(len(program.constant), bool), np.zeros(len(program.cap), bool)
+        yield Guess(vertex, on_kink, active, vertex.lam > 0, 1e-7)
 
 
 def _interior_guesses(
@@ -104,7 +122,8 @@ def _interior_guesses(
             if step.settled:
                 yield step
         # Past this gap, an estimate would only fit the noise of its sample more closely.
-        if progress.gap <= progress.crossed or (relative <= 1e-9 and value >= goal.ceiling):
+        is_enough = relative <= (1e-9 if value >= goal.ceiling else goal.rough)
+        if progress.gap <= progress.crossed or is_enough:
             yield Step(iterate.point, value, 2 * progress.infeasibility)
         if relative <= gaps[0]:
             guess = iterate.guess()._replace(is_last=relative <= gaps[-1])
@@ -144,13 +163,16 @@ def _rough(program: Program, point: Point) -> Step:
     return Step(point, float(program.groups(point.v, program.residuals(point.v))[0]))
 
 
-def _finishes(program: Program, guess: Guess) -> Iterator[Point]:
+def _finishes(model: Model, guess: Guess) -> Iterator[Point]:
     """Candidates for the exact optimum, the likeliest first."""
+    program = model.program
+    if model.is_wide:
+        yield guess.point
     if program.is_linear:
         radius = 3 * guess.error + 1e-9 * (1 + np.abs(guess.point.v).max())
         if vertex := simplex(program, guess.point, radius):
             yield vertex
-    polished = polish(program, guess)
+    polished = None if model.is_wide else polish(program, guess)
     if polished and np.abs(polished.v).max() < 10 * (1 + np.abs(guess.point.v).max()):
         yield polished
 
@@ -166,7 +188,8 @@ def _certified(model: Model, point: Point, goal: Goal) -> Step:
     groups = program.groups(point.v, residuals)
     feasible = is_feasible(program, point.v, residuals, groups)
     bound = max(goal.floor, lower_bound(program, point))
-    return Step(point, float(groups[0]), bound=bound, settled=feasible)
+    value = goal.floor if groups[0] < goal.floor + ON_FLOOR else float(groups[0])
+    return Step(point, value, bound=bound, settled=feasible)
 
 
 def _is_proved(step: Step, goal: Goal) -> bool:

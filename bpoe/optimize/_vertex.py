@@ -8,11 +8,10 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from bpoe.optimize._matrix import Floats, is_dense, stack
+from bpoe.optimize._matrix import Floats, diagonal, is_dense, stack
 from bpoe.optimize._program import Point, Program, affine
 
 _OPTIONS = {
-    "presolve": False,
     "primal_feasibility_tolerance": 1e-10,
     "dual_feasibility_tolerance": 1e-9,
 }
@@ -23,7 +22,7 @@ def simplex(program: Program, guess: Point, radius: float) -> Point | None:
     """The optimum within `radius` of the guess in each variable, or None if HiGHS finds none."""
     residuals = program.residuals(guess.v)
     hinges = len(program.cap)
-    near = np.abs(residuals) <= radius * abs(program.matrix).sum(axis=1)
+    near = ~(np.abs(residuals) > radius * abs(program.matrix).sum(axis=1))
     near[hinges:] |= residuals[hinges:] > 0
     active = residuals[:hinges] > 0
     point = _solve_dual(program.folded(near, active), guess, radius)
@@ -40,9 +39,10 @@ def _solve_dual(local: Program, guess: Point, radius: float) -> Point | None:
     unit = float(np.median(caps)) if len(caps) else 1.0
     stretch = np.maximum(guess.lam[1:] / unit, 1.0)
     small = np.concatenate([local.linear[1:] * stretch[:, None], local.equalities])
-    sides = np.eye(count) if is_dense(local.matrix) else sparse.eye_array(count, format="csr")
+    boxed, radius = (count, radius) if radius < np.inf else (0, 1.0)
+    sides = diagonal(np.ones(boxed), count, not is_dense(local.matrix))
     gains = np.concatenate([local.residuals(v), affine(small, v)]) / radius
-    bounds = np.tile([0.0, np.inf], (len(gains) + 2 * count, 1))
+    bounds = np.tile([0.0, np.inf], (len(gains) + 2 * boxed, 1))
     bounds[: len(caps), 1] = np.where(local.group == 0, local.cap / unit, np.inf)
     bounds[rows + len(stretch) : len(gains), 0] = -np.inf
     columns = stack([local.matrix, small[:, :-1], sides, -sides]).T
@@ -50,14 +50,14 @@ def _solve_dual(local: Program, guess: Point, radius: float) -> Point | None:
     if ties is not None and is_dense(columns):
         ties = ties.toarray()
     result = linprog(
-        np.append(-gains, np.ones(2 * count)),
+        np.append(-gains, np.ones(2 * boxed)),
         A_ub=ties,
         b_ub=None if ties is None else np.zeros(ties.shape[0]),
         A_eq=columns,
         b_eq=-local.linear[0, :-1] / unit,
         bounds=bounds,
-        method="highs-ds",
-        options=_OPTIONS,
+        method="highs-ds" if boxed else "highs-ipm",
+        options={"presolve": not boxed, **_OPTIONS},
     )
     if result.status != 0:
         return None
