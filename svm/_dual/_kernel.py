@@ -1,0 +1,143 @@
+"""A kernel as the user names it, and its values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import assert_all_finite, gen_batches
+from sklearn.utils.extmath import row_norms
+
+from bpoe._threads import thread_map
+from bpoe.optimize._blas import single_threaded_blas
+from bpoe.optimize._matrix import Floats, Indices, Matrix, dense, is_dense
+from svm import _inputs
+from svm._dual._points import Points, evaluate
+from svm._dual._tiles import Formula
+
+_NAMES = ("linear", "rbf", "poly", "precomputed")
+_BATCH_ENTRIES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """``k(A, B)``. If it is precomputed, A is rows of its matrix and B is `points`."""
+
+    kind: str | Callable[[Matrix, Matrix], Matrix]
+    gamma: float
+    degree: int
+    coef0: float
+    precomputed: Matrix = field(default=None, repr=False, compare=False)
+    """The matrix of the training rows, during a fit."""
+
+    @classmethod
+    def of(cls, kind: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix, weight: Floats) -> Self:
+        """Check the parameters, and resolve gamma on the weighted training rows."""
+        if not callable(kind) and not (isinstance(kind, str) and kind in _NAMES):
+            raise ValueError(
+                f'kernel must be "linear", "rbf", "poly", "precomputed" or a callable; got {kind!r}'
+            )
+        degree = _inputs.count("degree", degree)
+        coef0 = _inputs.number("coef0", coef0, "a finite number")
+        if kind != "linear":
+            assert_all_finite(X, input_name="X")
+        if kind == "precomputed" and X.shape[0] != X.shape[1]:
+            raise ValueError(f'X must be square when kernel="precomputed"; got shape {X.shape}')
+        if isinstance(gamma, str) and gamma in ("scale", "auto"):
+            is_scaled = gamma == "scale" and kind in ("rbf", "poly")
+            gamma = 1 / (X.shape[1] * (_variance(X, weight) if is_scaled else 1.0))
+        allowed = 'a positive number, "scale" or "auto"'
+        gamma = _inputs.number("gamma", gamma, allowed, np.finfo(float).tiny)
+        return cls(kind, gamma, degree, coef0, X if kind == "precomputed" else None)
+
+    @property
+    def is_linear(self) -> bool:
+        return self.kind == "linear"
+
+    @property
+    def is_surely_psd(self) -> bool:
+        return self.kind in ("linear", "rbf") or (self.kind == "poly" and self.coef0 >= 0)
+
+    @property
+    def formula(self) -> Formula | None:
+        """None unless the kernel is built in."""
+        if self.kind == "rbf":
+            return Formula(True, self.gamma / np.log(2), 0.0, 1)
+        if self.kind == "poly":
+            return Formula(False, float(self.gamma), float(self.coef0), int(self.degree))
+        return Formula(False, 1.0, 0.0, 1) if self.is_linear else None
+
+    def points(self, X: Matrix) -> Matrix:
+        """What stands for the training rows: themselves, or their numbers if precomputed."""
+        return np.arange(float(X.shape[0]))[:, None] if self.kind == "precomputed" else X
+
+    def matrix(self, A: Matrix, B: Matrix) -> Floats:
+        """The dense matrix of ``k(a, b)``."""
+        if formula := self.formula:
+            right = Points.of(B, formula.is_radial)
+            return evaluate(formula, right.like(A), right)
+        if not callable(self.kind):
+            return dense(A[:, numbers(B)])
+        values, shape = self.kind(A, B), (A.shape[0], B.shape[0])
+        values = np.array(values.toarray() if sparse.issparse(values) else values, float, order="C")
+        if values.shape != shape or not np.isfinite(values).all():
+            found = f"shape {values.shape}" if values.shape != shape else "NaN or infinity"
+            raise ValueError(f"kernel must return a finite matrix of shape {shape}; got {found}")
+        return values
+
+    def times(self, A: Matrix, B: Matrix, coefficients: Floats) -> Floats:
+        """``matrix(A, B) @ coefficients``, without holding the matrix."""
+        height, formula = A.shape[0], self.formula
+        if not B.shape[0]:
+            return np.zeros((height, *coefficients.shape[1:]))
+        batches = list(gen_batches(height, max(_BATCH_ENTRIES // B.shape[0], 64)))
+        if formula is None:
+            return np.concatenate([self.matrix(A[rows], B) @ coefficients for rows in batches])
+        right = Points.of(B, formula.is_radial)
+        if coefficients.size == len(right):
+            vector = np.array(coefficients, float).ravel()
+            batches = list(
+                gen_batches(
+                    height, max(_BATCH_ENTRIES * len(right) // (1 + right.matrix.size), 1024)
+                )
+            )
+            sums = [evaluate(formula, right.like(A[rows]), right, vector) for rows in batches]
+            return np.concatenate(sums).reshape(height, *coefficients.shape[1:])
+        mix = coefficients.T
+        if np.count_nonzero(mix) < 0.1 * mix.size:  # as with many classes
+            mix = sparse.csr_array(mix)
+        with single_threaded_blas():
+            return np.concatenate(
+                thread_map(
+                    lambda rows: (mix @ evaluate(formula, right, right.like(A[rows]))).T, batches
+                )
+            )
+
+
+def numbers(points: Matrix) -> Indices:
+    """The rows of a precomputed kernel that its `points` stand for."""
+    return points[:, 0].astype(np.intp)
+
+
+def not_psd() -> ValueError:
+    return ValueError(
+        "kernel must be symmetric and positive semi-definite, but its matrix on X is not, so it is "
+        'no inner product and the problem has no provable optimum. With "poly", keep coef0 >= 0; '
+        "a precomputed matrix must hold similarities, not distances."
+    )
+
+
+def _variance(X: Matrix, weight: Floats) -> float:
+    """Of all the entries, with each row counted by its weight; 1 if they are all the same."""
+    share = weight / (weight.sum() * X.shape[1])
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = float(np.sum(share @ X))
+        if is_dense(X):
+            variance = share @ row_norms(X - mean, squared=True)
+        else:
+            shifted = sparse.csr_array((X.data - mean, X.indices, X.indptr), X.shape)
+            gaps = X.shape[1] - np.diff(X.indptr)
+            variance = share @ (row_norms(shifted, squared=True) + gaps * mean * mean)
+    _inputs.check_entries(X, np.array(variance))
+    return float(variance) if variance > (1e-15 * mean) ** 2 else 1.0
