@@ -1,7 +1,6 @@
 """What the estimators share: scikit-learn's contract around one two-class fit."""
 
 import warnings
-from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
@@ -33,6 +32,14 @@ class Fit(NamedTuple):
     bpoe: float
 
 
+class Given(NamedTuple):
+    """The arguments of ``fit``, as the user passed them."""
+
+    X: Any
+    y: Any
+    sample_weight: Any
+
+
 class Solved(NamedTuple):
     """One pair's fit in the user's terms, without the data that it was fitted to."""
 
@@ -45,8 +52,8 @@ class Solved(NamedTuple):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
-    """A subclass is a dataclass that adds its parameter and solves its problem."""
+class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
+    """A subclass is a dataclass that adds its parameter and overrides `_solve` or `_fit`."""
 
     _parameter: ClassVar[str | None] = None
     _gap_factor: ClassVar[float] = 1.0
@@ -66,9 +73,9 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator, metaclass=AB
     decision_function_shape: str = "ovr"
     random_state: int | np.random.RandomState | None = 0
 
-    @abstractmethod
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
         """Solve the class's problem. `start` is a plane of any scale, likely near the optimum."""
+        raise NotImplementedError
 
     @with_callbacks
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -83,11 +90,11 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator, metaclass=AB
         """
         options = self._options()
         data = self._dataset(X, y, sample_weight)
-        given = {"X": X, "y": y, "metadata": {"sample_weight": sample_weight}}
+        task = {"X": X, "y": y, "metadata": {"sample_weight": sample_weight}}
         context = self._init_callback_context(max_subtasks=self._count_tasks(data))
-        context.call_on_fit_task_begin(estimator=self, **given)
-        self._fit(data, options, context)
-        context.call_on_fit_task_end(estimator=self, reconstruction_attributes={}, **given)
+        context.call_on_fit_task_begin(estimator=self, **task)
+        self._fit(data, options, context, Given(X, y, sample_weight))
+        context.call_on_fit_task_end(estimator=self, reconstruction_attributes={}, **task)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
@@ -147,7 +154,9 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator, metaclass=AB
         """How many steps `_fit` reports to the callbacks."""
         return len(data.sides)
 
-    def _fit(self, data: Dataset, options: dict[str, Any], context: CallbackContext) -> None:
+    def _fit(
+        self, data: Dataset, options: dict[str, Any], context: CallbackContext, given: Given
+    ) -> None:
         solved = []
         for index, side in enumerate(data.sides):
             task = context.subcontext("pair").call_on_fit_task_begin(estimator=self)
@@ -179,12 +188,14 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator, metaclass=AB
             "norm_": pair.ends.training.length(plane.w),
             "margin_level_": float(plane.level),
             "n_iter_": int(plane.n_iter),
+            "total_weight_": pair.ends.training.total,
+            "_widest_tail": 0.0 if fit.bpoe else pair.ends.training.widest_tail(plane),
         }
         if self._parameter:
             numbers[f"{self._parameter}_"] = float(fit.parameter)
-        support, signed = pair.support(plane.shares)
+        support, signed = pair.support(fit.multiplier * plane.shares)
         b = plane.b - pair.ends.training.rows.centre @ plane.w
-        return Solved(plane.w, b, support, fit.multiplier * signed, numbers)
+        return Solved(plane.w, b, support, signed, numbers)
 
     def _store(self, data: Dataset, solved: list[Solved]) -> None:
         normals, intercepts, supports, duals, numbers = zip(*solved, strict=True)

@@ -1,6 +1,6 @@
 """The C-SVM."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from svm import _inputs
 from svm._auto import constant_with_warning, fit_auto
@@ -71,9 +71,8 @@ def _unpenalised(ends: Ends) -> Fit:
     if not ends.overlap.w.any():
         raise ValueError(_out_of_range(ends, 0.0))
     plane = completed(ends, 0.0, ends.overlap)
-    if not plane.value:
-        plane = replace(plane, shares=0 * plane.shares)
-    return Fit(plane, 0.0, ends.training.total * plane.value, 1.0, -ends.margin, plane.value)
+    objective, multiplier = ends.training.total * plane.value, float(plane.value > 0)
+    return Fit(plane, 0.0, objective, multiplier, 0.0 - ends.margin, plane.value)
 
 
 def _out_of_range(ends: Ends, regularization: float) -> str:

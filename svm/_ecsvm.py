@@ -69,6 +69,8 @@ class ECSVM(ExtendedSVM):
         ``-C_``, and the objective over the total weight.
     C_ : float
         The C that was used.
+    total_weight_ : float
+        The sum of the sample weights times the class weights.
     n_iter_ : int
     """
 

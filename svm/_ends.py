@@ -7,7 +7,7 @@ import numpy as np
 
 from bpoe.optimize._problem import dual_order, norm_gradient
 from svm._formulation import Tangent, least_bpoe, least_superquantile, least_superquantile_at_limit
-from svm._non_convex.span import Span
+from svm._non_convex.span import Span, WideSpan, span_of
 from svm._training import ROUNDING, Plane, Training
 
 
@@ -18,8 +18,8 @@ class Ends:
         """Any plane that separates the classes, once some fit has come across one."""
 
     @cached_property
-    def span(self) -> Span:
-        return Span(self.training)
+    def span(self) -> Span | WideSpan:
+        return span_of(self.training)
 
     @cached_property
     def limit(self) -> Plane:
@@ -75,7 +75,7 @@ class Ends:
         return replace(self.widest.scaled(1 / self.margin), level=1.0)
 
     @cached_property
-    def touching(self) -> tuple[np.ndarray, float] | None:
+    def touching(self) -> Plane | None:
         """On classes that do not separate, a plane whose margin is 0, if there is one."""
         return self.span.touching_plane(self.overlap)
 

@@ -9,10 +9,16 @@ from svm._training import Plane, Training, leads
 
 def fit_ec(ends: Ends, C: float, start: Plane | None = None) -> Plane:
     """The plane of least bPOE at the threshold -C, which is its value. `start` has any scale."""
-    plane = ends.convex(C, start) if C >= 0 else _nonconvex(ends, C, start)
+    plane = fit_ec_or_none(ends, C, start)
     if plane is None:
         raise ValueError(_out_of_range(ends, C))
-    return completed(ends, C, plane)
+    return plane
+
+
+def fit_ec_or_none(ends: Ends, C: float, start: Plane | None = None) -> Plane | None:
+    """`fit_ec`, or None where only ``w = 0`` fits."""
+    plane = ends.convex(C, start) if C >= 0 else _nonconvex(ends, C, start)
+    return plane and completed(ends, C, plane)
 
 
 def completed(ends: Ends, C: float, plane: Plane) -> Plane:

@@ -115,6 +115,18 @@ def number(
     return float(value)  # type: ignore[arg-type]
 
 
+def numbers(name: str, values: Any, allowed: str) -> Floats:
+    """`values` as an array, if they are one or more finite numbers in a list."""
+    array = np.asarray(values)
+    if (
+        array.ndim != 1
+        or array.dtype.kind not in "iuf"
+        or not (array.size and np.isfinite(array).all())
+    ):
+        raise ValueError(f"{name} must be {allowed}; got {values!r}")
+    return array.astype(float)
+
+
 def count(name: str, value: Any) -> int:
     return int(number(name, value, "an integer of at least 1", 1, kind=Integral))
 

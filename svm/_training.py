@@ -119,6 +119,10 @@ class Training:
         """The sum of the multipliers, over the total weight."""
         return float(self.rows.weight @ plane.shares) / self.total
 
+    def widest_tail(self, plane: Plane) -> float:
+        """The most that `mass` can be if the multipliers grow in proportion, within their caps."""
+        return self.mass(plane) / (float(plane.shares.max()) or 1.0)
+
     def mean_hinge(self, plane: Plane) -> float:
         slack = np.maximum(plane.level - self.margins(plane.w, plane.b), 0.0)
         return float(self.rows.weight @ slack) / self.total
