@@ -23,6 +23,8 @@ class Scenarios:
     """As the measures take it: `rows.weight`, or None if the caller gave none."""
     level: float = 0.0
     """The mean of the caller's offset."""
+    offset_size: float = 0.0
+    """The offset's mean distance from that."""
 
     @property
     def width(self) -> int:
@@ -57,7 +59,7 @@ def read_scenarios(
     height, index = matrix.shape[0], losses.index if hasattr(losses, "iloc") else None
     if index is None and hasattr(sample_weight, "iloc"):
         index = sample_weight.index
-    weight, level = np.ones(height), 0.0
+    weight, level, offset_size = np.ones(height), 0.0, 0.0
     if sample_weight is not None:
         weight = read_vector("sample_weight", sample_weight, height, index, "scenario")
         weight /= weight_scale(weight.min(), weight.max(keepdims=True)) or 1.0
@@ -65,8 +67,9 @@ def read_scenarios(
         offset = np.full(height, offset)
     if offset is not None:
         offset = read_vector("offset", offset, height, index, "scenario")
-        level = float(np.average(offset, weights=weight))
+        level = float(np.average(offset, weights=weight)) if np.ptp(offset) else offset[0]
         offset -= level
+        offset_size = float(np.average(np.abs(offset), weights=weight))
     rows = Rows.of(matrix, weight, offset=offset, centred=centred)
     if not np.isfinite(rows.spread).all():
         column = np.flatnonzero(~np.isfinite(rows.spread))[0]
@@ -74,7 +77,8 @@ def read_scenarios(
             f"losses must be finite and below 1e150 in size, but column {column} has a NaN, a "
             "missing value or a larger number"
         )
-    return Scenarios(rows, Labels(losses), None if sample_weight is None else weight, level)
+    given_weight = None if sample_weight is None else weight
+    return Scenarios(rows, Labels(losses), given_weight, level, offset_size)
 
 
 def _read_matrix(losses: Any) -> Matrix:

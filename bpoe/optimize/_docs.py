@@ -1,0 +1,30 @@
+"""The parts that the optimisers' docstrings share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PARAMETERS = {
+    "losses": """losses : array-like or sparse matrix of shape (scenarios, variables)
+        The loss of one unit of each variable in each scenario: negate returns. A frame's columns
+        label the answer.""",
+    "alpha": """alpha : float
+        A level in [0, 1]; 0.95 means the worst 5%.""",
+    "region": """budget : float or None
+        The value of ``sum(x)``. None leaves it free.
+    bounds : pair, sequence of pairs or scipy.optimize.Bounds, default (0, None)
+        As in ``linprog``: ``(lower, upper)`` for all the variables or for each, with None for no
+        bound.
+    constraints : scipy.optimize.LinearConstraint or sequence of them, optional
+        Linear constraints on x.""",
+    "offset": """offset : float or array-like of shape (scenarios,), optional
+        The part of each scenario's loss that does not depend on x.""",
+    "sample_weight": """sample_weight : array-like of shape (scenarios,), optional
+        The scenarios' probabilities, on any scale.""",
+}
+
+
+def documented(function: F) -> F:
+    function.__doc__ = (function.__doc__ or "") % _PARAMETERS
+    return function

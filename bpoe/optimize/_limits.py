@@ -1,0 +1,74 @@
+"""Limits on risk, for `minimize_cost`."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from bpoe.optimize._arguments import read_number, read_probability
+
+
+@dataclass(frozen=True, eq=False)
+class SuperquantileLimit:
+    """The constraint ``superquantile(losses @ x + offset, alpha) <= at_most``.
+
+    Parameters
+    ----------
+    losses : array-like or sparse matrix of shape (scenarios, variables)
+        The loss of one unit of each variable in each scenario: negate returns.
+    alpha : float
+        A level in [0, 1]; 0.95 means the worst 5%. At 1 every scenario must meet the limit.
+    at_most : float
+        The largest superquantile allowed, in the units of the losses.
+    offset : float or array-like of shape (scenarios,), optional
+        The part of each scenario's loss that does not depend on x.
+    sample_weight : array-like of shape (scenarios,), optional
+        The scenarios' probabilities, on any scale.
+    """
+
+    __module__ = "bpoe"
+
+    losses: Any = field(repr=False)
+    alpha: float
+    at_most: float
+    _: KW_ONLY
+    offset: Any = field(default=None, repr=False)
+    sample_weight: Any = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "alpha", read_probability("alpha", self.alpha))
+        object.__setattr__(self, "at_most", read_number("at_most", self.at_most))
+
+
+@dataclass(frozen=True, eq=False)
+class BpoeLimit:
+    """The constraint ``bpoe(losses @ x + offset, threshold, kind="lower") <= at_most``.
+
+    It allows the same x as a superquantile of at most `threshold` at level ``1 - at_most``, except
+    that ``at_most=1`` is no constraint.
+
+    Parameters
+    ----------
+    losses : array-like or sparse matrix of shape (scenarios, variables)
+        The loss of one unit of each variable in each scenario: negate returns.
+    threshold : float
+        The loss that counts as failure.
+    at_most : float
+        The largest buffered probability allowed, in [0, 1]. At 0 no scenario may exceed the
+        threshold.
+    offset : float or array-like of shape (scenarios,), optional
+        The part of each scenario's loss that does not depend on x.
+    sample_weight : array-like of shape (scenarios,), optional
+        The scenarios' probabilities, on any scale.
+    """
+
+    __module__ = "bpoe"
+
+    losses: Any = field(repr=False)
+    threshold: float
+    at_most: float
+    _: KW_ONLY
+    offset: Any = field(default=None, repr=False)
+    sample_weight: Any = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "threshold", read_number("threshold", self.threshold))
+        object.__setattr__(self, "at_most", read_probability("at_most", self.at_most))

@@ -1,0 +1,52 @@
+"""From an optimum to the caller's `Solution`."""
+
+from typing import Any
+
+import numpy as np
+
+from bpoe._measures import tail
+from bpoe.optimize._arguments import Labels
+from bpoe.optimize._problem import relative_gap
+from bpoe.optimize._region import Region
+from bpoe.optimize._scenarios import Scenarios
+from bpoe.optimize._solution import Multipliers, Solution
+from bpoe.optimize._units import Optimum
+
+
+def report(
+    optimum: Optimum,
+    value: float,
+    region: Region,
+    labels: Labels,
+    limit_multipliers: tuple[float, ...] = (),
+    **fields: Any,
+) -> Solution:
+    """The solution whose objective, computed again from its x, is `value`."""
+    lower, upper, rows = optimum.marginals
+    has_budget = region.budget is not None
+    ends = np.cumsum([has_budget, *region.heights])
+    multipliers = Multipliers(
+        float(rows[0]) if has_budget else None,
+        labels.attach(lower),
+        labels.attach(upper),
+        tuple(np.split(rows, ends)[1:-1]),
+        limit_multipliers,
+    )
+    return Solution(
+        x=labels.attach(optimum.x + 0.0),
+        value=value,
+        lower_bound=min(optimum.bound, value),
+        gap=relative_gap(value, optimum.bound, optimum.scale),
+        is_global=True,
+        multipliers=multipliers,
+        n_iter=optimum.n_iter,
+        **fields,
+    )
+
+
+def report_superquantile(
+    optimum: Optimum, scenarios: Scenarios, alpha: float, region: Region, mean_loss: float
+) -> Solution:
+    found = tail(scenarios.losses(optimum.x), alpha=alpha, sample_weight=scenarios.sample_weight)
+    value = found.superquantile
+    return report(optimum, value, region, scenarios.labels, tail=found, mean_loss=mean_loss)
