@@ -11,6 +11,7 @@ from scipy.optimize import linprog
 
 from bpoe.optimize._matrix import Floats, Indices, Mask
 from bpoe.optimize._problem import Problem
+from bpoe.optimize._rows import Draw
 from bpoe.optimize._search import Result, Search
 from bpoe.optimize._step import Goal
 
@@ -75,7 +76,7 @@ def _first_columns(problem: Problem, start: Floats, warm: bool) -> Mask:
     width = problem.width
     slope = problem.linear[0, :-1].copy()
     for hinge in problem.hinges:
-        scan = hinge.rows.scan(hinge.coefficients(start), 0, np.inf, 0)
+        scan = hinge.rows.scan(hinge.coefficients(start), Draw(0))
         slope[:width] += hinge.factor * hinge.gain * scan.gradient[:width]
     order = np.argsort(slope[:width] if problem.lower is not None else -np.abs(slope[:width]))
     kept = warm & (start[:width] != 0)

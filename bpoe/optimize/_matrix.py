@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from bpoe._threads import thread_map
-from bpoe.optimize._row_kernels import sparse_gram, standardize
+from bpoe.optimize._row_kernels import root_weighted, sparse_gram, standardize
 
 Floats: TypeAlias = NDArray[Any]  # of float64; numpy's stubs lose that in most arithmetic
 Indices: TypeAlias = NDArray[np.intp]
@@ -78,10 +78,12 @@ def gram(matrix: Matrix, weight: Floats) -> Floats:
     def block(start: int) -> Floats:
         rows = slice(start, start + step)
         if is_dense(matrix):
-            scaled = matrix[rows] * np.sqrt(weight[rows])[:, None]
+            scaled = root_weighted(matrix[rows], weight[rows])
             return scaled.T @ scaled
         pointers = matrix.indptr[start : start + step + 1]
         return sparse_gram(matrix.data, matrix.indices, pointers, weight[rows], width)
 
-    first, *rest = thread_map(block, range(0, max(height, 1), step))
+    if step >= height:
+        return block(0)
+    first, *rest = thread_map(block, range(0, height, step))
     return sum(rest, first)

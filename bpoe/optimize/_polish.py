@@ -22,7 +22,7 @@ def polish(program: Program, guess: Guess) -> Point | None:
     """Solve the equations of the guessed partition, and mend it where the solution disagrees."""
     point, on_kink, active, binding = guess[:4]
     hinges = len(program.cap)
-    for _ in range(_EXCHANGES):
+    for _ in range(_EXCHANGES if guess.error < 1e-5 or guess.is_last else 2):
         start = point._replace(beta=point.beta[on_kink], lam=point.lam * binding)
         start.lam[0] = 1.0
         solved = _newton(program.folded(on_kink, active), start, np.flatnonzero(binding))
@@ -72,7 +72,7 @@ def _newton(local: Program, point: Point, binding: Indices) -> Point | None:
         size = np.abs(dv).max() / (np.abs(v).max() + 1e-300)
         if not np.isfinite(size):
             return None
-        if step and (size < 1e-12 or size > last):
+        if (size < 1e-12 or size > last) if cone else step:
             break
         last = size
     return Point(v, beta, lam, nu)

@@ -6,7 +6,7 @@ and numba prunes the branches on them, so that one loop serves both storages.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,26 +14,31 @@ from numpy.typing import NDArray
 from bpoe._jit import jit, jit_sums
 
 if TYPE_CHECKING:
-    from bpoe.optimize._matrix import Floats, Indices, Mask
+    from bpoe.optimize._matrix import Floats, Indices
 
 _LEAST_LEVERAGE = 0.3
+_CACHED_ROWS = 64
 
 
 @jit
-def _extent(pointers: Indices | None, i: int, width: int) -> tuple[np.uint64, np.uint64]:
+def _extent(pointers: Indices | None, i: Any, width: int) -> tuple[np.uint64, np.uint64]:
     """Where row `i` starts among the stored values, and how many it has."""
     if pointers is None:
-        return np.uint64(i * width), np.uint64(width)
-    return np.uint64(pointers[i]), np.uint64(pointers[i + 1] - pointers[i])
+        return np.uint64(i) * np.uint64(width), np.uint64(width)
+    first = pointers[np.uint64(i)]
+    return np.uint64(first), np.uint64(pointers[np.uint64(i) + np.uint64(1)] - first)
+
+
+@jit
+def _stirred(bits: np.uint32) -> np.uint32:
+    return np.uint32(np.uint32(bits ^ (bits >> np.uint32(15))) * np.uint32(0x846CA68B))
 
 
 @jit
 def _uniform(i: int, seed: int) -> float:
     """A number in (0, 1] that depends only on the row and the seed."""
-    bits = (np.uint64(i) + (np.uint64(seed) << np.uint64(40))) * np.uint64(0x9E3779B97F4A7C15)
-    for _ in range(2):
-        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-    return float(np.int64(bits >> np.uint64(11)) + 1) * 2.0**-53
+    bits = _stirred(_stirred(_stirred(np.uint32(i + seed * 0x9E3779B9))))
+    return (np.int32(bits) + (2.0**31 + 1)) * 2.0**-32
 
 
 @jit_sums
@@ -86,6 +91,20 @@ def moments(
     return sums
 
 
+@jit
+def totals(weight: Floats, sign: NDArray[np.int8]) -> Floats:
+    """The weight of the negative rows and of the positive ones, summed in blocks for accuracy."""
+    result = np.zeros(2)
+    for start in range(0, len(sign), 1024):
+        negative = positive = 0.0
+        for i in range(start, min(start + 1024, len(sign))):
+            negative += weight[i] * (sign[i] < 0)
+            positive += weight[i] * (sign[i] > 0)
+        result[0] += negative
+        result[1] += positive
+    return result
+
+
 @jit_sums
 def project(
     values: Floats,
@@ -120,34 +139,30 @@ def scan(
     centre: Floats,
     precision: Floats,
     coefficients: Floats,
-    emphasis: Floats,
-    reach: float,
-    seed: int,
-    active: Mask,
-    importance: Floats,
-    key: Floats,
+    residual: Floats,
+    leverage: Floats,
 ) -> Floats:
-    """Sum the rows with a positive residual, and give every row a sampling key.
+    """Fill in each row's residual and leverage, and sum the rows whose residual is positive.
 
-    Returns the weighted sum of the active extended rows, followed by that of their residuals.
+    Returns the weighted sum of those extended rows, followed by that of their residuals.
     """
     width = len(centre)
-    sums = np.zeros(width + 4)
-    for i in range(start, stop):
-        first, count = _extent(pointers, i, width)
-        score, leverage = 0.0, _LEAST_LEVERAGE
-        for k in range(count):
-            j = k if columns is None else np.uint64(columns[first + k])
-            entry = values[first + k] - centre[j]
-            score += entry * coefficients[j]
-            leverage += entry * entry * precision[j]
-        residual = sign[i] * (score + coefficients[width])
-        residual += offset[i] * coefficients[width + 1] + coefficients[width + 2]
-        nearness = 1 / (1 + residual**2 / (reach**2 * leverage))
-        importance[i] = weight[i] * emphasis[np.uint64(sign[i] > 0)] * leverage * nearness**2
-        key[i] = _uniform(i, seed) / importance[i]
-        active[i] = residual > 0
-        if residual > 0:
+    sums, active = np.zeros(width + 4), np.empty(_CACHED_ROWS, np.uint64)
+    for block in range(start, stop, _CACHED_ROWS):
+        found = 0  # listing the active rows first spares a branch that cannot be predicted
+        for i in range(np.uint64(block), np.uint64(min(block + _CACHED_ROWS, stop))):
+            first, count = _extent(pointers, i, width)
+            score, size = coefficients[width], _LEAST_LEVERAGE
+            for k in range(count):
+                j = k if columns is None else np.uint64(columns[first + k])
+                entry = values[first + k] - centre[j]
+                score += entry * coefficients[j]
+                size += entry * entry * precision[j]
+            score = sign[i] * score + offset[i] * coefficients[width + 1] + coefficients[width + 2]
+            residual[i], leverage[i], active[found] = score, size, i
+            found += score > 0
+        for i in active[:found]:
+            first, count = _extent(pointers, i, width)
             signed = weight[i] * sign[i]
             for k in range(count):
                 j = k if columns is None else np.uint64(columns[first + k])
@@ -155,8 +170,26 @@ def scan(
             sums[width] += signed
             sums[width + 1] += weight[i] * offset[i]
             sums[width + 2] += weight[i]
-            sums[width + 3] += weight[i] * residual
+            sums[width + 3] += weight[i] * residual[i]
     return sums
+
+
+@jit
+def prioritize(
+    weight: Floats,
+    sign: NDArray[np.int8],
+    emphasis: Floats,
+    reach: float,
+    seed: int,
+    residual: Floats,
+    leverage: Floats,
+) -> None:
+    """Turn each leverage into the row's importance, and each residual into its sampling key."""
+    negative, positive, scale = emphasis[0], emphasis[1], 1 / reach**2
+    for i in range(len(weight)):
+        nearness = leverage[i] / (leverage[i] + scale * residual[i] ** 2)
+        leverage[i] *= weight[i] * (positive if sign[i] > 0 else negative) * nearness**2
+        residual[i] = _uniform(i, seed) / leverage[i]
 
 
 @jit
@@ -166,7 +199,7 @@ def fingerprints(
     """A number for each row that is equal for equal rows, however they are stored."""
     probe = np.empty(width)
     for column in range(width):
-        probe[column] = _uniform(column, 0)
+        probe[column] = _uniform(column, 1) + 2.0**-32 * _uniform(column, 2)
     result = np.zeros(height)
     for i in range(height):
         first, count = _extent(pointers, i, width)
@@ -220,4 +253,15 @@ def sparse_gram(
     for j in range(width):
         for below in range(j):
             result[below, j] = result[j, below]
+    return result
+
+
+@jit
+def root_weighted(matrix: Floats, weight: Floats) -> Floats:
+    """Each row of a dense matrix times the root of its weight."""
+    result = np.empty(matrix.shape)
+    for i in range(len(weight)):
+        root = np.sqrt(weight[i])
+        for j in range(matrix.shape[1]):
+            result[i, j] = root * matrix[i, j]
     return result

@@ -27,6 +27,15 @@ _PROBE = 48
 _OUTLYING = 20.0  # a spread of more than so many median distances is owed to outliers
 
 
+class Draw(NamedTuple):
+    """Which rows a scan is to draw."""
+
+    size: int
+    reach: float = np.inf
+    """How far a typical row's residual may yet move."""
+    seed: int = 0
+
+
 class Sample(NamedTuple):
     """Rows drawn from the data. `chance` is the probability with which each was drawn."""
 
@@ -79,14 +88,29 @@ class Rows:
         centred: bool = False,
     ) -> Self:
         """Measure the columns in one pass."""
-        height = matrix.shape[0]
-        sign = np.ones(height, np.int8) if sign is None else sign
-        offset = np.zeros(height) if offset is None else offset
-        centre, bulk = _bulk(matrix, weight, centred)
-        sums = np.sum(over_blocks(kernels.moments, matrix, weight, sign, centre), axis=0)
+        height, width = matrix.shape
+        sign = cls.filled(height, np.int8(1)) if sign is None else sign
+        offset = cls.filled(height, np.float64(0)) if offset is None else offset
+        rows = cls(matrix, weight, sign, offset, *np.zeros((3, width)), np.zeros((2, width)))
+        centre, typical, sums = rows.measure(centred)
         spread = np.sqrt(sums[2] / weight.sum())
-        size = np.where(bulk > 0, np.minimum(spread, _OUTLYING * bulk), spread)
-        return cls(matrix, weight, sign, offset, centre, spread, size, sums[:2])
+        size = np.where(typical > 0, np.minimum(spread, _OUTLYING * typical), spread)
+        return replace(rows, centre=centre, spread=spread, size=size, sums=sums[:2])
+
+    @staticmethod
+    def filled(height: int, value: np.generic) -> NDArray[Any]:
+        """A vector with the same value for every row."""
+        return np.full(height, value)
+
+    @property
+    def most_drawn(self) -> int:
+        """The largest sample that may be asked for."""
+        return self.shape[0]
+
+    def measure(self, centred: bool) -> tuple[Floats, Floats, Floats]:
+        """The columns' `bulk`, and their `column_sums` about its centre."""
+        centre, typical = bulk(self.matrix, self.weight, centred)
+        return centre, typical, column_sums(self.matrix, self.weight, self.sign, centre)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -104,7 +128,7 @@ class Rows:
     @cached_property
     def totals(self) -> Floats:
         """The weight of the rows with a negative, then a positive sign."""
-        return _totals(self.weight, self.sign)
+        return kernels.totals(self.weight, self.sign)
 
     def reweighted(self, weight: Floats) -> Self:
         """The same rows under other weights. The column statistics stay as they were."""
@@ -113,13 +137,11 @@ class Rows:
     def columns(self, kept: Indices) -> Self:
         """The same rows with only some columns, given in rising order."""
         matrix = self.matrix.take(kept, axis=1) if self.is_dense else self.matrix[:, kept]
-        statistics = {name: getattr(self, name)[..., kept] for name in _COLUMN_STATISTICS}
-        return replace(self, matrix=matrix, **statistics)
+        return replace(self, matrix=matrix, **self._statistics(kept))
 
     def pull(self, shares: Floats) -> Floats:
         """The sum of the centred rows, each times its sign, its weight and its share."""
-        arguments = self.weight * shares, self.sign, self.centre
-        sums = np.sum(over_blocks(kernels.moments, self.matrix, *arguments), axis=0)
+        sums = column_sums(self.matrix, self.weight * shares, self.sign, self.centre)
         return sums[1] - sums[0]
 
     def project(self, w: Floats) -> Floats:
@@ -140,20 +162,19 @@ class Rows:
             total += gram(standardized(block, self.centre, units, ones, ones[:, None]), part)
         return total
 
-    def scan(self, coefficients: Floats, size: int, reach: float, seed: int) -> Scan:
-        """Evaluate the hinge sum, and draw `size` rows by priority sampling.
+    def scan(self, coefficients: Floats, draw: Draw) -> Scan:
+        """Evaluate the hinge sum, and draw rows by priority sampling.
 
         A row's chance grows with its weight and leverage and falls with its distance from the kink
-        beyond `reach`. So the nearest are certain to be drawn, and farther ones stand for many.
+        beyond the reach. So the nearest are certain to be drawn, and farther ones stand for many.
         """
-        height, width = self.shape
-        active, importance, key = np.empty(height, bool), np.empty(height), np.empty(height)
-        precision = 1 / (width * np.where(self.spread > 0, self.spread, np.inf) ** 2)
+        height, (size, reach, seed) = self.shape[0], draw
+        key, importance = np.empty((2, height))  # first the residuals and the leverages
+        data = self.weight, self.sign, self.offset, self.centre, self._precision
+        blocks = over_blocks(kernels.scan, self.matrix, *data, coefficients, key, importance)
+        sums, active = np.sum(blocks, axis=0), key > 0
         emphasis = 1 / np.sqrt(np.where(self.totals > 0, self.totals, 1.0))
-        data = self.weight, self.sign, self.offset, self.centre, precision
-        results = active, importance, key
-        point = coefficients, emphasis, reach, seed
-        sums = np.sum(over_blocks(kernels.scan, self.matrix, *data, *point, *results), axis=0)
+        kernels.prioritize(self.weight, self.sign, emphasis, reach, seed, key, importance)
         cut = np.partition(key, size)[size] if size < height else np.inf
         drawn = np.flatnonzero(key < cut)
         sample = self._take(drawn, np.minimum(importance[drawn] * cut, 1.0))
@@ -166,13 +187,21 @@ class Rows:
             everything = np.flatnonzero(self.weight)
             sample = self._take(everything, np.ones(len(everything)))
             return Scan(0.0, np.zeros(width + 3), np.zeros(height, bool), sample)
-        scan = self.scan(np.append(np.zeros(width + 2), -1.0), size, np.inf, seed=0)
+        scan = self.scan(np.append(np.zeros(width + 2), -1.0), Draw(size))
         _, _, weight, sign, _, chance = scan.sample
         side, sure = (sign > 0).astype(np.intp), chance == 1
-        known = _totals(weight * sure, sign)
-        estimated = _totals(weight / chance * ~sure, sign)
+        known = kernels.totals(weight * sure, sign)
+        estimated = kernels.totals(weight / chance * ~sure, sign)
         chance[~sure] *= estimated[side[~sure]] / (self.totals - known)[side[~sure]]
         return scan
+
+    @cached_property
+    def _precision(self) -> Floats:
+        """Weights on the squared entries of a row under which the mean leverage is about 1."""
+        return 1 / (self.shape[1] * np.where(self.spread > 0, self.spread, np.inf) ** 2)
+
+    def _statistics(self, kept: Indices) -> dict[str, Any]:
+        return {name: getattr(self, name)[..., kept] for name in _COLUMN_STATISTICS}
 
     def _take(self, position: Indices, chance: Floats) -> Sample:
         parts = self.matrix, self.weight, self.sign, self.offset
@@ -191,7 +220,12 @@ def over_blocks(kernel: Callable[..., Any], matrix: Matrix, *arguments: Any) -> 
     )
 
 
-def _bulk(matrix: Matrix, weight: Floats, centred: bool) -> tuple[Floats, Floats]:
+def column_sums(matrix: Matrix, weight: Floats, sign: NDArray[np.int8], centre: Floats) -> Floats:
+    """Weighted sums about `centre`: of the negative rows, the positive rows, and the squares."""
+    return np.sum(over_blocks(kernels.moments, matrix, weight, sign, centre), axis=0)
+
+
+def bulk(matrix: Matrix, weight: Floats, centred: bool) -> tuple[Floats, Floats]:
     """From a few rows: each column's median if `centred`, and its median distance from that.
 
     Both are 0 for a sparse column with gaps, which cannot be shifted without filling them.
@@ -202,14 +236,9 @@ def _bulk(matrix: Matrix, weight: Floats, centred: bool) -> tuple[Floats, Floats
     if not is_dense(matrix):
         full = np.bincount(matrix.indices, minlength=width) == height
         probe = probe[:, full].toarray()
-    centre, bulk = np.zeros((2, width))
+    centre, typical = np.zeros((2, width))
     if centred:
         centre[full] = np.sort(probe, axis=0)[len(probe) // 2]
     with np.errstate(invalid="ignore"):  # the spread reports entries that are not finite
-        bulk[full] = np.sort(np.abs(probe - centre[full]), axis=0)[len(probe) // 2]
-    return centre, bulk
-
-
-def _totals(weight: Floats, sign: NDArray[np.int8]) -> Floats:
-    positive = weight * (sign > 0)
-    return np.array([(weight - positive).sum(), positive.sum()])
+        typical[full] = np.sort(np.abs(probe - centre[full]), axis=0)[len(probe) // 2]
+    return centre, typical

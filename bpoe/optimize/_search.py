@@ -11,7 +11,7 @@ from bpoe.optimize._matrix import Floats
 from bpoe.optimize._model import Frame, Model, Shares
 from bpoe.optimize._problem import Problem, relative_gap
 from bpoe.optimize._program import Point
-from bpoe.optimize._rows import Scan
+from bpoe.optimize._rows import Draw, Scan
 from bpoe.optimize._step import ON_FLOOR, Goal, Start, Step, loose_start, solve_model
 
 _ROUNDS_UNDER_CEILING = 3
@@ -20,7 +20,8 @@ _REACH = 2.0  # rows are drawn densely out to this many times a residual's expec
 _GAIN = 8.0  # the most that one round is trusted to shrink the residuals' error
 _ROWS_PER_VARIABLE = 30  # with these a round cuts the error severalfold,
 _ROWS_PER_DRAW = 50  # and its model costs about as much as its pass
-_LEAST_ROWS = 1000
+_LEAST_ROWS, _AMPLE_ROWS = 1000, 30_000
+_SETBACKS = 16  # by then the sample has doubled as far as the rows allow
 
 
 class SolverError(RuntimeError):
@@ -68,17 +69,21 @@ class Search:
     """The rounds of one solve, over all the problem's columns."""
 
     def __init__(self, problem: Problem, start: Floats, warm: bool) -> None:
-        self.problem, self.frame, self.round = problem, Frame(problem), 0
+        self.problem, self.frame = problem, Frame(problem)
+        self.round = self.setbacks = 0
         self.height = max(hinge.rows.shape[0] for hinge in problem.hinges)
         self.cold = self.frame.first_point(start)
         self.centre = _Centre(self.cold, 0.05, 1e-3) if warm else _Centre(self.cold, np.inf, np.inf)
         self._resample(
-            max(_ROWS_PER_VARIABLE * len(start), self.height // _ROWS_PER_DRAW, _LEAST_ROWS)
+            max(
+                _ROWS_PER_VARIABLE * len(start),
+                min(max(self.height // _ROWS_PER_DRAW, _LEAST_ROWS), _AMPLE_ROWS),
+            )
         )
 
     def run(self, goal: Goal, max_iter: int) -> Result:
         best: Result | None = None
-        while self.round < max_iter:
+        while self.round < max_iter and self.setbacks < _SETBACKS:
             self.round += 1
             model, whole = self.frame.model(self.scans), self.size == self.height
             step = solve_model(model, self._starts(model, whole), goal)
@@ -140,10 +145,12 @@ class Search:
     def _retreat(self) -> None:
         """The model misled, so trust the centre less and draw more rows."""
         self.centre = self.centre._replace(reach=2 * self.centre.reach, error=4 * self.centre.error)
+        self.setbacks += 1
         self._resample(2 * self.size)
 
     def _resample(self, size: int) -> None:
         self.size = size if 2 * size < self.height and not self.frame.is_wide else self.height
+        self.size = min(self.size, max(hinge.rows.most_drawn for hinge in self.problem.hinges))
         if self.centre.reach < np.inf and self.size < self.height:
             v = self.frame.variables(self.centre.point.v, exact=False)
             self.scans = self._scan(v, self.centre.reach)
@@ -151,10 +158,8 @@ class Search:
             self.scans = [hinge.rows.pilot(self.size) for hinge in self.problem.hinges]
 
     def _scan(self, v: Floats, reach: float) -> list[Scan]:
-        return [
-            hinge.rows.scan(hinge.coefficients(v), self.size, _REACH * reach, self.round + 1)
-            for hinge in self.problem.hinges
-        ]
+        draw = Draw(self.size, _REACH * reach, self.round + 1)
+        return [hinge.rows.scan(hinge.coefficients(v), draw) for hinge in self.problem.hinges]
 
     def _starts(self, model: Model, whole: bool) -> list[Start]:
         """From the centre; and, where no larger sample is left to try, afresh."""
