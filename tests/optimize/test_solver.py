@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from bpoe.optimize import _step
-from bpoe.optimize._problem import Hinge, Problem
+from bpoe.optimize._problem import Hinge, Problem, dual_order
 from bpoe.optimize._rows import Rows
 from bpoe.optimize._solve import solve
 
@@ -106,3 +106,48 @@ def test_units_do_not_change_the_answer():
     stretched = replace(problem, units=np.array([1e-2, 30.0, 1.0, 5.0, 0.1]))
     first, second = (solve(each, np.zeros(WIDTH + 1)) for each in (problem, stretched))
     assert first.v == pytest.approx(second.v, abs=1e-9)
+
+
+def wide_problem(seed, height, width, norm, storage=np.asarray):
+    """``0.01 * norm(w)`` plus a mean hinge loss, with the variables (w, t, b)."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((height, width)) * (rng.random((height, width)) < 0.3)
+    sign = np.where(X[:, :5].sum(axis=1) + rng.standard_normal(height) > 0, 1, -1).astype(np.int8)
+    rows = Rows.of(storage(X), np.ones(height), sign=sign)
+    mix = np.array([[0.0, -1.0, 0.0], [0.0, 0.0, 0.0], [0.0, 0.0, 1.0]])
+    linear = 0.01 * np.eye(1, width + 3, width)
+    problem = Problem([Hinge(rows, mix, 1 / height, -1.0)], linear, np.ones(width + 2), norm=norm)
+    return problem, X * sign[:, None], sign
+
+
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("seed", range(3))
+def test_generated_columns_reach_the_optimum_with_exact_zeros(seed, storage):
+    problem, signed, sign = wide_problem(seed, 60, 900, 1, storage)
+    result = solve(problem, np.zeros(902))
+    dual = linprog(
+        -np.ones(60), np.vstack([signed.T, -signed.T]), np.full(1800, 0.01), [sign], 0, (0, 1 / 60)
+    )
+    assert result.gap <= 1e-8
+    assert result.value == pytest.approx(-dual.fun, rel=1e-9)
+    assert np.count_nonzero(result.v[:900]) <= 60
+
+
+@pytest.mark.parametrize("norm", [1.5, 2, 3, np.inf])
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+def test_wide_problems_meet_their_own_dual(norm, storage):
+    problem, signed, sign = wide_problem(0, 20, 600, norm, storage)
+    result = solve(problem, np.zeros(602))
+    w, b, beta = result.v[:600], result.v[-1], result.shares[0].dense() / 20
+    primal = 0.01 * np.linalg.norm(w, norm) + np.maximum(1 - signed @ w - sign * b, 0).mean()
+    assert np.linalg.norm(beta @ signed, dual_order(norm)) <= 0.01 * (1 + 1e-8)
+    assert beta @ sign == pytest.approx(0, abs=1e-10)
+    assert primal == pytest.approx(beta.sum(), rel=2e-8)
+
+
+def test_slopes_are_the_bounds_multipliers():
+    problem = random_problem(5, 200)
+    result, step = solve(problem, np.zeros(WIDTH + 1)), 1e-6 * np.eye(WIDTH + 1)[2]
+    moved = replace(problem, lower=problem.lower + step, upper=problem.upper + step)
+    change = (plain_optimum(moved) - plain_optimum(problem)) / 1e-6
+    assert result.slopes[2] == pytest.approx(change, rel=1e-4)
