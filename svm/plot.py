@@ -1,0 +1,183 @@
+"""Pictures of a fitted two-class SVM. They need matplotlib."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+
+from bpoe.optimize._matrix import Floats, dense
+from bpoe.plot import tail
+from bpoe.plot._canvas import BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
+from svm import _inputs
+from svm._explain import explained, margin_level, weighed
+from svm._reading import Reading, is_linear, normal
+
+__all__ = ["boundary", "losses", "path"]
+
+_GRID = 200
+_MOST_NAMED = 10
+
+
+def boundary(model: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """Draw rows of two features, the model's boundary and its margins.
+
+    Rows on the wrong side of their class's margin, or on it, are ringed. On the training data they
+    are the support vectors, which make up the tail whose weight is the model's bPOE.
+
+    Parameters
+    ----------
+    model : fitted two-class classifier
+        As in `svm.normalized_losses`, with any kernel but a precomputed one.
+    X : array-like or sparse matrix of shape (n_samples, 2)
+    y : array-like of shape (n_samples,)
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    points = check_array(X, accept_sparse="csr", dtype=np.float64)
+    if points.shape[1] != 2:
+        raise ValueError(f"X must have two columns to draw a boundary; got {points.shape[1]}")
+    points, reading = dense(points), Reading.of(model, X, y)
+    level, (across, up) = margin_level(reading.model), _grid(points)
+    grid = _like(X, np.column_stack([across.ravel(), up.ravel()]))
+    scores = model.decision_function(grid).reshape(across.shape)
+
+    ax = axes_or_new(ax)
+    ax.contour(across, up, scores, [0.0], colors="black")
+    ax.plot([], [], color="black", label="boundary")
+    if level:
+        edges = [-abs(level), abs(level)]
+        ax.contourf(across, up, scores, edges, colors=BUFFER, alpha=0.25)
+        ax.contour(across, up, scores, edges, colors="black", linestyles="--", linewidths=0.8)
+        name = f"margin {level / reading.length:.3g}"
+        ax.plot([], [], color="black", linestyle="--", linewidth=0.8, label=name)
+    _draw_rows(ax, points, reading, reading.margins <= level + 1e-3 * abs(level))
+    first, second = getattr(X, "columns", ["feature 0", "feature 1"])
+    ax.set(xlabel=first, ylabel=second)
+    ax.legend(loc="best", fontsize="small")
+    return ax
+
+
+def losses(
+    model: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    bins: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the normalised losses, and mark what Property 5 says of them.
+
+    The tail starts at minus the margin, its mean is the threshold -C, and its weight is the model's
+    bPOE. Rows to the right of the boundary are misclassified.
+
+    Parameters
+    ----------
+    model, X, y, sample_weight
+        As in `svm.explain`.
+    bins : int or array-like, optional
+        As in `bpoe.plot.tail`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    reading, weight = weighed(model, X, y, sample_weight)
+    found = explained(reading, weight)
+    ax = tail(reading.losses, threshold=found.threshold, sample_weight=weight, bins=bins, ax=ax)
+    ax.axvline(0, color="black", linewidth=1, label="boundary")
+    legend = ax.get_legend()
+    ax.legend(loc="best", title=legend and legend.get_title().get_text(), title_fontsize="small")
+    ax.set(
+        xlabel="normalised loss",
+        title=f"C = {-found.threshold:.3g}, margin = {found.margin:.3g}, bPOE = {found.bpoe:.3g}",
+    )
+    return ax
+
+
+def path(models: Iterable[Any], *, kind: str = "bpoe", ax: Axes | None = None) -> Axes:
+    """Draw the least bPOE, or the direction of w, against C.
+
+    Parameters
+    ----------
+    models : sequence of fitted two-class estimators
+        As `svm.path` returns. Each is placed at minus its ``threshold_``.
+    kind : "bpoe" or "coefficients"
+        With "bpoe", optima that are not proved global are hollow. With "coefficients", each w is
+        scaled to norm 1, and the ten largest entries are named.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    _inputs.choice("kind", kind, "bpoe", "coefficients")
+    fits = list(models)
+    if not fits or not all(hasattr(m, "threshold_") and len(m.classes_) == 2 for m in fits):
+        raise ValueError("models must be fitted estimators of two classes, as svm.path returns")
+    if kind == "coefficients" and not all(map(is_linear, fits)):
+        raise ValueError('kind must be "bpoe" for kernel models, which have no coefficients')
+    fits.sort(key=lambda model: -model.threshold_)
+    Cs = np.array([-model.threshold_ for model in fits])
+
+    ax = axes_or_new(ax)
+    (_draw_bpoe if kind == "bpoe" else _draw_coefficients)(ax, Cs, fits)
+    if Cs[0] < 0:
+        ax.axvspan(Cs[0], min(Cs[-1], 0), color="0.92", zorder=0, label="non-convex")
+    ax.set(xlabel="C")
+    ax.grid(alpha=0.3)
+    ax.legend(loc="best", fontsize="small")
+    return ax
+
+
+def _grid(points: Floats) -> tuple[Floats, ...]:
+    low, high = points.min(axis=0), points.max(axis=0)
+    room = np.where(high > low, 0.08 * (high - low), 1.0)
+    return tuple(np.meshgrid(*np.linspace(low - room, high + room, _GRID).T))
+
+
+def _like(X: Any, rows: Floats) -> Any:
+    """The rows as a frame if X is one, since the model may know its columns by name."""
+    return type(X)(dict(zip(X.columns, rows.T, strict=True))) if hasattr(X, "columns") else rows
+
+
+def _draw_rows(ax: Axes, points: Floats, reading: Reading, in_tail: Any) -> None:
+    size = float(np.clip(4000 / len(points), 2, 20))
+    sides = zip((-1, 1), reading.model.classes_, (PLAIN, BUFFERED), "o^", strict=True)
+    for sign, label, colour, marker in sides:
+        side = points[reading.sign == sign].T
+        ax.scatter(*side, s=size, c=colour, marker=marker, linewidths=0, label=f"class {label}")
+    ring: dict[str, Any] = {"facecolors": "none", "edgecolors": "0.25", "linewidths": size / 30}
+    ax.scatter(*points[in_tail].T, s=3.5 * size, label="tail", **ring)
+
+
+def _draw_bpoe(ax: Axes, Cs: Floats, models: list[Any]) -> None:
+    values = np.array([model.bpoe_ for model in models])
+    local = np.array([not model.is_global_ for model in models])
+    ax.plot(Cs, values, "o-", color=BUFFERED, label="least bPOE")
+    if local.any():
+        style: dict[str, Any] = {"color": BUFFERED, "markerfacecolor": "white"}
+        ax.plot(Cs[local], values[local], "o", label="not proved global", **style)
+    ax.set(ylabel="bPOE at the threshold \N{MINUS SIGN}C")
+
+
+def _draw_coefficients(ax: Axes, Cs: Floats, models: list[Any]) -> None:
+    directions = np.array([normal(model) / (model.norm_ or np.nan) for model in models])
+    sizes = np.nan_to_num(np.abs(directions)).max(axis=0)
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    names = getattr(models[0], "feature_names_in_", None)
+    for j in order[:_MOST_NAMED]:
+        ax.plot(Cs, directions[:, j], ".-", label=f"feature {j}" if names is None else names[j])
+    if len(rest := order[_MOST_NAMED:]):  # as one broken line, since there may be thousands
+        heights = np.vstack([directions[:, rest], np.full(len(rest), np.nan)]).T.ravel()
+        ax.plot(np.tile(np.append(Cs, np.nan), len(rest)), heights, color="0.8", zorder=1)
+    ax.set(ylabel="w / \N{DOUBLE VERTICAL LINE}w\N{DOUBLE VERTICAL LINE}")
