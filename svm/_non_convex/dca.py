@@ -8,13 +8,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
+
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._problem import norm_gradient
 from svm._non_convex.objectives import Objective
 from svm._training import Plane
 
-STALLED = 1e-11
-"""A relative gain below this is rounding."""
+_STALLED = 1e-11  # a smaller relative gain is rounding
+_NOISE = 1e-13  # and so is the sign of a coefficient this much smaller than the largest
 
 
 def steps(objective: Objective, w: Floats, start: Plane | None = None) -> Iterator[Plane]:
@@ -24,7 +26,7 @@ def steps(objective: Objective, w: Floats, start: Plane | None = None) -> Iterat
     """
     training, last = objective.span.training, None
     while True:
-        slope = norm_gradient(w, training.norm)
+        slope = norm_gradient(w * (np.abs(w) > _NOISE * np.abs(w).max()), training.norm)
         plane = objective.step(slope, last or start)
         if plane is None:
             return
@@ -57,4 +59,4 @@ def best_descent(objective: Objective, unit_planes: Iterable[Plane]) -> Plane | 
 
 
 def is_better(plane: Plane, other: Plane) -> bool:
-    return plane.value < other.value * (1 - STALLED)
+    return plane.value < other.value * (1 - _STALLED)

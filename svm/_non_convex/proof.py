@@ -19,7 +19,7 @@ from svm._non_convex.dca import descend, is_better
 from svm._non_convex.objectives import LeastSuperquantile, Objective
 from svm._training import Plane, Training
 
-MOST_L1_FEATURES = 12
+MOST_L1_FEATURES = 20
 _CHEAP_PROGRAMS = 40  # "auto" proves the optimum when it takes no more small programs than this
 _SMALL_ENTRIES = 20_000  # a program with this many entries costs as much as two small ones
 _TIE = 1e-7
@@ -78,7 +78,9 @@ class _Proof:
         self.objective, self.span, self.best = objective, objective.span, plane
         self.training = objective.span.training
         self.is_complete = True
-        self.normals = [plane.w / (objective.tail(plane)[1] * self.training.length(plane.w))]
+        self.normals = [
+            plane.w / max(objective.tail(plane)[1] * self.training.length(plane.w), 1e-100)
+        ]
         """Normals with a superquantile of 1. They show a reach to be long without a program."""
 
     def run(self) -> None:

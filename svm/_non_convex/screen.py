@@ -26,11 +26,14 @@ class _Round(NamedTuple):
 
 _STARTS = 48
 _ROUNDS = (
-    _Round(1500, 12, 0.5, 0.1, 16),
+    _Round(1500, 20, 1.0, 0.1, 16),
     _Round(6000, 16, 0.2, 0.03, 6),
-    _Round(24000, 24, 0.08, 0.005, 3),
+    _Round(24000, 20, 0.08, 0.005, 3),
 )
 _LAST_ROUND = _Round(np.inf, 60, 0.03, 1e-4, 3)
+_AXES, _AXES_KEPT = 32, 4
+_APART, _DESCENTS = 0.02, 3
+_NUDGE = 1e-3
 _MOMENTUM = 0.6
 _LEVEL_UPDATES = 3
 _CLOSE = 0.01  # a start whose value is within this share of the best may still win
@@ -45,31 +48,45 @@ class Screen:
     def __init__(self, span: Span | WideSpan, nu: float, threshold: float | None = None) -> None:
         self.span, self.training, self.nu, self.threshold = span, span.training, nu, threshold
         self.everything = Tails.of(span.training)
+        self.scale = float(span.training.deviations.sum())
 
     def starts(self, leads: Sequence[Floats]) -> list[Plane]:
         """Planes with unit normals, the most promising first. The best lead is not above them."""
-        known = _directions(self.span.point(np.array(leads)))
-        points = np.concatenate([known, self._random_points()])
+        known = np.concatenate([_directions(self.span.point(np.array(leads))), self._thin_axes()])
+        random = self._random_points()
+        nudged = _unit(known + _NUDGE * random[0])  # off their ties, which rounding would break
+        points = np.concatenate([nudged, random])
         for plan in _ROUNDS:
-            points, values = self._round(plan, points)
-        points, values = np.concatenate([points, known]), self._ranked(points, known)
+            points = self._round(plan, points)
+        points, values = self._ranked(self.everything, np.concatenate([points, known]))
+        points = _distinct(points[values <= values[0] + _CLOSE * abs(values[0])], _APART, _DESCENTS)
+        if np.count_nonzero(self.everything.share) > _ROUNDS[0].rows:
+            points = self._round(_LAST_ROUND, points[:1])
+        return self._planes(self._unit_normals(points))
+
+    def _ranked(self, tails: Tails, points: Floats) -> tuple[Floats, Floats]:
+        """The points and their values, best first."""
+        self._follow(tails, points)
+        values = tails.read(self._unit_normals(points), self.nu).value
         order = np.argsort(values, kind="stable")
-        points, values = points[order], values[order]
-        if self.training.rows.shape[0] > _ROUNDS[0].rows:
-            points, values = self._round(_LAST_ROUND, points[:1])
-        close = values <= values[0] + _CLOSE * abs(values[0])
-        return self.planes(self.span.normal(_distinct(points[close], 0.02, 3)[0]))
+        return points[order], values[order]
 
-    def _ranked(self, points: Floats, known: Floats) -> Floats:
-        points = np.concatenate([points, known])
-        self._follow(self.everything, points)
+    def _unit_normals(self, points: Floats) -> Floats:
         normals = self.span.normal(points)
-        return self.everything.read(normals, self.nu).value / _norms(normals, self.training)[0]
+        return normals / _norms(normals, self.training)[0][:, None]
 
-    def planes(self, normals: Floats) -> list[Plane]:
-        """Each normal at unit length, with its best intercept and its superquantile at `nu`."""
+    def _thin_axes(self) -> Floats:
+        """The best single features. A rare one is a sharp optimum, which a descent steps over."""
         training = self.training
-        normals = normals / _norms(normals, training)[0][:, None]
+        varying = np.flatnonzero(training.rows.spread)
+        thin = varying[np.argsort(training.deviations[varying], kind="stable")[:_AXES]]
+        points = _directions(self.span.point(1.0 * (thin[:, None] == np.arange(training.width))))
+        tails = self._sample(_ROUNDS[-1].rows)
+        return self._ranked(tails, np.concatenate([points, -points]))[0][:_AXES_KEPT]
+
+    def _planes(self, normals: Floats) -> list[Plane]:
+        """Unit normals, each with its best intercept and its superquantile at `nu`."""
+        training = self.training
         values, cuts, _ = self.everything.read(normals, self.nu)
         intercepts = (cuts[:, -1] - cuts[:, 0]) / 2 + normals @ training.rows.centre
         shares = np.zeros(training.rows.shape[0])
@@ -88,8 +105,8 @@ class Screen:
         points = _directions(np.concatenate([span.point(wide / deviations), span.pull(slopes)]))
         return np.concatenate([points, -points])
 
-    def _round(self, plan: _Round, points: Floats) -> tuple[Floats, Floats]:
-        """The best distinct points that the descents pass, and their values, best first."""
+    def _round(self, plan: _Round, points: Floats) -> Floats:
+        """The best distinct points that the descents pass, best first."""
         tails = self._sample(plan.rows)
         self._follow(tails, points)
         best, least, heading = points.copy(), np.full(len(points), np.inf), np.zeros(points.shape)
@@ -99,9 +116,7 @@ class Screen:
             best[better], least[better] = points[better], values[better]
             heading = _MOMENTUM * heading + (1 - _MOMENTUM) * _unit(gradients)
             points = _unit(points - angle * heading)
-        order = np.argsort(least, kind="stable")
-        points, kept = _distinct(best[order], plan.last_angle, plan.survivors)
-        return points, least[order][kept]
+        return _distinct(best[np.argsort(least, kind="stable")], plan.last_angle, plan.survivors)
 
     def _evaluate(self, tails: Tails, points: Floats) -> tuple[Floats, Floats]:
         """The normalised superquantiles, and the directions of their gradients."""
@@ -109,14 +124,14 @@ class Screen:
         lengths, slopes = _norms(normals, self.training)
         values, _, pulls = tails.read(normals, self.nu)
         values /= lengths
-        return values, self.span.pull(pulls @ tails.matrix - values[:, None] * slopes)
+        concave = _coarse(values / self.scale)[:, None] * self.scale * _coarse(slopes)
+        return values, self.span.pull(pulls @ tails.matrix - concave)
 
     def _follow(self, tails: Tails, points: Floats) -> None:
         """Move nu towards the least bPOE among the points. Each update is a bound on it."""
         if self.threshold is None:
             return
-        normals = self.span.normal(points)
-        normals /= _norms(normals, self.training)[0][:, None]
+        normals = self._unit_normals(points)
         for _ in range(_LEVEL_UPDATES):
             values, cuts, _ = tails.read(normals, self.nu)
             cut = cuts.mean(axis=1)
@@ -161,6 +176,16 @@ def _norms(normals: Floats, training: Training) -> tuple[Floats, Floats]:
     return np.vecdot(slopes, normals), slopes
 
 
+def _coarse(values: Floats) -> Floats:
+    """Rounded to 16 bits.
+
+    Only the norm's part of a gradient varies smoothly with the point, and the steps would magnify
+    its rounding errors until the units or the storage of X decided where a descent ends.
+    """
+    fraction, exponent = np.frexp(values)
+    return np.ldexp(np.rint(fraction * 2**16), exponent - 16)
+
+
 def _unit(vectors: Floats) -> Floats:
     return vectors / (np.sqrt(np.vecdot(vectors, vectors))[:, None] + 1e-300)
 
@@ -169,10 +194,10 @@ def _directions(points: Floats) -> Floats:
     return _unit(points[points.any(axis=1)])
 
 
-def _distinct(points: Floats, angle: float, count: int) -> tuple[Floats, list[int]]:
+def _distinct(points: Floats, angle: float, count: int) -> Floats:
     """The first `count` points that are not within `angle` of an earlier one."""
     alike, kept = points @ points.T > np.cos(angle), [0]
     for i in range(1, len(points)):
         if len(kept) < count and not alike[i, kept].any():
             kept.append(i)
-    return points[kept], kept
+    return points[kept]

@@ -114,7 +114,8 @@ class WideSpan:
         self.training, rows = training, training.rows
         height, width = rows.shape
         share = rows.weight / training.total
-        self.matrix = standardized(rows.matrix, rows.centre, np.ones(width), np.ones(height))
+        unscaled = np.ones(width), np.ones(height), np.empty((height, 0))
+        self.matrix = standardized(rows.matrix, rows.centre, *unscaled)
         self.mean = (share @ self.matrix) * training.fit_intercept
         self.mixing = self._mixing(share)
         blocks = np.array_split(self.mixing, 1 + len(self.mixing) * width // _BLOCK_ENTRIES)
