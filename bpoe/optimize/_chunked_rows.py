@@ -133,7 +133,7 @@ class ChunkedRows(Rows):
         marks, answers = zip(*dask.compute(*tasks), strict=True)
         if self.marks and self.marks != list(marks):
             raise ValueError(
-                "The dask array gave different values on two passes; it must give the same on each. "
+                "The dask array gave different values on two passes, and must give the same. "
                 "Seed its random numbers, or persist it."
             )
         self.marks[:] = marks

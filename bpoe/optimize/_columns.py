@@ -12,7 +12,7 @@ from scipy.optimize import linprog
 from bpoe.optimize._matrix import Floats, Indices, Mask
 from bpoe.optimize._problem import Problem
 from bpoe.optimize._rows import Draw
-from bpoe.optimize._search import Result, Search
+from bpoe.optimize._search import Result, Search, Warm
 from bpoe.optimize._step import Goal
 
 _FIRST_COLUMNS = 64
@@ -20,6 +20,7 @@ _ROUGH_GAP = 3e-3  # while many columns are missing, an exact solution would be 
 _ROUGH_ROUNDS = 12
 _ROUNDING = 1e-10
 _FEW = 0.1
+_REACH = 0.1  # how far new columns are likely to move a residual
 
 
 def has_few_columns_in_use(problem: Problem) -> bool:
@@ -40,13 +41,14 @@ def has_few_columns_in_use(problem: Problem) -> bool:
 
 
 def generate_columns(
-    problem: Problem, start: Floats, warm: bool, goal: Goal, max_iter: int
+    problem: Problem, start: Floats, warm: Warm | None, goal: Goal, max_iter: int
 ) -> Result:
     width, rough, v = problem.width, _ROUGH_GAP, start
-    kept = _first_columns(problem, start, warm)
+    kept = _first_columns(problem, start, warm is not None)
+    warm = warm and Warm(warm.reach)
     for n_iter in range(1, max_iter + 1):
         variables = np.append(np.flatnonzero(kept), np.arange(width, len(start)))
-        search = Search(_restricted(problem, variables), v[variables], warm or n_iter > 1)
+        search = Search(_restricted(problem, variables), v[variables], warm)
         result = search.run(goal._replace(ceiling=np.inf, rough=rough), max_iter)
         slope, urge = _prices(problem, result)
         v, slopes = np.zeros(len(start)), np.pad(slope, (0, len(start) - width))
@@ -56,6 +58,7 @@ def generate_columns(
         is_complete = not len(missing) or result.value <= goal.floor
         if is_complete and (not rough or result.gap <= goal.tol):
             return result
+        warm = Warm(_REACH if rough else _REACH / 4)
         if rough:  # columns leave only in these rounds, so the exact ones must end
             size = np.abs(v[:width] / problem.units[:width])
             is_idle = (urge < -_FEW * np.abs(urge[kept]).max()) & (size < _FEW**2 * size.max())

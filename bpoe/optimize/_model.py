@@ -69,6 +69,13 @@ class Model:
         reach = float(distance[within[-1]]) + 1e-9
         return reach, reach * float(caps[within].sum()) / 4
 
+    def error_at(self, point: Point, reach: float) -> float:
+        """How far the objective is from its optimum, if a residual is about `reach` from its."""
+        program, drawn = self.program, self.drawn
+        caps = program.multiplier_caps(np.maximum(point.lam, 1e-3))[:drawn]
+        within = np.abs(program.residuals(point.v)[:drawn]) < reach
+        return reach * float(caps @ within + len(point.v) * caps.min()) / 4
+
     def shares(self, point: Point) -> list[Shares]:
         """The multipliers of each hinge's rows, drawn or not."""
         caps = self.program.multiplier_caps(point.lam)

@@ -22,7 +22,7 @@ def polish(program: Program, guess: Guess) -> Point | None:
     """Solve the equations of the guessed partition, and mend it where the solution disagrees."""
     point, on_kink, active, binding = guess[:4]
     hinges = len(program.cap)
-    for _ in range(_EXCHANGES if guess.error < 1e-5 or guess.is_last else 2):
+    for _ in range(2 if guess.is_first else _EXCHANGES):
         start = point._replace(beta=point.beta[on_kink], lam=point.lam * binding)
         start.lam[0] = 1.0
         solved = _newton(program.folded(on_kink, active), start, np.flatnonzero(binding))

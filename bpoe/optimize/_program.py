@@ -32,6 +32,8 @@ class Guess(NamedTuple):
     """The groups that are limits and hold with equality."""
     error: float
     """An estimate of the largest error in a variable."""
+    is_first: bool = False
+    """Whether it is the method's first, which is worth only a quick finish."""
     is_last: bool = True
     """Whether the method that made it can get no closer."""
 

@@ -46,6 +46,17 @@ class Result:
     slopes: Floats
     """The bounds' multipliers: positive at a lower bound, negative at an upper one."""
     n_iter: int
+    point: Point
+    """The solver's own view of the solution, for a later solve to start from."""
+
+
+class Warm(NamedTuple):
+    """What is known of a start that is near the optimum."""
+
+    reach: float = 0.05
+    """How far a typical residual is from its value at the optimum."""
+    previous: Result | None = None
+    """The result of a problem with the same constraints, whose multipliers are near too."""
 
 
 class _Centre(NamedTuple):
@@ -68,12 +79,15 @@ class _Centre(NamedTuple):
 class Search:
     """The rounds of one solve, over all the problem's columns."""
 
-    def __init__(self, problem: Problem, start: Floats, warm: bool) -> None:
+    def __init__(self, problem: Problem, start: Floats, warm: Warm | None) -> None:
         self.problem, self.frame = problem, Frame(problem)
         self.round = self.setbacks = 0
         self.height = max(hinge.rows.shape[0] for hinge in problem.hinges)
         self.cold = self.frame.first_point(start)
-        self.centre = _Centre(self.cold, 0.05, 1e-3) if warm else _Centre(self.cold, np.inf, np.inf)
+        point, known = self.cold, warm and warm.previous and warm.previous.point
+        if known and all(len(known[k]) == len(point[k]) for k in (0, 2, 3)):
+            point = known._replace(v=point.v)
+        self.centre = _Centre(point, warm.reach if warm else np.inf, np.inf)
         self._resample(
             max(
                 _ROWS_PER_VARIABLE * len(start),
@@ -128,6 +142,7 @@ class Search:
             *self.frame.constraint_multipliers(model.program, point),
             self.frame.bound_multipliers(model.program, point),
             self.round,
+            point,
         )
         return result, reached, scans
 
@@ -163,10 +178,11 @@ class Search:
 
     def _starts(self, model: Model, whole: bool) -> list[Start]:
         """From the centre; and, where no larger sample is left to try, afresh."""
-        point, _, error, merit = self.centre
-        if error == np.inf:
+        point, reach, error, _ = self.centre
+        if reach == np.inf:
             return [loose_start(model, point)]
+        if error == np.inf:
+            error = model.error_at(point, reach)
+            self.centre = self.centre._replace(error=error)
         warm = Start(point, _WARM_GAP * error / model.drawn)
-        if whole and merit == np.inf:
-            warm = Start(point, 0.1 * loose_start(model, point).mu)
         return [warm, loose_start(model, self.cold)] if whole else [warm]

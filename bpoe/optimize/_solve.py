@@ -6,17 +6,17 @@ from bpoe.optimize._blas import single_threaded_blas
 from bpoe.optimize._columns import generate_columns, has_few_columns_in_use
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._problem import Problem
-from bpoe.optimize._search import Result, Search, SolverError
+from bpoe.optimize._search import Result, Search, SolverError, Warm
 from bpoe.optimize._step import Goal
 
-__all__ = ["Result", "SolverError", "solve"]
+__all__ = ["Result", "SolverError", "Warm", "solve"]
 
 
 def solve(
     problem: Problem,
     start: Floats,
     *,
-    warm: bool = False,
+    warm: Warm | bool | None = None,
     tol: float = 1e-8,
     max_iter: int = 100,
     ceiling: float = np.inf,
@@ -27,6 +27,7 @@ def solve(
     proves nothing, when it finds no value below `ceiling`. That spares it a trivial optimum with
     every row on the kink, which the caller can recognise more cheaply.
     """
+    warm = Warm() if warm is True else warm or None
     goal = Goal(tol, problem.scale, problem.floor, ceiling)
     with single_threaded_blas(), np.errstate(all="ignore"):
         if has_few_columns_in_use(problem):

@@ -126,7 +126,9 @@ def _interior_guesses(
         if progress.gap <= progress.crossed or is_enough:
             yield Step(iterate.point, value, 2 * progress.infeasibility)
         if relative <= gaps[0]:
-            guess = iterate.guess()._replace(is_last=relative <= gaps[-1])
+            guess = iterate.guess()._replace(
+                is_first=len(gaps) == len(_GAPS), is_last=relative <= gaps[-1]
+            )
             # More rows on the kink than variables is either degeneracy or too early a guess.
             is_early = relative > _GAPS[1] and guess.on_kink.sum() > len(guess.point.v)
             if guess.is_last or not (is_early or value >= goal.ceiling):
@@ -170,7 +172,8 @@ def _finishes(model: Model, guess: Guess) -> Iterator[Point]:
         yield guess.point
     if program.is_linear:
         radius = 3 * guess.error + 1e-9 * (1 + np.abs(guess.point.v).max())
-        if vertex := simplex(program, guess.point, radius):
+        most = 1.5 * guess.on_kink[: len(program.cap)].sum() + 8 if guess.is_first else np.inf
+        if vertex := simplex(program, guess.point, radius, most):
             yield vertex
     polished = None if model.is_wide else polish(program, guess)
     if polished and np.abs(polished.v).max() < 10 * (1 + np.abs(guess.point.v).max()):

@@ -18,11 +18,16 @@ _OPTIONS = {
 _ROUNDING = 1e-11
 
 
-def simplex(program: Program, guess: Point, radius: float) -> Point | None:
-    """The optimum within `radius` of the guess in each variable, or None if HiGHS finds none."""
-    residuals = program.residuals(guess.v)
-    hinges = len(program.cap)
-    near = ~(np.abs(residuals) > radius * abs(program.matrix).sum(axis=1))
+def simplex(program: Program, guess: Point, radius: float, most: float = np.inf) -> Point | None:
+    """The optimum within `radius` of the guess in each variable, or None if HiGHS finds none.
+
+    Of the hinge rows that could change sides, only about the `most` nearest are let do so.
+    """
+    residuals, hinges = program.residuals(guess.v), len(program.cap)
+    distance = np.abs(residuals) / (abs(program.matrix) @ np.ones(len(guess.v)) + 1e-300)
+    near = distance <= radius
+    if near[:hinges].sum() > most:
+        near[:hinges] = distance[:hinges] <= np.partition(distance[:hinges], int(most))[int(most)]
     near[hinges:] |= residuals[hinges:] > 0
     active = residuals[:hinges] > 0
     point = _solve_dual(program.folded(near, active), guess, radius)
