@@ -1,0 +1,124 @@
+"""Intervals, sensitivities, buffered AUC and distributions."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+
+import bpoe
+from benchmarks.peers import statistics as plain
+from benchmarks.problem import Problem, relative_error
+
+ALPHA = 0.95
+
+
+class Book(NamedTuple):
+    """Scenarios of 50 positions, and a threshold at which bPOE is about 1 - ALPHA."""
+
+    losses: np.ndarray
+    positions: np.ndarray
+    threshold: float
+
+
+def book(size: int) -> Book:
+    """Seeded Student-t losses."""
+    rng = np.random.default_rng(0)
+    positions = rng.dirichlet(np.ones(50))
+    return Book(rng.standard_t(5, (size, 50)), positions, 2.7 * float(np.linalg.norm(positions)))
+
+
+def scored(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Labels, and scores with an AUC of about 0.92."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=size)
+    return y, rng.normal(size=size) + 2 * y
+
+
+def lognormal(size: int) -> np.ndarray:
+    """Seeded losses."""
+    return np.random.default_rng(0).lognormal(size=size)
+
+
+def law_rows(name: str, law: Any) -> list[Problem]:
+    """A distribution's superquantile and bPOE, beside scipy's quadrature."""
+    return [
+        Problem(
+            name=f"superquantile of a distribution, {name}",
+            data=lambda size: ALPHA,
+            size=1,
+            ours=lambda alpha: bpoe.superquantile(law, alpha),
+            peers={"scipy expect": lambda alpha: plain.superquantile(law, alpha)},
+            target=2,
+            error=lambda alpha, answer: relative_error(answer, plain.superquantile(law, alpha)),
+        ),
+        Problem(
+            name=f"bPOE of a distribution, {name}",
+            data=lambda size: plain.superquantile(law, ALPHA),
+            size=1,
+            ours=lambda threshold: bpoe.bpoe(law, threshold),
+            peers={"scipy expect and brentq": lambda threshold: plain.bpoe(law, threshold)},
+            target=2,
+            error=lambda threshold, answer: relative_error(answer, 1 - ALPHA),
+        ),
+    ]
+
+
+PROBLEMS = [
+    *(
+        Problem(
+            name=f"buffered AUC, {name} scores",
+            data=scored,
+            size=size,
+            ours=lambda pair: bpoe.buffered_auc(*pair),
+            baselines={"roc_auc_score": lambda pair: roc_auc_score(*pair)},
+            target=1,
+        )
+        for name, size in (("1,000", 1_000), ("1e6", 10**6))
+    ),
+    Problem(
+        name="confidence interval, N = 2,500",
+        data=lognormal,
+        size=2_500,
+        ours=lambda losses: bpoe.confidence_interval(losses, alpha=ALPHA),
+        baselines={"scipy bootstrap": lambda losses: plain.bootstrap_interval(losses, ALPHA)},
+        target=2,
+    ),
+    Problem(
+        name="confidence interval, N = 1e6",
+        data=lognormal,
+        size=10**6,
+        ours=lambda losses: bpoe.confidence_interval(losses, alpha=ALPHA),
+        baselines={"numpy normal interval": lambda losses: plain.normal_interval(losses, ALPHA)},
+        target=2,
+    ),
+    Problem(
+        name="contributions, 20,000 x 50",
+        data=book,
+        size=20_000,
+        ours=lambda b: bpoe.contributions(b.losses, b.positions, ALPHA),
+        peers={"skfolio": lambda b: plain.skfolio_contributions(b.losses, b.positions, ALPHA)},
+        target=2,
+        error=lambda b, answer: relative_error(answer, plain.contributions(*b[:2], ALPHA)),
+    ),
+    Problem(
+        name="contributions, 200,000 x 50",
+        data=book,
+        size=200_000,
+        ours=lambda b: bpoe.contributions(b.losses, b.positions, ALPHA),
+        peers={"numpy argpartition": lambda b: plain.contributions(b.losses, b.positions, ALPHA)},
+        target=2,
+        error=lambda b, answer: relative_error(answer, plain.contributions(*b[:2], ALPHA)),
+    ),
+    Problem(
+        name="bPOE gradient, 200,000 x 50",
+        data=book,
+        size=200_000,
+        ours=lambda b: bpoe.bpoe_gradient(*b),
+        peers={"numpy argsort": lambda b: plain.bpoe_gradient(*b)},
+        target=2,
+        error=lambda b, answer: relative_error(answer, plain.bpoe_gradient(*b)),
+    ),
+    *law_rows("Student-t(4)", stats.t(4)),
+    *law_rows("Johnson SU", stats.johnsonsu(-1, 1.5)),
+]

@@ -1,0 +1,46 @@
+"""What the plots share: their axes, their colours, and reading one sample."""
+
+from typing import Any
+
+import numpy as np
+
+from bpoe._inputs import check_status, read_samples
+from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
+from bpoe._kernels.sums import Floats
+from bpoe._search import flat
+
+try:
+    from matplotlib.axes import Axes
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "plots need matplotlib: pip install 'bpoe[plot]'", name=error.name
+    ) from error
+
+# The quantile and POE share one colour, the superquantile and bPOE another. They stay distinct for
+# colour-blind readers.
+PLAIN, BUFFERED, BUFFER, BODY = "#0072b2", "#d55e00", "#f0c24b", "#b8bec6"
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    """The caller's axes, or those of a new figure."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot  # which chooses a backend, so only when there are no axes
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def read_sample(losses: Any, sample_weight: Any, nan_policy: str) -> tuple[Floats, Floats | None]:
+    """The losses that count, and their weights."""
+    samples = read_samples(losses, sample_weight, 0, nan_policy)
+    if samples.values.size != samples.values.shape[-1]:
+        raise ValueError(f"losses must be one sample to plot, got shape {np.shape(losses)}")
+    values = flat(samples.values)
+    weights = None if samples.weights is None else flat(samples.weights)
+    counts = np.ones(len(values), bool) if weights is None else weights > 0
+    kept = counts & ~np.isnan(values)
+    status = SAW_NAN * bool((kept != counts).any()) | SAW_VALUE * bool(kept.any())
+    check_status(status, "omit" if samples.omit_nan else "raise")
+    if np.isinf(values[kept]).any():
+        raise ValueError("losses must be finite to plot, got an infinite loss")
+    return values[kept], None if weights is None else weights[kept]

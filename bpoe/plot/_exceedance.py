@@ -1,0 +1,80 @@
+"""POE beside bPOE, by threshold."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bpoe._empirical import Empirical
+from bpoe._goals import poe_goals
+from bpoe._intervals import confidence_interval
+from bpoe._kernels.sums import Floats
+from bpoe.plot._canvas import BUFFERED, PLAIN, Axes, axes_or_new, read_sample
+
+POINTS = 400
+
+
+def exceedance(
+    losses: Any,
+    thresholds: ArrayLike | None = None,
+    *,
+    confidence: float | None = 0.95,
+    sample_weight: Any = None,
+    nan_policy: Literal["raise", "omit"] = "raise",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw POE and bPOE against the threshold on a log scale, with a confidence band for bPOE.
+
+    Parameters
+    ----------
+    losses : array-like of shape (n_samples,)
+        Finite real numbers, of which larger is worse.
+    thresholds : array-like, optional
+        Where to evaluate. By default, from the median or mean up to the largest loss.
+    confidence : float or None, default 0.95
+        That of `bpoe.confidence_interval` at each threshold alone. None draws no band.
+    sample_weight : array-like of shape (n_samples,), optional
+        Non-negative weights on any scale. They do not say how many draws there were, so a weighted
+        sample has no band.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether a NaN is an error or is left out.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    values, weights = read_sample(losses, sample_weight, nan_policy)
+    sample = Empirical(values, sample_weight=weights)
+    grid = np.unique(_grid(sample) if thresholds is None else poe_goals(thresholds).targets)
+    band = None
+    if confidence is not None and weights is None:
+        band = confidence_interval(values, threshold=grid, confidence=confidence)
+
+    ax = axes_or_new(ax)
+    ax.set(yscale="log", xlabel="threshold", ylabel="probability")
+    ax.plot(grid, _positive(sample.bpoe(grid)), color=BUFFERED, label="bPOE")
+    ax.step(grid, _positive(sample.poe(grid)), where="post", color=PLAIN, label="POE")
+    floor = min(sample.bpoe(values.max()), 0.5) / 2
+    if band is not None:
+        low, label = np.maximum(band[0], floor / 10), f"bPOE, {100 * (confidence or 0):g}% band"
+        ax.fill_between(grid, low, band[1], color=BUFFERED, alpha=0.2, linewidth=0, label=label)
+    ax.set_ylim(max(floor, sample.poe(grid.max(initial=-np.inf)) / 2), 1.2)
+    ax.grid(alpha=0.3)
+    ax.legend(loc="best")
+    return ax
+
+
+def _grid(sample: Empirical) -> Floats:
+    """Even steps, and the corners of POE's staircase where they are far enough apart to be seen."""
+    start, stop = min(sample.quantile(0.5), sample.superquantile(0)), sample.quantile(1)
+    if start == stop:
+        start -= abs(stop) / 10 or 1.0
+    corners = sample.quantile(1 - np.geomspace(sample.bpoe(stop) / 2, 0.5, POINTS))
+    return np.concatenate([np.linspace(start, stop, POINTS), corners, np.nextafter(corners, start)])
+
+
+def _positive(probabilities: Floats) -> Floats:
+    """A log scale has no place for 0."""
+    return np.where(probabilities > 0, probabilities, np.nan)

@@ -1,0 +1,106 @@
+"""A sample's histogram, with its tail marked."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from bpoe import _measures
+from bpoe._kernels.sums import Floats
+from bpoe._tail import Tail
+from bpoe.plot._canvas import BODY, BUFFER, BUFFERED, PLAIN, Axes, axes_or_new, read_sample
+
+
+def tail(
+    losses: Any,
+    *,
+    alpha: float | None = None,
+    threshold: float | None = None,
+    sample_weight: Any = None,
+    nan_policy: Literal["raise", "omit"] = "raise",
+    bins: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a sample with its tail, the quantile, the superquantile and the buffer between them.
+
+    Parameters
+    ----------
+    losses : array-like of shape (n_samples,)
+        Finite real numbers, of which larger is worse.
+    alpha, threshold : float
+        Exactly one of the tail's level and its mean loss, as in `bpoe.tail`.
+    sample_weight : array-like of shape (n_samples,), optional
+        Non-negative weights on any scale.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether a NaN is an error or is left out.
+    bins : int or array-like, optional
+        A number of bins across the whole sample, or their edges. By default far outliers are left
+        out of view, and a note on the plot counts them.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    values, weights = read_sample(losses, sample_weight, nan_policy)
+    worst = _measures.tail(values, alpha=alpha, threshold=threshold, sample_weight=weights)
+    if np.ndim(worst.probability):
+        raise ValueError(f"alpha or threshold must be one number, got {np.size(worst.quantile)}")
+    chances = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
+    edges = _edges(values, weights, worst) if bins is None else np.histogram_bin_edges(values, bins)
+
+    ax = axes_or_new(ax)
+    name = "tail" if threshold is None else "bPOE"
+    _draw_histogram(ax, values, chances, edges, worst, f"{name} {100 * worst.probability:.3g}%")
+    start, mean = worst.quantile, worst.superquantile
+    ax.axvspan(start, mean, color=BUFFER, alpha=0.3, linewidth=0, zorder=0, label="buffer")
+    ax.axvline(start, color=PLAIN, linestyle="--", label=f"quantile {start:.4g}")
+    ax.axvline(mean, color=BUFFERED, label=f"superquantile {mean:.4g}")
+    if threshold is not None and threshold != mean:
+        ax.axvline(threshold, color="black", linestyle=":", label=f"threshold {threshold:.4g}")
+    ax.set(xlabel="loss", ylabel="probability density")
+    ax.legend(loc="best", title=_out_of_view(values, edges), title_fontsize="small")
+    return ax
+
+
+def _edges(values: Floats, weights: Floats | None, worst: Tail) -> Floats:
+    """Even bins, one of which starts at the quantile, over the bulk and well past the buffer."""
+    low, high = _measures.quantile(values, [0.01, 0.99], sample_weight=weights)
+    low, high = min(low, worst.quantile), max(high, worst.superquantile)
+    room = (high - low) / 2 or np.inf
+    low, high = max(low - room, values.min()), min(high + room, values.max())
+    count = int(np.clip(2 * np.sqrt(len(values)), 10, 80))
+    width = (high - low) / count or abs(high) / count or 1.0
+    origin = worst.quantile
+    if np.array_equal(values, values.round()):  # or bins would hold unequal numbers of integers
+        width, origin = np.ceil(width), origin - 0.5
+    first, last = np.floor((np.array([low, high]) - origin) / width)
+    return origin + width * np.arange(first, last + 2)
+
+
+def _draw_histogram(
+    ax: Axes, values: Floats, chances: Floats, edges: Floats, worst: Tail, label: str
+) -> None:
+    """Of the losses that equal the quantile, only the part that is in the tail is coloured."""
+
+    def density(points: Any, masses: Any) -> Floats:
+        return np.histogram(points, edges, weights=masses)[0] / np.diff(edges)
+
+    is_above = values > worst.quantile
+    boundary = max(worst.probability - chances[is_above].sum(), 0)
+    in_tail = density(values[is_above], chances[is_above]) + density([worst.quantile], [boundary])
+    ax.stairs(density(values, chances), edges, fill=True, color=BODY)
+    ax.stairs(in_tail, edges, fill=True, color=BUFFERED, alpha=0.75, label=label)
+    _draw_rug(ax, values[is_above & (values <= edges[-1])], edges)
+
+
+def _draw_rug(ax: Axes, points: Floats, edges: Floats) -> None:
+    """Ticks at the tail's losses, whose bars can be too low to see. Close ones share a tick."""
+    _, first = np.unique(np.round(300 * (points - edges[0]) / np.ptp(edges)), return_index=True)
+    ax.vlines(points[first], 0, 0.025, BUFFERED, transform=ax.get_xaxis_transform(), linewidth=0.7)
+
+
+def _out_of_view(values: Floats, edges: Floats) -> str | None:
+    sides = (values < edges[0], "down", values.min()), (values > edges[-1], "up", values.max())
+    notes = [f"{out.sum():,} more, {way} to {end:.4g}" for out, way, end in sides if out.any()]
+    return "\n".join(notes) or None
