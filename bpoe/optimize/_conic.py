@@ -9,6 +9,8 @@ from scipy import sparse
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._program import Cone, Guess, Point, Program
 
+BOLDNESS = (0.95, 0.7)
+"""Step lengths, in the order to try them."""
 _TOLERANCE = 1e-12
 
 

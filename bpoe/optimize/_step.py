@@ -7,20 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe.optimize._certificate import is_feasible, lower_bound
-from bpoe.optimize._conic import conic_guess
+from bpoe.optimize._conic import BOLDNESS, conic_guess
 from bpoe.optimize._interior import InteriorPoint
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._model import Model
 from bpoe.optimize._polish import polish
 from bpoe.optimize._program import Guess, Point, Program
 from bpoe.optimize._vertex import simplex
+from bpoe.optimize._wide import wide_points
 
 ON_FLOOR = 1e-14
 """An objective this near its floor is on it."""
 _GAPS = (1e-6, 1e-9, 1e-11, 1e-14)  # relative gaps at which to try the finish
 _MOVED = 0.02  # a stand-in whose multiplier changes by this share of its cap has moved
 _RESTARTS = 2
-_BOLDNESS = (0.95, 0.7)  # Clarabel's step lengths, in the order to try them
 
 
 class Goal(NamedTuple):
@@ -62,6 +62,8 @@ def loose_start(model: Model, point: Point) -> Start:
 
 def solve_model(model: Model, starts: list[Start], goal: Goal) -> Step | None:
     """Solve a model from the first of `starts` that works; None if it seems to have no optimum."""
+    if model.is_wide:
+        return _solve_wide(model, starts[-1], goal)
     program, best, unfinished = model.program, None, None
     for guess in _guesses(model, starts, goal):
         if isinstance(guess, Step):
@@ -69,7 +71,7 @@ def solve_model(model: Model, starts: list[Start], goal: Goal) -> Step | None:
         if _moves_stand_ins(model, guess):
             return _rough(program, guess.point)
         guess.on_kink[model.stand_ins], guess.active[model.stand_ins] = False, model.was_active
-        for point in _finishes(model, guess):
+        for point in _finishes(program, guess):
             best = _better(best, _certified(model, point, goal))
             if _is_proved(best, goal):
                 return best
@@ -79,12 +81,24 @@ def solve_model(model: Model, starts: list[Start], goal: Goal) -> Step | None:
     return unfinished and _better(best, unfinished)
 
 
+def _solve_wide(model: Model, start: Start, goal: Goal) -> Step | None:
+    def solve_narrow(program: Program, point: Point) -> Point | None:
+        narrow = replace(model, program=program, is_wide=False)
+        exactly = goal._replace(tol=1e-11, ceiling=np.inf, rough=0.0)
+        step = solve_model(narrow, [loose_start(narrow, point)], exactly)
+        return step and step.point
+
+    best = None
+    for point in wide_points(model.program, start.point, solve_narrow):
+        best = _better(best, _certified(model, point, goal))
+        if _is_proved(best, goal):
+            break
+    return best
+
+
 def _guesses(model: Model, starts: list[Start], goal: Goal) -> Iterator[Guess | Step]:
     """Ever closer guesses to finish, or a step that needs no finish."""
     program = model.program
-    if model.is_wide:
-        yield from _wide_guesses(program, starts[0].point)
-        return
     if program.cone is None or program.cone.order == 2:
         for start in starts:
             restart = yield from _interior_guesses(model, start, goal)
@@ -93,20 +107,10 @@ def _guesses(model: Model, starts: list[Start], goal: Goal) -> Iterator[Guess | 
         for _ in range(_RESTARTS):
             restart = yield from _interior_guesses(model, restart, goal)
     near = _roughly(model, starts[-1], goal)
-    for boldness in _BOLDNESS:
+    for boldness in BOLDNESS:
         if guess := conic_guess(program, near, boldness):
             rough = _rough(program, guess.point)
             yield rough if rough.value >= goal.ceiling else guess
-
-
-def _wide_guesses(program: Program, start: Point) -> Iterator[Guess]:
-    """Leave a program with no room for a Hessian to the solvers that factorise it sparsely."""
-    if not program.is_linear:
-        guesses = (conic_guess(program, start.v, boldness) for boldness in _BOLDNESS)
-        yield from filter(None, guesses)
-    elif vertex := simplex(program, start, np.inf):
-        on_kink, active = np.zeros(len(program.constant), bool), np.zeros(len(program.cap), bool)
-        yield Guess(vertex, on_kink, active, vertex.lam > 0, 1e-7)
 
 
 def _interior_guesses(
@@ -165,17 +169,14 @@ def _rough(program: Program, point: Point) -> Step:
     return Step(point, float(program.groups(point.v, program.residuals(point.v))[0]))
 
 
-def _finishes(model: Model, guess: Guess) -> Iterator[Point]:
+def _finishes(program: Program, guess: Guess) -> Iterator[Point]:
     """Candidates for the exact optimum, the likeliest first."""
-    program = model.program
-    if model.is_wide:
-        yield guess.point
     if program.is_linear:
         radius = 3 * guess.error + 1e-9 * (1 + np.abs(guess.point.v).max())
         most = 1.5 * guess.on_kink[: len(program.cap)].sum() + 8 if guess.is_first else np.inf
         if vertex := simplex(program, guess.point, radius, most):
             yield vertex
-    polished = None if model.is_wide else polish(program, guess)
+    polished = polish(program, guess)
     if polished and np.abs(polished.v).max() < 10 * (1 + np.abs(guess.point.v).max()):
         yield polished
 
