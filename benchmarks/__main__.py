@@ -1,11 +1,11 @@
 """Time bpoe beside its peers. Exits with 1 if one of our answers is wrong."""
 
 import argparse
-import json
 import sys
 from pathlib import Path
 
 from benchmarks._compare import compare
+from benchmarks._publish import publish, save
 from benchmarks._report import Table, record
 from benchmarks.problems import all_problems
 
@@ -16,9 +16,15 @@ def _parser() -> argparse.ArgumentParser:
     add("filters", nargs="*", metavar="TEXT", help="run the rows whose name contains any TEXT")
     add("--quick", action="store_true", help="check errors only, at tiny sizes")
     add("--large", action="store_true", help="add the largest sizes")
-    add("--cap", type=float, default=30, metavar="SECONDS", help="stop a peer then (default: 30)")
+    add("--cap", type=float, default=15, metavar="SECONDS", help="stop a peer then (default: 15)")
     add("--data", type=Path, metavar="DIR", help="add rows for the .npz sets in DIR")
-    add("--json", type=Path, metavar="FILE", help="write every measurement to FILE")
+    add(
+        "--out",
+        type=Path,
+        default=Path("benchmark-results"),
+        metavar="DIR",
+        help="where to keep the JSON, the table and the chart (default: benchmark-results)",
+    )
     return parser
 
 
@@ -31,9 +37,10 @@ def main() -> int:
     files = sorted(options.data.glob("*.npz")) if options.data else []
     if options.data and not files:
         parser.error(f"no .npz file in {options.data}")
+    known = list(all_problems(files))
     problems = [
         problem
-        for problem in all_problems(files)
+        for problem in known
         if (options.large or not problem.large)
         and any(text.lower() in problem.name.lower() for text in options.filters or [""])
     ]
@@ -46,8 +53,10 @@ def main() -> int:
     for problem in problems:
         results.append(compare(problem, quick=options.quick, cap=options.cap))
         print(table.row(results[-1]), flush=True)
-        if options.json:
-            options.json.write_text(json.dumps(list(map(record, results)), indent=2) + "\n")
+        if not options.quick:
+            records = save(options.out, record(results[-1]), [each.name for each in known])
+    if not options.quick:
+        publish(options.out, records)
     return int(any(result.wrong for result in results))
 
 

@@ -38,12 +38,12 @@ class Table:
         peer = result.rivals[0]
         bound = ">" if peer.capped else ""
         cells = {
-            "ours": _duration(result.ours.seconds),
-            "peer": bound + _duration(peer.seconds),
+            "ours": duration(result.ours.seconds),
+            "peer": bound + duration(peer.seconds),
             "ratio": f"{bound}{result.ratio:.2f}",
             "target": f"{result.problem.target:.2f}",
-            "our error": _error(result.ours.error),
-            "peer error": _error(peer.error),
+            "our error": error(result.ours.error),
+            "peer error": error(peer.error),
             "peak memory": _memory(result),
             "fastest peer": peer.name,
             "": self._verdict(result),
@@ -76,13 +76,13 @@ def record(result: Result) -> dict[str, Any]:
     }
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     if seconds < 1e-3:
         return f"{seconds * 1e6:.1f} us"
     return f"{seconds * 1e3:.1f} ms" if seconds < 1 else f"{seconds:.2f} s"
 
 
-def _error(error: float | None) -> str:
+def error(error: float | None) -> str:
     return "-" if error is None else f"{error:.0e}"
 
 
