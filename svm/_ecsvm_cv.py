@@ -52,7 +52,7 @@ class ECSVMCV(ExtendedSVM):
     Attributes
     ----------
     C_ : float
-        The candidate of best mean score; of several, the middle one.
+        The candidate of best mean score; of several, the middle convex one, or else the largest.
     Cs_ : ndarray of shape (n_Cs,), or (n_Cs, n_pairs) with many classes
     scores_ : ndarray of shape (n_folds, n_Cs)
         A candidate that gives ``w = 0`` on a fold is scored there as that constant.
@@ -72,7 +72,7 @@ class ECSVMCV(ExtendedSVM):
         grid = self._grid(data, options)
         scores = self._cross_validate(data, options, grid, context, given)
         task = context.subcontext("refit").call_on_fit_task_begin(estimator=self)
-        chosen = grid[[_best(scores.mean(axis=0))]]
+        chosen = grid[[_best(scores.mean(axis=0), grid.min(axis=1))]]
         self._store(data, sweep(self, data, options, chosen, fit_ec)[0])
         task.call_on_fit_task_end(estimator=self)
         self.Cs_, self.scores_ = np.transpose(per_pair(list(grid.T))), scores
@@ -146,11 +146,13 @@ def _fit_or_constant(ends: Ends, C: float, start: Plane | None) -> Plane:
     return fit_ec_or_none(ends, C, start) or ends.constant
 
 
-def _best(scores: Floats) -> int:
+def _best(scores: Floats, Cs: Floats) -> int:
     if np.isnan(scores).all():
         raise ValueError("scoring must give a number for some candidate; every mean score is NaN")
     tied = np.flatnonzero(scores >= np.nanmax(scores) - _TIED)
-    return int(tied[len(tied) // 2])
+    tied = tied[np.argsort(Cs[tied], kind="stable")]
+    convex = tied[Cs[tied] >= 0]
+    return int(convex[len(convex) // 2] if len(convex) else tied[-1])
 
 
 def _candidates(ends: Ends, count: int, is_linear: bool) -> Floats:

@@ -1,8 +1,9 @@
 """The EC-SVM over many values of C, each fit started from its neighbour."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,10 @@ from svm._ecsvm import ECSVM, ec_reading
 from svm._ends import Ends
 from svm._fit_ec import fit_ec
 from svm._training import Plane
+
+Fitter: TypeAlias = Callable[[Ends, float, Plane | None], Plane]
+
+_FARTHEST = 2.0  # a prediction reaches at most this many of the last step ahead
 
 
 def path(
@@ -58,15 +63,36 @@ def sweep(
     data: Dataset,
     options: dict[str, Any],
     grid: Floats,
-    fit: Callable[[Ends, float, Plane | None], Plane] = fit_ec,
+    fit: Fitter = fit_ec,
 ) -> list[list[Solved]]:
     """The fits at a grid of C, which has a row for each model and a column for each pair."""
     solved: list[list[Solved]] = [[] for _ in grid]
     for side, Cs in zip(data.sides, grid.T, strict=True):
         with data.pair(side, options) as pair:
-            plane = None
-            for index in np.argsort(-Cs, kind="stable"):
-                C = float(Cs[index])
-                plane = fit(pair.ends, C, plane if plane and plane.w.any() else None)
+            for index, C, plane in _descend(pair.ends, Cs, fit):
                 solved[index].append(model._solved(pair, ec_reading(pair.ends, C, plane)))
     return solved
+
+
+def _descend(ends: Ends, Cs: Floats, fit: Fitter) -> Iterator[tuple[int, float, Plane]]:
+    """The fits from the largest C down, each with its place among `Cs`."""
+    trail: list[tuple[float, Plane]] = []
+    for index in np.argsort(-Cs, kind="stable").tolist():
+        C = float(Cs[index])
+        plane = fit(ends, C, _predicted(trail, C))
+        if plane.w.any() and plane.level > 0:
+            trail = [*trail[-1:], (C, plane.scaled(1 / plane.level))]
+        yield index, C, plane
+
+
+def _predicted(trail: list[tuple[float, Plane]], C: float) -> Plane | None:
+    """The plane at C on the line through the last two, where the path is smooth enough for that."""
+    if not trail:
+        return None
+    (earlier, before), (later, last) = trail[0], trail[-1]
+    if C < 0 or not 0 < later - C <= _FARTHEST * (earlier - later):
+        return last
+    step = (later - C) / (earlier - later)
+    return replace(
+        last, w=last.w + step * (last.w - before.w), b=last.b + step * (last.b - before.b)
+    )

@@ -1,6 +1,9 @@
 """One call of scipy's linprog (HiGHS) on a whole problem."""
 
+from typing import Any
+
 import numpy as np
+from scipy import sparse
 from scipy.optimize import linprog
 
 
@@ -21,3 +24,32 @@ def l1_ecsvm(X: np.ndarray, y: np.ndarray, *, C: float) -> tuple[np.ndarray, flo
     )
     multipliers = -result.ineqlin.marginals
     return multipliers[:d] - multipliers[d:], -result.eqlin.marginals[0]
+
+
+def l1_csvm(X: Any, y: np.ndarray, regularization: float, method: str) -> tuple[np.ndarray, float]:
+    """The L1 C-SVM's ``(w, b)``, from the primal or the dual, whichever has fewer constraints."""
+    (n, d), signed = X.shape, sparse.diags_array(y) @ sparse.csr_array(X)
+    if d > n:
+        result = linprog(
+            np.concatenate([np.full(2 * d, regularization), np.ones(n), [0.0]]),
+            A_ub=-sparse.hstack([signed, -signed, sparse.eye_array(n), y[:, None]]),
+            b_ub=-np.ones(n),
+            bounds=[(0, None)] * (2 * d + n) + [(None, None)],
+            method=method,
+        )
+        return result.x[:d] - result.x[d : 2 * d], result.x[-1]
+    result = linprog(
+        np.append(-np.ones(n), np.zeros(d)),
+        A_eq=sparse.block_array([[signed.T, -sparse.eye_array(d)], [y[None], None]]),
+        b_eq=np.zeros(d + 1),
+        bounds=[(0, 1)] * n + [(-regularization, regularization)] * d,
+        method=method,
+    )
+    return -result.eqlin.marginals[:d], -result.eqlin.marginals[d]
+
+
+def nu_min(X: np.ndarray, y: np.ndarray) -> float:
+    """The least mean hinge loss, from its dual."""
+    balance = np.vstack([X.T * y, y])
+    result = linprog(-np.ones(len(y)), A_eq=balance, b_eq=np.zeros(len(balance)), bounds=(0, 1))
+    return -result.fun / len(y)
