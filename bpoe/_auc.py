@@ -125,8 +125,8 @@ def _bpoe_of_pairs(scores: Floats, weights: Floats | None, is_positive: Numbers)
     total = ladder[-1, 1] * (len(positives) if weights is None else positive_weights.sum())
 
     def within(margin: float) -> _Pairs:
-        mass, shortfall = pairs_within(ladder, positives, positive_weights, margin)
-        return _Pairs(margin, mass / total, (shortfall - margin * mass) / total)
+        mass, error = pairs_within(ladder, positives, positive_weights, margin)
+        return _Pairs(margin, mass / total, error / total)
 
     # Means about one of the scores keep their digits however far from zero the scores lie.
     lead = np.average(positives - negatives[0], weights=positive_weights)

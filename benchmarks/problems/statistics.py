@@ -99,7 +99,7 @@ PROBLEMS = [
         ours=lambda b: bpoe.contributions(b.losses, b.positions, ALPHA),
         peers={"skfolio": lambda b: plain.skfolio_contributions(b.losses, b.positions, ALPHA)},
         target=2,
-        error=lambda b, answer: relative_error(answer, plain.contributions(*b[:2], ALPHA)),
+        error=lambda b, answer: relative_error(answer, plain.contributions(b[0], b[1], ALPHA)),
     ),
     Problem(
         name="contributions, 200,000 x 50",
@@ -108,7 +108,7 @@ PROBLEMS = [
         ours=lambda b: bpoe.contributions(b.losses, b.positions, ALPHA),
         peers={"numpy argpartition": lambda b: plain.contributions(b.losses, b.positions, ALPHA)},
         target=2,
-        error=lambda b, answer: relative_error(answer, plain.contributions(*b[:2], ALPHA)),
+        error=lambda b, answer: relative_error(answer, plain.contributions(b[0], b[1], ALPHA)),
     ),
     Problem(
         name="bPOE gradient, 200,000 x 50",

@@ -1,6 +1,6 @@
 """The probability and first moment of short stretches of a law, with an estimate of the error."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -69,12 +69,12 @@ def sum_masses(source: Source, start: Floats, stop: Floats) -> Sums:
     return Sums(*sums)
 
 
-def _sum_terms(source: Source, start: Floats, stop: Floats) -> tuple[Floats, Floats]:
+def _sum_terms(source: Source, start: Floats, stop: Floats) -> Floats:
     counts = (stop - start).astype(np.int64)
     panel = np.repeat(np.arange(len(start)), counts)
     offsets = 1 + np.arange(len(panel)) - (np.cumsum(counts) - counts)[panel]
     masses = _density(source, start[panel] + offsets)
-    return np.bincount(panel, masses, len(start)), np.bincount(panel, masses * offsets, len(start))
+    return np.array([np.bincount(panel, terms, len(start)) for terms in (masses, masses * offsets)])
 
 
 def _sum_interpolant(source: Source, start: Floats, stop: Floats) -> Sums:
@@ -83,7 +83,7 @@ def _sum_interpolant(source: Source, start: Floats, stop: Floats) -> Sums:
     offsets = 1 + np.round(_offsets(stop - start - 1))
     values = _density(source, start[:, None] + offsets) * count
     basis = chebyshev.chebvander((2 * offsets - 1) / count - 1, DEGREE)
-    series = np.linalg.solve(basis, np.stack([values, values * offsets], axis=-1))
+    series: Any = np.linalg.solve(basis, np.stack([values, values * offsets], axis=-1))
     means = _MEANS - _IS_EVEN * (_ORDERS / count) ** 2 / 6
     mass, moment = np.einsum("pk,pkj->jp", means, series)
     return Sums(mass, moment, _truncation(series[..., 0]))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bpoe._jit import jit
+from bpoe._kernels.cuts import gap
 from bpoe._kernels.sums import Floats, add, weight_at
 
 
@@ -10,11 +11,12 @@ from bpoe._kernels.sums import Floats, add, weight_at
 def pairs_within(
     ladder: Floats, positives: Floats, weights: Floats | None, margin: float
 ) -> tuple[float, float]:
-    """The weight of the pairs whose positive leads by at most `margin`, and their total shortfall.
+    """The weight of the pairs whose positive leads by at most `margin`, and their total lag.
 
-    `ladder` holds the negatives' rungs, and `positives` ascend.
+    `ladder` holds the negatives' rungs, and `positives` ascend. The margin enters no sum, since it
+    may dwarf every difference that it admits.
     """
-    mass = mass_error = shortfall = shortfall_error = 0.0
+    mass = lag = lead = (0.0, 0.0)
     row = len(ladder) - 1
     for i in range(len(positives)):
         score, weight = positives[i], weight_at(weights, i)
@@ -23,7 +25,8 @@ def pairs_within(
         if row < 0:
             break
         rung = np.uintp(row)
-        lacking = ladder[rung, 2] + ladder[rung, 1] * (margin - (score - ladder[rung, 0]))
-        mass, mass_error = add(mass, mass_error, weight * ladder[rung, 1])
-        shortfall, shortfall_error = add(shortfall, shortfall_error, weight * lacking)
-    return mass + mass_error, shortfall + shortfall_error
+        lowest, pairs = ladder[rung, 0], weight * ladder[rung, 1]
+        mass = add(*mass, pairs)
+        lag = add(*lag, weight * ladder[rung, 2] + pairs * gap(lowest, score))
+        lead = add(*lead, pairs * gap(score, lowest))
+    return mass[0] + mass[1], (lag[0] - lead[0]) + (lag[1] - lead[1])

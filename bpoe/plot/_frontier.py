@@ -27,7 +27,8 @@ def frontier(solutions: Iterable[Any], *, ax: Axes | None = None, **line_options
         raise ValueError("solutions is empty: pass what bpoe.frontier returns")
     gains, risks = zip(*points, strict=True)
     ax = axes_or_new(ax)
-    ax.plot(risks, gains, **{"marker": "o"} | line_options)
+    line_options.setdefault("marker", "o")
+    ax.plot(risks, gains, **line_options)
     ax.set(xlabel="superquantile of the loss", ylabel="mean gain (\N{MINUS SIGN}mean loss)")
     ax.grid(alpha=0.3)
     if "label" in line_options:

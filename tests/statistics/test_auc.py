@@ -59,6 +59,16 @@ def test_long_samples_equal_bpoe_of_the_pairs(scores):
     assert expected <= roc_auc_score(Y, scores)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_scores_that_span_many_orders_of_magnitude(seed):
+    rng = np.random.default_rng(seed)
+    y = np.arange(200) < 100
+    scores = np.exp(rng.standard_t(2, 200) + 4 * y)
+    scores[:2] = 10.0 ** rng.integers(20, 200, 2)
+    expected = 1 - bpoe.bpoe(np.subtract.outer(scores[~y], scores[y]), 0, axis=None)
+    assert buffered_auc(y, scores) == pytest.approx(expected, abs=1e-13)
+
+
 def test_labels_of_any_kind():
     expected = buffered_auc(Y, SCORES)
     words = np.where(Y, "spam", "ham")
