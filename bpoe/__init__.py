@@ -4,20 +4,92 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from bpoe._empirical import Empirical
+from bpoe._grouped import Grouped, grouped
 from bpoe._measures import bpoe, cvar, poe, quantile, superquantile, tail
+from bpoe._rolling import Rolling, rolling
 from bpoe._tail import Tail
 
-# Names whose modules are slow to import, and are loaded on first use.
-_LAZY: dict[str, str] = {}
+if TYPE_CHECKING:
+    from bpoe import plot as plot
+    from bpoe._auc import buffered_auc
+    from bpoe._intervals import confidence_interval
+    from bpoe._sensitivities import bpoe_gradient, contributions
+    from bpoe.optimize._cost import minimize_cost
+    from bpoe.optimize._frontier import frontier
+    from bpoe.optimize._limits import BpoeLimit, SuperquantileLimit
+    from bpoe.optimize._minimize import minimize_bpoe, minimize_superquantile
+    from bpoe.optimize._solution import (
+        InfeasibleError,
+        Multipliers,
+        NoSolutionError,
+        NotAttainedError,
+        Solution,
+        UnboundedError,
+    )
+    from bpoe.optimize._solve import SolverError
 
-__all__ = ["Empirical", "Tail", "bpoe", "cvar", "poe", "quantile", "superquantile", "tail"]
+# Names that are loaded on first use, to keep `import bpoe` quick, and their modules.
+_LAZY = {
+    "BpoeLimit": "bpoe.optimize._limits",
+    "InfeasibleError": "bpoe.optimize._solution",
+    "Multipliers": "bpoe.optimize._solution",
+    "NoSolutionError": "bpoe.optimize._solution",
+    "NotAttainedError": "bpoe.optimize._solution",
+    "Solution": "bpoe.optimize._solution",
+    "SolverError": "bpoe.optimize._solve",
+    "SuperquantileLimit": "bpoe.optimize._limits",
+    "UnboundedError": "bpoe.optimize._solution",
+    "bpoe_gradient": "bpoe._sensitivities",
+    "buffered_auc": "bpoe._auc",
+    "confidence_interval": "bpoe._intervals",
+    "contributions": "bpoe._sensitivities",
+    "frontier": "bpoe.optimize._frontier",
+    "minimize_bpoe": "bpoe.optimize._minimize",
+    "minimize_cost": "bpoe.optimize._cost",
+    "minimize_superquantile": "bpoe.optimize._minimize",
+}
+
+__all__ = [
+    "BpoeLimit",
+    "Empirical",
+    "Grouped",
+    "InfeasibleError",
+    "Multipliers",
+    "NoSolutionError",
+    "NotAttainedError",
+    "Rolling",
+    "Solution",
+    "SolverError",
+    "SuperquantileLimit",
+    "Tail",
+    "UnboundedError",
+    "bpoe",
+    "bpoe_gradient",
+    "buffered_auc",
+    "confidence_interval",
+    "contributions",
+    "cvar",
+    "frontier",
+    "grouped",
+    "minimize_bpoe",
+    "minimize_cost",
+    "minimize_superquantile",
+    "poe",
+    "quantile",
+    "rolling",
+    "superquantile",
+    "tail",
+]
 
 if not TYPE_CHECKING:  # so that type checkers still report a misspelt name
 
     def __getattr__(name: str) -> Any:
+        if name == "plot":  # not in __all__, since it needs matplotlib
+            return import_module("bpoe.plot")
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(_LAZY[name]), name)
+        globals()[name] = getattr(import_module(_LAZY[name]), name)
+        return globals()[name]
 
 
 def __dir__() -> list[str]:

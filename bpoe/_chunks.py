@@ -10,7 +10,7 @@ import numpy as np
 
 from bpoe._kernels.sieve import SUMS, sieve
 from bpoe._kernels.sums import Floats, column_sums
-from bpoe._numbers import Numbers
+from bpoe._numbers import Numbers, for_kernel
 
 
 class Bracket(NamedTuple):
@@ -85,8 +85,8 @@ def sieve_chunk(
     sums, inside, loaded = np.empty((len(brackets), SUMS)), [], None
     for (sample, low, high), row in zip(brackets, sums, strict=True):
         if sample != loaded:
-            line: Numbers = np.ascontiguousarray(values[sample], _kernel_dtype(values))
-            masses = None if weights is None else _floats(weights[sample])
+            line = for_kernel(values[sample], _kernel_dtype(values[sample]))
+            masses = None if weights is None else for_kernel(weights[sample])
             loaded = sample
         kept, kept_weights, size = sieve(line, masses, low, high, row)
         inside.append(pool([Points(kept, kept_weights, 1).take(slice(size))], limit))

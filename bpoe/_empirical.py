@@ -44,6 +44,7 @@ class Empirical(Measures):
         samples = read_samples(losses, sample_weight, 0, nan_policy)
         values, weights = sorted_samples(samples.values, samples.weights)
         self._shape, self._scale = values.shape[:-1], loss_scale(values)
+        self._labels = samples.labels
         values *= self._scale
         self._ladders: list[Floats] = []
         status = 0
@@ -61,7 +62,7 @@ class Empirical(Measures):
         return Tail(*self._measure(tail_goals(alpha, threshold)))
 
     def _measure(self, goals: Goals) -> list[Any]:
-        return results_of(goals, goals.search_scaled(self._search, self._scale)[0])
+        return results_of(goals, goals.search_scaled(self._search, self._scale)[0], self._labels)
 
     def _search(self, goals: Goals) -> Found:
         answers = np.empty((len(self._ladders), len(goals.targets)))

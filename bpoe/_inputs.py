@@ -6,7 +6,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from bpoe._kernels.cuts import SAW_NAN
+from bpoe._labels import Labels, aligned, labels_of
 from bpoe._numbers import Numbers, as_numbers, check_option
+from bpoe._pieces import in_place
 
 NanPolicy = Literal["raise", "omit", "propagate"]
 
@@ -22,6 +24,7 @@ class Samples(NamedTuple):
     values: Numbers
     weights: Numbers | None  # in the same shape
     nan_policy: str
+    labels: Labels | None = None
     on_disk: bool = False
 
     @property
@@ -29,21 +32,45 @@ class Samples(NamedTuple):
         """Whether a sample with a NaN still has an answer."""
         return self.nan_policy == "omit"
 
+    def part(self, index: Any) -> "Samples":
+        """The values and weights at an index."""
+        weights = None if self.weights is None else self.weights[index]
+        return Samples(self.values[index], weights, self.nan_policy, None, self.on_disk)
 
-def read_samples(losses: Any, sample_weight: Any, axis: int | None, nan_policy: str) -> Samples:
-    """Check a caller's arguments, and lay the samples along the last axis."""
-    check_option("nan_policy", nan_policy, ("raise", "omit", "propagate"))
-    values = as_numbers(losses, "losses")
-    weights = None if sample_weight is None else as_numbers(sample_weight, "sample_weight")
-    values, weights = along_last_axis(values, weights, axis)
+
+def read_samples(
+    losses: Any, sample_weight: Any, axis: int | None, nan_policy: str, *, join: bool = True
+) -> Samples:
+    """Check a caller's arguments, and lay the samples along the last axis.
+
+    Without `join`, a tall frame's buffers are not copied into one array, and `values` may be a
+    stand-in that only the searches can index.
+    """
+    check_nan_policy(nan_policy)
+    labels = pieces = weights = None
+    if type(losses) is not np.ndarray:
+        labels, pieces = labels_of(losses), None if join or axis != 0 else in_place(losses)
+    given = as_numbers(losses, "losses") if pieces is None else np.broadcast_to(0, losses.shape)
+    if sample_weight is not None:
+        weights = as_numbers(aligned(sample_weight, labels, axis, "sample_weight"), "sample_weight")
+    values, weights = along_last_axis(given, weights, axis)
     if values.shape[-1] == 0:
-        raise ValueError(f"losses is empty: it has shape {np.shape(losses)} and needs a value")
+        raise ValueError(f"losses is empty: it has shape {given.shape} and needs a value")
     if weights is not None:
-        scale = weight_scale(weights.min(initial=0), weights.max(axis=-1, keepdims=True))
-        weights = weights if scale is None else weights / scale
-        if weights.shape != values.shape:
-            weights = np.broadcast_to(weights, values.shape)
-    return Samples(values, weights, nan_policy, isinstance(losses, np.memmap))
+        weights = _checked_weights(weights, values.shape)
+    on_disk = isinstance(losses, np.memmap)
+    return Samples(values if pieces is None else pieces, weights, nan_policy, labels, on_disk)
+
+
+def check_nan_policy(nan_policy: str) -> None:
+    """Refuse an unknown policy."""
+    check_option("nan_policy", nan_policy, ("raise", "omit", "propagate"))
+
+
+def _checked_weights(weights: Numbers, shape: tuple[int, ...]) -> Numbers:
+    scale = weight_scale(weights.min(initial=0), weights.max(axis=-1, keepdims=True))
+    weights = weights if scale is None else weights / scale
+    return weights if weights.shape == shape else np.broadcast_to(weights, shape)
 
 
 def along_last_axis(values: Any, weights: Any, axis: int | None) -> tuple[Any, Any]:

@@ -15,28 +15,30 @@ from bpoe._goals import (
     tail_goals,
 )
 from bpoe._inputs import NanPolicy, check_status, read_samples
-from bpoe._search import search
+from bpoe._search import search, search_plain
 from bpoe._tail import Tail, results_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SHARED_DOCS = {
-    "losses": """losses : array-like
-        Real numbers, of which larger is worse: negate returns. They are never changed.""",
+    "losses": """losses : array-like, series, frame or frozen scipy.stats distribution
+        Real numbers, of which larger is worse: negate returns. They are never changed. Masked
+        entries and nulls count as NaN.""",
     "alpha": """alpha : float or array-like
         Levels in [0, 1]; 0.95 means the worst 5%.""",
     "threshold": """threshold : float or array-like
         Thresholds, in the units of the losses.""",
     "options": """sample_weight : array-like, optional
         Non-negative weights on any scale, shaped like `losses` or 1-D along `axis`. An integer
-        weight equals repetition, and a zero weight equals removal.
+        weight equals repetition, and a zero weight equals removal. Labels are aligned.
     axis : int or None, default 0
         The axis along which each sample lies. None takes all the losses as one sample.
     nan_policy : {"raise", "omit", "propagate"}, default "raise"
         Whether a NaN is an error, is left out, or makes its sample's result NaN.""",
     "result": """float or array
         A float for one sample and one level or threshold. Otherwise the axes of the levels or
-        thresholds come first, then the other axes of `losses`.""",
+        thresholds come first, then the other axes of `losses`. pandas and polars input gives a
+        labelled result.""",
 }
 
 
@@ -48,9 +50,17 @@ def _documented(function: F) -> F:
 def _measure(
     losses: Any, goals: Goals, sample_weight: Any, axis: int | None, nan_policy: str
 ) -> list[Any]:
-    answers, status = search(read_samples(losses, sample_weight, axis, nan_policy), goals)
+    has_defaults = sample_weight is None and axis == 0 and nan_policy == "raise"
+    if has_defaults and (results := search_plain(losses, goals)):
+        return results
+    if hasattr(type(losses), "support"):  # a scipy.stats distribution
+        from bpoe._distributions import measure_distribution
+
+        return measure_distribution(losses, goals, sample_weight)
+    samples = read_samples(losses, sample_weight, axis, nan_policy, join=False)
+    answers, status = search(samples, goals)
     check_status(status, nan_policy)
-    return results_of(goals, answers)
+    return results_of(goals, answers, samples.labels, axis)
 
 
 @_documented

@@ -1,6 +1,6 @@
 """Choosing how to find the cuts of samples in memory, and sharing that work among threads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from math import prod
 from operator import or_
@@ -11,11 +11,12 @@ import numpy as np
 from bpoe._chunks import Bracket, Sieved, draw, merge, sieve_chunk
 from bpoe._goals import Found, Goals
 from bpoe._inputs import Samples, loss_scale
-from bpoe._kernels.cuts import SAW_INFINITE_SUM
+from bpoe._kernels.cuts import SAW_INFINITE_SUM, SAW_VALUE
+from bpoe._kernels.groups import gather_rows
 from bpoe._kernels.ladder import search_sorted_runs
 from bpoe._kernels.select import select_runs
 from bpoe._kernels.sums import Floats, Integers
-from bpoe._numbers import Numbers
+from bpoe._numbers import Numbers, for_kernel
 from bpoe._passes import search_by_passes, share_of_budget
 from bpoe._threads import thread_map
 
@@ -25,20 +26,42 @@ MOST_SELECTED = 6  # targets, beyond which a sort is quicker than selecting each
 MOST_SIEVED = 16  # and quicker than a pass for each
 MOST_SORTED = 2**26  # points in a sample; a sort needs four times their memory
 
+_NATIVE = np.dtype(np.float64), np.dtype(np.float32)
+
 
 def search(samples: Samples, goals: Goals) -> Found:
     """Answer every goal for each sample."""
-    answers, status = _search(samples, goals)
-    if status & SAW_INFINITE_SUM and (scale := loss_scale(samples.values)) != 1:
-        shrunk = samples._replace(values=samples.values * scale)
-        return goals.search_scaled(partial(_search, shrunk), scale)
+    return without_overflow(_search, samples, goals)
+
+
+def search_plain(losses: Any, goals: Goals) -> list[float] | None:
+    """The commonest call, one number from a short array, without the cost of the general checks.
+
+    Returns None if anything about the call or the losses is less than plain.
+    """
+    if type(losses) is not np.ndarray or losses.ndim != 1 or goals.shape or goals.width > 1:
+        return None
+    if losses.size > CHUNK or losses.dtype not in _NATIVE:
+        return None
+    answers, status = _select_one(losses, None, goals, False)
+    return answers.tolist() if status == SAW_VALUE else None
+
+
+def without_overflow(
+    method: Callable[[Samples, Goals], Found], samples: Samples, goals: Goals
+) -> Found:
+    """Run a search, and again on shrunk losses if they were so large that a sum overflowed."""
+    answers, status = method(samples, goals)
+    if status & SAW_INFINITE_SUM and (scale := loss_scale(np.asarray(samples.values))) != 1:
+        shrunk = samples._replace(values=np.multiply(samples.values, scale))
+        return goals.search_scaled(partial(method, shrunk), scale)
     return answers, status
 
 
 def _search(samples: Samples, goals: Goals) -> Found:
     length, targets = samples.values.shape[-1], prod(goals.shape)
     if length <= CHUNK and targets == 1 and samples.values.ndim == 1:
-        return _select_one(samples, goals)
+        return _select_one(samples.values, samples.weights, goals, samples.omit_nan)
     if length <= CHUNK:
         return _search_panels(samples, goals, targets > MOST_SELECTED)
     if targets > MOST_SIEVED and length <= MOST_SORTED and not samples.on_disk:
@@ -48,13 +71,9 @@ def _search(samples: Samples, goals: Goals) -> Found:
     return search_by_passes(partial(_run_pass, samples), subsamples, shape, goals, samples.omit_nan)
 
 
-def _part(samples: Samples, index: Any) -> tuple[Numbers, Numbers | None]:
-    return samples.values[index], None if samples.weights is None else samples.weights[index]
-
-
 def _run_pass(samples: Samples, brackets: Sequence[Bracket], limit: int) -> Sieved:
     def run(start: int) -> Sieved:
-        return sieve_chunk(*_part(samples, np.s_[..., start : start + CHUNK]), brackets, limit)
+        return sieve_chunk(*samples.part(np.s_[..., start : start + CHUNK])[:2], brackets, limit)
 
     starts = range(0, samples.values.shape[-1], CHUNK)
     merged: list[Sieved] = []
@@ -63,12 +82,11 @@ def _run_pass(samples: Samples, brackets: Sequence[Bracket], limit: int) -> Siev
     return merged[0]
 
 
-def _select_one(samples: Samples, goals: Goals) -> Found:
-    """The commonest call, for which arranging panels would cost as much as the search."""
-    values, weights = flat(samples.values), samples.weights
-    masses, out = None if weights is None else flat(weights), np.empty((1, goals.width))
-    bounds = np.array((0, len(values)))
-    status = select_runs(values, masses, bounds, *goals[:2], samples.omit_nan, out)
+def _select_one(values: Numbers, weights: Numbers | None, goals: Goals, omit_nan: bool) -> Found:
+    """One short sample, for which arranging panels would cost as much as the search."""
+    masses, out = None if weights is None else for_kernel(weights), np.empty((1, goals.width))
+    bounds = np.array((0, values.size))
+    status = select_runs(for_kernel(values), masses, bounds, goals[0], goals[1], omit_nan, out)
     return out[0], status
 
 
@@ -78,7 +96,7 @@ def _search_panels(samples: Samples, goals: Goals, sort: bool) -> Found:
     answers = np.empty((*shape, len(goals.targets)))
 
     def run(panel: Any) -> int:
-        values, weights = _part(samples, panel)
+        values, weights = samples.part(panel)[:2]
         values, weights = sorted_samples(values, weights) if sort else (values, weights)
         bounds = np.arange(0, values.size + 1, length)
         out = answers[panel].reshape(len(bounds) - 1, len(goals.targets))
@@ -102,7 +120,11 @@ def _panels(shape: tuple[int, ...], most: int) -> list[tuple[int | slice, ...]]:
 
 def flat(array: Numbers) -> Floats:
     """The form that kernels read: contiguous doubles in one dimension."""
-    return np.ascontiguousarray(array, np.float64).ravel()
+    if array.ndim == 2 and array.dtype in _NATIVE and abs(array.strides[0]) < abs(array.strides[1]):
+        out = np.empty(array.shape)
+        gather_rows(array, out)  # several times quicker than numpy's copy
+        array = out
+    return for_kernel(array)
 
 
 def sorted_samples(values: Numbers, weights: Numbers | None) -> tuple[Floats, Numbers | None]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from bpoe._goals import Goals
 from bpoe._kernels.sums import Floats
+from bpoe._labels import Labels
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,9 @@ class Tail:
     upper_quantile: Any
 
 
-def results_of(goals: Goals, answers: Floats) -> list[Any]:
+def results_of(
+    goals: Goals, answers: Floats, labels: Labels | None = None, axis: int | None = 0
+) -> list[Any]:
     """A search's answers as one result for each measure, or for each field of a `Tail`."""
     if goals.width == answers.ndim == 1 and not goals.shape:
         return answers.tolist()
@@ -43,4 +46,6 @@ def results_of(goals: Goals, answers: Floats) -> list[Any]:
     if goals.name == "alpha" and goals.width > 1:
         levels = goals.given.reshape(goals.shape + (1,) * (answers.ndim - 1))
         results.insert(0, np.where(np.isnan(results[-1]), np.nan, 1 - levels))
-    return [result if result.ndim else float(result) for result in results]
+    if labels is not None:
+        results = [labels.reduced(result, goals, axis) for result in results]
+    return [result if np.ndim(result) else float(result) for result in results]

@@ -13,10 +13,12 @@ from numba.extending import overload
 from numpy.typing import NDArray
 
 from bpoe._jit import jit, jitable, jitable_sums
-from bpoe._kernels.pack import LANES, pack_between
+from bpoe._kernels.intrinsics import LANES, pack_between, prefetch
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+
+AHEAD = 1024  # points; memory would otherwise idle while a block is read for the second time
 
 
 @jitable
@@ -99,6 +101,7 @@ def keep_between(
     """
     whole = stop - (stop - start) % LANES
     for first in range(start, whole, LANES):
+        prefetch(values, first + AHEAD)
         size += pack_between(values, weights, first, low, high, out, out_weights, size)
     for position in range(whole, stop):
         value, weight = values[np.uintp(position)], weight_at(weights, position)

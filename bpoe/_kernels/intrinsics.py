@@ -1,7 +1,7 @@
-"""The one loop that LLVM does not vectorise by itself: copying the points that pass a test.
+"""Two operations that LLVM does not find by itself, written in its portable instructions.
 
-The instructions are LLVM's portable ones. With AVX2 a step is one comparison, one permutation and
-one store, with no branch to mispredict.
+One copies the points that pass a test. With AVX2 a step of it is a comparison, a permutation and a
+store, with no branch to mispredict. The other fetches memory before it is needed.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 4
-AHEAD = 1024  # points; memory would otherwise idle while a block is read for the second time
 
 _INDEX = ir.IntType(32)
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
@@ -41,13 +40,6 @@ class _Vectors:
     def load(self, kind: Any, array: Any, index: Any) -> Any:
         stored = self.builder.load(self.address(kind, array, index), align=1)
         return self.builder.fpext(stored, _DOUBLES)
-
-    def prefetch(self, kind: Any, array: Any, index: Any) -> None:
-        """A hint, which is harmless past the end of the array."""
-        address = self.builder.bitcast(self.address(kind, array, index), cgutils.voidptr_t)
-        signature = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
-        hint = cgutils.get_or_insert_function(self.builder.module, signature, "llvm.prefetch.p0")
-        self.builder.call(hint, [address, _INDEX(0), _INDEX(3), _INDEX(1)])
 
     def vector(self, kind: ir.VectorType, items: list[Any]) -> Any:
         vector = kind(ir.Undefined)
@@ -86,7 +78,6 @@ def _pack_between(
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vectors = _Vectors(context, builder)
         items = vectors.load(values, args[0], args[2])
-        vectors.prefetch(values, args[0], builder.add(args[2], args[2].type(AHEAD)))
         lows, highs = (vectors.vector(_DOUBLES, [end] * LANES) for end in args[3:5])
         kept = builder.and_(
             builder.fcmp_unordered(">", items, lows), builder.fcmp_unordered("<", items, highs)
@@ -106,4 +97,17 @@ def _pack_between(
     return index(values, weights, index, number, number, out, out_weights, index), emit
 
 
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading ``array[index]``. It is only a hint, and harmless outside the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _Vectors(context, builder).address(array, *args)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [builder.bitcast(address, kind.args[0]), *map(_INDEX, (0, 3, 1))])
+
+    return types.none(array, types.intp), emit
+
+
 pack_between: Callable[..., int] = intrinsic(_pack_between)
+prefetch: Callable[..., None] = intrinsic(_prefetch)

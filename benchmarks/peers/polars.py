@@ -1,0 +1,14 @@
+"""polars, which has quantiles but no superquantile."""
+
+import polars as pl
+
+
+def rolling_quantile(losses: pl.Series, window: int, alpha: float) -> pl.Series:
+    """The quantile of each trailing window."""
+    return losses.rolling_quantile(alpha, window_size=window)
+
+
+def grouped_quantile(losses: pl.Series, keys: pl.Series, alpha: float) -> pl.DataFrame:
+    """The quantile of each group, in no particular order."""
+    frame = pl.DataFrame({"key": keys, "loss": losses})
+    return frame.group_by("key").agg(pl.col("loss").quantile(alpha))

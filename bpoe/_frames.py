@@ -1,0 +1,93 @@
+"""Reading the arrays out of pandas, polars and Arrow objects, without importing any of them.
+
+Each library is asked directly: a common schema of a wide frame costs as much as a measure.
+"""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_CONTAINERS = {
+    "pandas": ("Series", "DataFrame", "Index"),
+    "polars": ("Series", "DataFrame"),
+    "pyarrow": ("Table", "RecordBatch"),
+}
+
+
+def library_of(data: Any) -> str | None:
+    """The library whose series or frame this is, if any."""
+    if type(data) is not np.ndarray:
+        for library, kinds in _CONTAINERS.items():
+            module = sys.modules.get(library)
+            if any(isinstance(data, getattr(module, kind, ())) for kind in kinds):
+                return library
+    return None
+
+
+def is_frame(data: Any) -> bool:
+    """Whether this is a table of named columns."""
+    return library_of(data) is not None and len(data.shape) == 2
+
+
+def columns_of(frame: Any) -> Iterator[tuple[Any, Any]]:
+    """Each column's label and series."""
+    if library_of(frame) == "pandas":
+        return frame.items()
+    if library_of(frame) == "polars":
+        return ((series.name, series) for series in frame)
+    return zip(frame.column_names, frame.columns, strict=True)
+
+
+def chunks_of(series: Any) -> list[Any]:
+    """The series that a polars column is stored as, unless they are too short to be worth it."""
+    if library_of(series) == "polars" and 1 < series.n_chunks() <= len(series) // 2**13:
+        return [chunk for chunk in series.get_chunks() if len(chunk)]
+    return [series]
+
+
+def series_array(series: Any) -> NDArray[Any]:
+    """A column's values. Numbers come with NaN for nulls, and are not copied if they have none."""
+    if library_of(series) == "polars":
+        kind, polars = series.dtype, sys.modules["polars"]
+        is_number = kind.is_numeric() or kind in (polars.Boolean, polars.Null)
+        return (series.cast(float) if is_number and not is_plain(kind) else series).to_numpy()
+    if library_of(series) == "pandas" and _is_nullable(series.dtype):
+        dtype = np.float32 if series.dtype.type is np.float32 else np.float64
+        return series.to_numpy(dtype, na_value=np.nan)
+    return np.asarray(series)
+
+
+def frame_array(frame: Any) -> NDArray[Any] | None:
+    """All the values in one step, if every column holds plain numbers."""
+    if library_of(frame) == "pandas":
+        kinds = frame.dtypes.unique()
+        if len(kinds) and all(isinstance(k, np.dtype) and k.kind in "fiub" for k in kinds):
+            return frame.to_numpy(np.result_type(*kinds))
+    if library_of(frame) == "polars":
+        kinds = frame.dtypes
+        if kinds and all(is_plain(kind) for kind in set(map(type, kinds))):
+            return frame.to_numpy()
+    return None
+
+
+def _is_nullable(dtype: Any) -> bool:
+    return not isinstance(dtype, np.dtype) and dtype.kind in "fiub"
+
+
+def is_plain(polars_dtype: Any) -> bool:
+    """Whether numpy has this polars type of number, and can mix it with any other such."""
+    name = polars_dtype.base_type().__name__
+    return name in (
+        "Float64",
+        "Float32",
+        "Int64",
+        "Int32",
+        "Int16",
+        "Int8",
+        "UInt32",
+        "UInt16",
+        "UInt8",
+    )

@@ -1,0 +1,82 @@
+"""Long columns that a frame holds in separate buffers, read in place as if they were one array."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from bpoe._frames import chunks_of, columns_of, is_frame, library_of
+from bpoe._numbers import Numbers, series_numbers
+
+TALL = 2**15  # rows; shorter columns are quicker to join than to take one by one
+
+
+class Column:
+    """Consecutive chunks of one sample. It supports only the indexing that the searches use."""
+
+    ndim = 1
+
+    def __init__(self, chunks: Sequence[Numbers]) -> None:
+        self.chunks, self.dtype = chunks, chunks[0].dtype
+        self.starts = list(accumulate(map(len, chunks), initial=0))
+        self.size = self.starts[-1]
+        self.shape = (self.size,)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Numbers:
+        return np.concatenate(self.chunks, dtype=dtype)
+
+    def __getitem__(self, index: Any) -> Any:
+        """By ascending positions, or by a slice with a step of 1."""
+        if isinstance(index, tuple):
+            return self[index[-1]] if index else self
+        if isinstance(index, slice):
+            return self._between(*index.indices(self.size)[:2])
+        parts = np.split(index, index.searchsorted(self.starts[1:-1]))
+        places = zip(self.chunks, parts, self.starts, strict=False)
+        return np.concatenate([chunk[part - start] for chunk, part, start in places])
+
+    def _between(self, start: int, stop: int) -> Any:
+        overlap = range(bisect_right(self.starts, start) - 1, bisect_left(self.starts, stop))
+        ends = [(k, max(start - self.starts[k], 0), stop - self.starts[k]) for k in overlap]
+        return _joined([self.chunks[k][first:last] for k, first, last in ends])
+
+
+class Columns:
+    """Samples of one length, as the rows of a table, with the indexing that the searches use."""
+
+    ndim = 2
+
+    def __init__(self, columns: Sequence[Any]) -> None:
+        self.columns, self.shape = columns, (len(columns), columns[0].size)
+        self.size = self.shape[0] * self.shape[1]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Numbers:
+        return np.array(self.columns, dtype)
+
+    def __getitem__(self, index: tuple[Any, ...]) -> Any:
+        """By ``(sample,)``, ``(slice of samples,)`` or ``(..., slice of positions)``."""
+        if len(index) == 2:
+            return Columns([column[index[1]] for column in self.columns])
+        chosen = self.columns[index[0]] if index else self.columns
+        if not isinstance(chosen, list):
+            return chosen
+        return np.asarray(chosen[0])[None] if len(chosen) == 1 else np.array(chosen)
+
+
+def in_place(losses: Any) -> Any:
+    """The samples in a tall series or in a tall frame's columns; None for anything else."""
+    if library_of(losses) is None or len(losses) < TALL or 0 in losses.shape:
+        return None
+    if is_frame(losses):
+        return Columns([_column(*named) for named in columns_of(losses)])
+    return _column(losses.name, losses)
+
+
+def _column(label: Any, series: Any) -> Any:
+    return _joined([series_numbers(label, chunk, "losses") for chunk in chunks_of(series)])
+
+
+def _joined(chunks: list[Numbers]) -> Any:
+    return chunks[0] if len(chunks) == 1 else Column(chunks)

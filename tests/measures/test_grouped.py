@@ -1,0 +1,158 @@
+"""A group gives what the function gives on its rows."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import polars.testing
+import pytest
+
+import bpoe
+from bpoe import _search
+from tests.measures.oracles import MEASURES
+
+RNG = np.random.default_rng(0)
+LOSSES, ORDER = [1.0, 9, 3, 5, 7], [2, 0, 2, 0, 1]
+MEANS = [7, 7, 2]
+DAY = datetime.date(2020, 1, 1)
+
+
+@pytest.mark.parametrize("targets", [0.9, [0.2, 0.9], np.linspace(0, 1, 9)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_groups_of_every_size(targets, weighted):
+    sizes = [1, 2, 70, 100_000, _search.CHUNK + 1, 5, 3000]
+    keys = RNG.permutation(np.repeat(np.arange(len(sizes)) * 10**12, sizes))
+    losses, weights = RNG.normal(size=len(keys)), RNG.random(len(keys)) if weighted else None
+    groups = bpoe.grouped(losses, keys, sample_weight=weights)
+    parts = [(losses[keys == k], weights[keys == k] if weighted else None) for k in groups.keys]
+    for name in MEASURES:
+        expected = [getattr(bpoe, name)(x, targets, sample_weight=w) for x, w in parts]
+        np.testing.assert_array_equal(getattr(groups, name)(targets), np.transpose(expected))
+
+
+def test_very_many_groups():
+    keys = RNG.integers(-50_000, 50_000, 200_000)
+    losses = pd.Series(RNG.normal(size=len(keys)))
+    pd.testing.assert_series_equal(bpoe.grouped(losses, keys).cvar(1), losses.groupby(keys).max())
+
+
+@pytest.mark.parametrize(
+    "distinct",
+    [
+        np.int8([-3, 0, 5]),
+        np.uint64([1, 2**63, 2**64 - 1]),
+        np.array([-1, 2, 300], ">i8"),
+        np.float32([-1.5, 0, np.inf]),
+        np.array(["a", "ab", "abc"]),
+        np.array(["a", "ab", "b"], ">U2"),
+        np.array(["a", "ab", "b"], "T"),
+        np.array([b"a", b"ab", b"b"]),
+        np.array(["2020", "2021", "2022"], "M8[D]"),
+        np.array([DAY + datetime.timedelta(k) for k in range(3)]),
+        pd.Series(["a", "b", "c"]),
+        pd.Series([1, 2, 3], dtype="Int64"),
+        pd.Series(pd.Categorical(["low", "mid", "high"], ["low", "unused", "mid", "high"])),
+        pd.Series(pd.date_range("2020", periods=3, tz="UTC")),
+        pd.period_range("2020", periods=3, freq="M"),
+        pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("b", 0)]),
+        pl.Series(["a", "b", "c"]),
+        pl.Series(["a", "b", "c"], dtype=pl.Categorical),
+        pl.Series(["low", "mid", "high"], dtype=pl.Enum(["low", "mid", "high"])),
+        pl.Series([1, 2, 3], dtype=pl.Int128),
+        pl.Series([DAY + datetime.timedelta(k) for k in range(3)]),
+    ],
+    ids=lambda distinct: f"{type(distinct).__name__} {distinct.dtype}",
+)
+def test_every_type_of_key(distinct):
+    groups = bpoe.grouped(LOSSES, distinct[ORDER])
+    assert list(groups.keys) == list(distinct)
+    assert groups.superquantile(0).tolist() == MEANS
+
+
+def test_both_zeros_are_one_key():
+    assert bpoe.grouped([1, 3], [0.0, -0.0]).superquantile(0).tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        [1, np.nan, 1, -np.nan],
+        ["a", np.nan, "a", None],
+        ["a", np.nan, "a", np.nan],
+        np.ma.masked_equal([1, 2, 1, 2], 2),
+        np.array(["2020", "NaT", "2020", "NaT"], "M8[D]"),
+        pd.Series(["a", None, "a", None]),
+        pl.Series([1, None, 1, None]),
+        pl.Series([1.0, None, 1.0, np.nan]),
+        pl.Series([True, None, True, None]),
+        pd.DataFrame({"a": [1, None, 1, 1], "b": ["x", "x", "x", None]}),
+    ],
+)
+def test_missing_keys(keys):
+    assert bpoe.grouped([1, 50, 3, 60], keys, nan_policy="omit").cvar(0).tolist() == [2]
+    with pytest.raises(ValueError, match="by has missing keys"):
+        bpoe.grouped([1, 50, 3, 60], keys)
+
+
+def test_nan_and_zero_weights_stay_in_their_group():
+    losses, keys = [1, np.nan, 3, 4, np.nan], [0, 0, 1, 1, 2]
+    for options, expected in [
+        ({"nan_policy": "omit"}, [1, 3.5, np.nan]),
+        ({"nan_policy": "propagate"}, [np.nan, 3.5, np.nan]),
+        ({"sample_weight": [1, 0, 1, 3, 0]}, [1, 3.75, np.nan]),
+    ]:
+        np.testing.assert_array_equal(bpoe.grouped(losses, keys, **options).cvar(0), expected)
+    with pytest.raises(ValueError, match="losses contains NaN"):
+        bpoe.grouped(losses, keys)
+
+
+def test_a_table():
+    table = np.column_stack([LOSSES, np.negative(LOSSES)])
+    found = bpoe.grouped(table, ORDER, sample_weight=np.ones(5)).superquantile([0, 1])
+    assert found.tolist() == [[[7, -7], [7, -7], [2, -2]], [[9, -5], [7, -7], [3, -1]]]
+
+
+COLUMNS = {"desk": list("cacab"), "book": [1, 2, 1, 1, 1], "loss": LOSSES}
+
+
+def test_pandas_results():
+    frame = pd.DataFrame(COLUMNS, index=[5, 3, 1, 2, 4])
+    expected = frame.groupby("desk").mean()
+    pd.testing.assert_frame_equal(bpoe.grouped(frame, "desk").cvar(0), expected)
+    groups = bpoe.grouped(frame["loss"], frame["desk"].sort_index())
+    pd.testing.assert_series_equal(groups.cvar(0), expected["loss"])
+    assert groups.cvar([0, 1]).loc["a"].tolist() == [7, 9]
+    expected = frame.groupby(["desk", "book"])["loss"].mean()
+    for keys in frame[["desk", "book"]], pl.DataFrame(COLUMNS).drop("loss"):
+        pd.testing.assert_series_equal(bpoe.grouped(frame["loss"], keys).cvar(0), expected)
+    with pytest.raises(ValueError, match="by cannot be aligned"):
+        bpoe.grouped(frame["loss"], frame["desk"].reset_index(drop=True))
+
+
+def test_polars_results():
+    frame = pl.DataFrame(COLUMNS)
+    expected = frame.group_by("desk").mean().sort("desk")
+    polars.testing.assert_frame_equal(bpoe.grouped(frame, "desk").cvar(0), expected)
+    for keys in frame["desk"], pd.Series(COLUMNS["desk"], name="desk"):
+        found = bpoe.grouped(frame["loss"], keys).cvar(0)
+        polars.testing.assert_frame_equal(found, expected.drop("book"))
+    assert bpoe.grouped(frame["loss"], ORDER).cvar([0, 1]).columns == ["key", "0.0", "1.0"]
+    found = bpoe.grouped(frame["loss"], frame["desk", "book"]).cvar(0)
+    polars.testing.assert_frame_equal(
+        found, frame.group_by("desk", "book").mean().sort("desk", "book")
+    )
+
+
+@pytest.mark.parametrize(
+    ("losses", "keys", "error", "message"),
+    [
+        ([1, 2], [1], ValueError, r"by must have one key for each of 2 rows, got shape \(1,\)"),
+        ([1, 2], "desk", ValueError, "by must have one key"),
+        (pd.DataFrame({"a": [1]}), "desk", ValueError, "name of a column of losses, got 'desk'"),
+        ([1, 2], [1, "a"], TypeError, "by must hold keys that can be sorted"),
+    ],
+)
+def test_bad_keys(losses, keys, error, message):
+    with pytest.raises(error, match=message):
+        bpoe.grouped(losses, keys)
