@@ -13,9 +13,12 @@ from bpoe._inputs import NanPolicy, check_status, read_samples
 from bpoe._kernels.band import Confidence, bound_sample
 from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE, SUPERQUANTILE, UPPER_BPOE
 from bpoe._kernels.sums import Floats
-from bpoe._search import CHUNK, sorted_samples
+from bpoe._measures import bpoe
+from bpoe._search import CHUNK
 from bpoe._tail import results_of
 from bpoe._threads import thread_map
+
+LONG = 2**14  # points, from which it pays to sort only the top of a sample
 
 
 def confidence_interval(
@@ -73,11 +76,13 @@ def confidence_interval(
 
     def run(start: int) -> int:
         panel, status = slice(start, start + step), 0
-        for sample, out in zip(sorted_samples(rows[panel], None)[0], bounds[panel], strict=True):
+        copies = np.array(rows[panel], np.float64, order="C")
+        for sample, out in zip(copies, bounds[panel], strict=True):
+            depth = _sort_top(sample, goals)
             size = int(sample.searchsorted(np.nan))
             status |= SAW_NAN * (size < length) | SAW_VALUE * (size > 0)
             if size == length or (size and samples.omit_nan):
-                _bound(sample[:size], goals, level, out)
+                _bound(sample[:size], depth, goals, level, out)
         return status
 
     check_status(np.bitwise_or.reduce([0, *thread_map(run, range(0, len(rows), step))]), nan_policy)
@@ -99,9 +104,27 @@ def _read_confidence(confidence: float, max_loss: float | None) -> Confidence:
     return Confidence(-NormalDist().inv_cdf(miss), miss, fewest, ceiling)
 
 
-def _bound(ascending: Floats, goals: Goals, level: Confidence, out: Floats) -> None:
+def _sort_top(sample: Floats, goals: Goals) -> int:
+    """Sort enough of the largest losses to hold every cut that may matter, and say how many."""
+    size = len(sample)
+    if size >= LONG and goals.targets.size:
+        lowest = goals.targets.min()
+        widest = (
+            1 - lowest if goals.name == "alpha" else bpoe(sample, lowest, nan_policy="propagate")
+        )
+        if widest < 0.25:
+            depth = int(2 * widest * size + 16 * size**0.5)
+            sample.partition(size - depth)
+            sample[-depth:].sort()
+            if sample[-depth] < sample[-depth // 2] and sample[-1] < inf:  # no long tie, no NaN
+                return depth
+    sample.sort()
+    return size
+
+
+def _bound(ascending: Floats, depth: int, goals: Goals, level: Confidence, out: Floats) -> None:
     """Bound one sample, which is overwritten, in units that keep its cubes finite."""
-    least, most = ascending[0], ascending[-1]
+    least, most = ascending.min(), ascending[-1]
     if least == -inf or most == inf:
         raise ValueError(f"losses must be finite, got {least if least == -inf else most}")
     if most > level.ceiling:
@@ -112,6 +135,6 @@ def _bound(ascending: Floats, goals: Goals, level: Confidence, out: Floats) -> N
     with np.errstate(over="ignore"):
         targets = goals.targets if at_levels else goals.targets * scale
         scaled = level._replace(ceiling=level.ceiling * scale)
-        bound_sample(ascending, targets, at_levels, scaled, out)
+        bound_sample(ascending, depth, targets, at_levels, scaled, out)
         if at_levels:
             out /= scale

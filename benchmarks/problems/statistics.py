@@ -40,6 +40,19 @@ def lognormal(size: int) -> np.ndarray:
     return np.random.default_rng(0).lognormal(size=size)
 
 
+def contributions_row(size: int, name: str, peer: Any) -> Problem:
+    """Euler's shares of a `Book`, beside one peer."""
+    return Problem(
+        name=f"contributions, {size:,} x 50",
+        data=book,
+        size=size,
+        ours=lambda b: bpoe.contributions(b.losses, b.positions, ALPHA),
+        peers={name: lambda b: peer(b.losses, b.positions, ALPHA)},
+        target=2,
+        error=lambda b, answer: relative_error(answer, plain.contributions(b[0], b[1], ALPHA)),
+    )
+
+
 def law_rows(name: str, law: Any) -> list[Problem]:
     """A distribution's superquantile and bPOE, beside scipy's quadrature."""
     return [
@@ -92,24 +105,8 @@ PROBLEMS = [
         baselines={"numpy normal interval": lambda losses: plain.normal_interval(losses, ALPHA)},
         target=2,
     ),
-    Problem(
-        name="contributions, 20,000 x 50",
-        data=book,
-        size=20_000,
-        ours=lambda b: bpoe.contributions(b.losses, b.positions, ALPHA),
-        peers={"skfolio": lambda b: plain.skfolio_contributions(b.losses, b.positions, ALPHA)},
-        target=2,
-        error=lambda b, answer: relative_error(answer, plain.contributions(b[0], b[1], ALPHA)),
-    ),
-    Problem(
-        name="contributions, 200,000 x 50",
-        data=book,
-        size=200_000,
-        ours=lambda b: bpoe.contributions(b.losses, b.positions, ALPHA),
-        peers={"numpy argpartition": lambda b: plain.contributions(b.losses, b.positions, ALPHA)},
-        target=2,
-        error=lambda b, answer: relative_error(answer, plain.contributions(b[0], b[1], ALPHA)),
-    ),
+    contributions_row(20_000, "skfolio", plain.skfolio_contributions),
+    contributions_row(200_000, "numpy argpartition", plain.contributions),
     Problem(
         name="bPOE gradient, 200,000 x 50",
         data=book,

@@ -5,11 +5,8 @@ from typing import Any
 import numpy as np
 
 from bpoe._distributions.read import read_distribution
-from bpoe._goals import Goals
-from bpoe._kernels import cuts
+from bpoe._goals import _PROBABILITIES, Goals
 from bpoe._tail import results_of
-
-_PROBABILITIES = (cuts.POE, cuts.UPPER_BPOE, cuts.LOWER_BPOE)
 
 
 def measure_distribution(distribution: Any, goals: Goals, sample_weight: Any) -> list[Any]:

@@ -99,10 +99,11 @@ def _tighten(out: Floats, targets: Floats, at_levels: bool, cut: float, excess: 
 
 @jit
 def bound_sample(
-    ascending: Floats, targets: Floats, at_levels: bool, level: Confidence, out: Floats
+    ascending: Floats, depth: int, targets: Floats, at_levels: bool, level: Confidence, out: Floats
 ) -> None:
     """Put lower bounds in ``out[0]`` and upper ones in ``out[1]``. No loss exceeds 1 in size.
 
+    Only the last `depth` losses need be in order, if the targets' tails lie well within them.
     Cuts are an eighth of a standard error apart, which leaves a minimum within a hair of exact.
     """
     size, low, high = len(ascending), out[0], out[1]
@@ -114,6 +115,8 @@ def bound_sample(
     sums, count, cut = (0.0, 0.0, 0.0), 0, ascending[-1]
     while count < size:
         more = min(count + 1 + int(np.sqrt(count) / 8), size)
+        if more > depth:
+            return
         lower = ascending[size - more]
         joining = _powers(ascending[size - more : size - count], lower)
         sums, count, cut = _lowered(sums, count, cut - lower, joining), more, lower

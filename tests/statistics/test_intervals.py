@@ -53,6 +53,20 @@ def test_the_two_intervals_invert_each_other_and_hold_the_estimate():
     assert confidence_interval(SAMPLE, threshold=high)[1] == pytest.approx(1 - levels)
 
 
+@pytest.mark.parametrize(
+    "law", [stats.norm(), stats.pareto(1.1), stats.poisson(0.001), stats.poisson(30)]
+)
+def test_sorting_only_the_top_changes_nothing(law):
+    losses = law.rvs(size=20_000, random_state=0).astype(float)
+    for alpha in (0.8, 0.99, 0.9999, 1):
+        for name, target in [("alpha", alpha), ("threshold", bpoe.superquantile(losses, alpha))]:
+            alone = confidence_interval(losses, **{name: target})
+            low, high = confidence_interval(losses, **{name: [0, target]})
+            assert alone == (low[1], high[1])
+    padded = confidence_interval(np.append(losses, np.nan), alpha=0.99, nan_policy="omit")
+    assert padded == confidence_interval(losses, alpha=0.99)
+
+
 def test_thin_tails_widen():
     assert confidence_interval([1, 2, 3], alpha=0.5)[1] == np.inf
     assert confidence_interval([1, 2, 3], threshold=99) == (0, 1)
