@@ -21,6 +21,9 @@ def nonconvex_ec(ends: Ends, C: float, *leads: Floats) -> Plane | None:
     The `leads` are normals that are worth a start.
     """
     check_search(ends.training)
+    height, width = ends.training.rows.shape
+    if width >= height and ends.separates():  # likely, and cheaper to show than by the fit at C = 0
+        return replace(ends.hard_margin, value=0.0)
     if ends.overlap.value == 0:
         return ends.overlap
     if not ends.span.rank:
@@ -28,9 +31,11 @@ def nonconvex_ec(ends: Ends, C: float, *leads: Floats) -> Plane | None:
     objective = LeastBpoe(ends.span, C)
     if plane := _ec_along_touching(ends, objective):
         return plane
-    starts = Screen(ends.span, ends.overlap.value, -C).starts([*leads, ends.overlap.w])
-    plane = best_descent(objective, starts) or _from_nu_max(ends, objective)
-    return plane and proved(objective, plane)
+    plane = _search_ec(ends, objective, *leads)
+    if plane and objective.is_at_jump(plane):
+        plane = _search_ec(ends, LeastBpoe(ends.span, C * (1 - 3 * ROUNDING)), plane.w)
+        return plane and objective.evaluated(plane)
+    return plane
 
 
 def nonconvex_enu(ends: Ends, nu: float, *leads: Floats) -> Plane:
@@ -44,6 +49,12 @@ def nonconvex_enu(ends: Ends, nu: float, *leads: Floats) -> Plane:
     plane = best_descent(objective, Screen(ends.span, nu).starts([*leads, ends.overlap.w]))
     assert plane, "every step of this problem has an optimum"
     return proved(objective, plane)
+
+
+def _search_ec(ends: Ends, objective: LeastBpoe, *leads: Floats) -> Plane | None:
+    starts = Screen(ends.span, ends.overlap.value, -objective.C).starts([*leads, ends.overlap.w])
+    plane = best_descent(objective, starts) or _from_nu_max(ends, objective)
+    return plane and proved(objective, plane)
 
 
 def _from_nu_max(ends: Ends, objective: LeastBpoe) -> Plane | None:

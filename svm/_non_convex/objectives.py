@@ -69,7 +69,11 @@ class LeastBpoe:
         return plane and self.evaluated(plane)
 
     def is_least(self, plane: Plane) -> bool:
-        return plane.value == 0
+        return plane.value == 0 or self.is_at_jump(plane)
+
+    def is_at_jump(self, plane: Plane) -> bool:
+        """Whether C is the plane's margin to rounding, so that w has grown on rounding errors."""
+        return -self.C * self.span.training.length(plane.w) > 1 / ROUNDING
 
     def evaluated(self, plane: Plane) -> Plane:
         training = self.span.training

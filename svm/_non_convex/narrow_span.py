@@ -1,0 +1,97 @@
+"""The span of the rows, from a matrix with a row and a column for each feature."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linprog
+
+from bpoe.optimize._matrix import Floats, Mask
+from svm._formulation import Tangent
+from svm._training import Plane, Training
+
+LinearProgram: TypeAlias = Callable[[Training, Plane | None, Tangent], Plane | None]
+"""Solves a problem with a tangent in place of the norm, from a plane if one is given."""
+
+_FLAT = 1e-12  # a smaller share of the variance is rounding
+_TOUCHING = 1e-9
+
+
+class Span:
+    """The span of the centred rows; without an intercept, of the rows as they are."""
+
+    def __init__(self, training: Training) -> None:
+        self.training, rows = training, training.rows
+        self.units = 1 / np.where(rows.spread > 0, rows.spread, training.typical_spread)
+        moments = rows.gram(self.units, rows.weight / training.total)
+        self.mean = moments[-1, :-1] * training.fit_intercept
+        variances, axes = np.linalg.eigh(moments[:-1, :-1] - np.outer(self.mean, self.mean))
+        varies = variances > _FLAT * max(variances[-1], 1.0)
+        self.rank = int(varies.sum())
+        self.whitening = axes[:, varies] / np.sqrt(variances[varies])
+        """Columns, in standardised coordinates, whose scores are uncorrelated and of variance 1."""
+        flat = np.where(np.abs(axes[:, ~varies]) > _FLAT, axes[:, ~varies], 0.0)
+        self.null = np.linalg.qr(flat * self.units[:, None])[0].T
+        """Orthonormal rows along which the data does not vary."""
+        self.basis = self.project(self.whitening.T * self.units)
+        self.inverse = self.whitening * variances[varies] / self.units[:, None]
+
+    def project(self, w: Floats) -> Floats:
+        """The part of a normal that lies in the span."""
+        return w - (w @ self.null.T) @ self.null
+
+    def normal(self, point: Floats) -> Floats:
+        return point @ self.basis
+
+    def point(self, w: Floats) -> Floats:
+        return w @ self.inverse
+
+    def pull(self, slope: Floats) -> Floats:
+        """A linear function of normals as one of points."""
+        return slope @ self.basis.T
+
+    def solve(self, program: LinearProgram, slope: Floats, start: Plane | None) -> Plane | None:
+        """Solve over the normals in the span, with ``slope @ w`` in place of the norm."""
+        return program(self.training, start, Tangent(slope, self.null))
+
+    def projected(self, plane: Plane) -> Plane:
+        """The plane in the span that gives every row the same score."""
+        w = self.project(plane.w)
+        return replace(plane, w=w, b=plane.b + float((plane.w - w) @ (self.mean / self.units)))
+
+    def touching_plane(self, overlap: Plane) -> Plane | None:
+        """A plane with no row on its wrong side, on classes that it cannot separate.
+
+        `overlap` is the fit at C = 0. Its rows with a multiplier have a signed, weighted sum of 0,
+        so such a plane passes through them all, which leaves it few directions, or none.
+        """
+        training, counted = self.training, self.training.rows.weight > 0
+        support = counted & (overlap.shares > 0)
+        free, others = self._planes_through(support), counted & ~support
+        if not len(free):
+            return None
+        margins = (training.margins(v[:-1] * self.units, v[-1])[others] for v in free)
+        moved = sparse.vstack(
+            [sparse.csr_array((m * (np.abs(m) > _TOUCHING))[None]) for m in margins]
+        ).T.tocsr()
+        moved = moved[np.diff(moved.indptr) > 0]
+        if not moved.nnz:
+            return None
+        result = linprog(-moved.sum(axis=0), -moved, np.zeros(moved.shape[0]), bounds=(-1, 1))
+        if result.status != 0 or result.fun > -1e-3:
+            return None
+        v = result.x @ free
+        plane = replace(overlap, w=v[:-1] * self.units, b=float(v[-1]), level=0.0, value=0.0)
+        return self.projected(plane)
+
+    def _planes_through(self, support: Mask) -> Floats:
+        """Rows ``(w / units, b)``, a basis of the planes that pass through the marked rows."""
+        training = self.training
+        basis = np.vstack([self.whitening, -self.mean @ self.whitening])
+        if training.fit_intercept:
+            basis = np.column_stack([basis, np.arange(len(basis)) == training.width])
+        moments = training.rows.gram(self.units, support / support.sum())
+        variances, axes = np.linalg.eigh(basis.T @ moments @ basis)
+        return (basis @ axes[:, variances < _FLAT]).T

@@ -1,0 +1,123 @@
+"""The span of far more features than rows, with no matrix of a row and a column for each."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack, qr, solve_triangular
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
+
+from bpoe.optimize._matrix import Floats, Indices, Matrix, dense, is_dense, standardized
+from bpoe.optimize._rows import Rows
+from svm._non_convex.narrow_span import LinearProgram, Span
+from svm._training import Plane, Training
+
+_DEPENDENT = 1e-10  # of the longest row; or of its square, where only products of rows are known
+_UNUSED = 1e-9
+
+
+class _Factors(NamedTuple):
+    """``rows[order] - origin = coordinates @ basis.T``, and `coordinates` is lower triangular."""
+
+    basis: Any
+    """Orthonormal columns, as an array or an operator."""
+    coordinates: Floats
+    order: Indices
+
+
+class WideSpan:
+    """Has the methods of `Span`, which does the work on the rows in an orthonormal basis."""
+
+    def __init__(self, training: Training) -> None:
+        self.training, rows = training, training.rows
+        counted = np.flatnonzero(rows.weight)
+        unscaled = np.ones(training.width), np.ones(len(counted)), np.empty((len(counted), 0))
+        matrix = standardized(rows.matrix[counted], rows.centre, *unscaled)
+        self.origin = dense(matrix[:1])[0] * training.fit_intercept
+        factorize = _dense_factors if is_dense(matrix) else _sparse_factors
+        self.basis, self.coordinates, order = factorize(matrix, self.origin)
+        self.order, self.rank = counted[order], self.coordinates.shape[1]
+
+    @cached_property
+    def inner(self) -> Span:
+        rows = self.training.rows
+        restated = np.zeros((rows.shape[0], self.rank))
+        restated[self.order] = self.coordinates
+        return Span(replace(self.training, rows=Rows.of(restated, rows.weight, sign=rows.sign)))
+
+    def project(self, w: Floats) -> Floats:
+        return self._up(self._down(w)) if self.rank else np.zeros(w.shape)
+
+    def normal(self, point: Floats) -> Floats:
+        return self._up(self.inner.normal(point))
+
+    def point(self, w: Floats) -> Floats:
+        return self.inner.point(self._down(w))
+
+    def pull(self, slope: Floats) -> Floats:
+        return self.inner.pull(self._down(slope))
+
+    def solve(self, program: LinearProgram, slope: Floats, start: Plane | None) -> Plane | None:
+        plane = self.inner.solve(program, self._down(slope), start and self._lowered(start))
+        return plane and self._raised(plane)
+
+    def projected(self, plane: Plane) -> Plane:
+        return self._raised(self._lowered(plane))
+
+    def touching_plane(self, overlap: Plane) -> Plane | None:
+        """Rows that are independent of all the others can have a margin of 1, and those of 0."""
+        if not self.rank:
+            return None
+        square, rest = np.split(self.coordinates, [self.rank])
+        mixes = solve_triangular(square, rest.T, trans="T", lower=True)
+        is_free = np.abs(mixes).max(axis=1, initial=0.0) < _UNUSED
+        plane: Plane | None
+        if is_free.any():
+            scores = is_free * self.training.rows.sign[self.order[: self.rank]]
+            w = solve_triangular(square, scores, lower=True)
+            plane = replace(overlap, w=w, b=0.0, level=0.0, value=0.0)
+        else:
+            plane = self.inner.touching_plane(self._lowered(overlap))
+        return plane and self._raised(plane)
+
+    def _down(self, w: Floats) -> Floats:
+        return (self.basis.T @ w.T).T
+
+    def _up(self, coordinates: Floats) -> Floats:
+        return (self.basis @ coordinates.T).T
+
+    def _lowered(self, plane: Plane) -> Plane:
+        return replace(plane, w=self._down(plane.w), b=plane.b + float(self.origin @ plane.w))
+
+    def _raised(self, plane: Plane) -> Plane:
+        w = self._up(plane.w)
+        return replace(plane, w=w, b=plane.b - float(self.origin @ w))
+
+
+def _dense_factors(matrix: Floats, origin: Floats) -> _Factors:
+    basis, triangle, order = qr((matrix - origin).T, mode="economic", pivoting=True)
+    sizes = np.abs(triangle.diagonal())
+    rank = np.count_nonzero(sizes > _DEPENDENT * sizes[0])
+    return _Factors(basis[:, :rank], triangle[:rank].T, order)
+
+
+def _sparse_factors(matrix: Matrix, origin: Floats) -> _Factors:
+    """From the products of the rows. The basis stays a combination of them, and so sparse."""
+    products, along = dense(matrix @ matrix.T), matrix @ origin
+    noise = _DEPENDENT * products.diagonal().max()
+    products -= along[:, None]
+    products -= along - origin @ origin
+    is_constant = products.diagonal().max() <= noise  # LAPACK takes any positive first pivot
+    factor, order, rank, _ = lapack.dpstrf(products.T, tol=noise, lower=True, overwrite_a=True)
+    rank, order = 0 if is_constant else rank, order - 1
+    coordinates = np.tril(factor[:, :rank])
+
+    def solved(vectors: Floats, trans: str = "N") -> Floats:
+        return solve_triangular(coordinates[:rank], vectors, trans, lower=True, check_finite=False)
+
+    back = partial(solved, trans="T")
+    inverse = LinearOperator((rank, rank), solved, back, solved, float, back)
+    shift = aslinearoperator(np.ones((rank, 1))) @ aslinearoperator(origin[None])
+    basis = inverse @ (aslinearoperator(matrix[order[:rank]]) - shift)
+    return _Factors(basis.T, coordinates, order)
