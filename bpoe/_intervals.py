@@ -77,8 +77,10 @@ def confidence_interval(
     def run(start: int) -> int:
         panel, status = slice(start, start + step), 0
         copies = np.array(rows[panel], np.float64, order="C")
+        if length < LONG:
+            copies.sort()
         for sample, out in zip(copies, bounds[panel], strict=True):
-            depth = _sort_top(sample, goals)
+            depth = length if length < LONG else _sort_top(sample, goals)
             size = int(sample.searchsorted(np.nan))
             status |= SAW_NAN * (size < length) | SAW_VALUE * (size > 0)
             if size == length or (size and samples.omit_nan):
@@ -107,7 +109,7 @@ def _read_confidence(confidence: float, max_loss: float | None) -> Confidence:
 def _sort_top(sample: Floats, goals: Goals) -> int:
     """Sort enough of the largest losses to hold every cut that may matter, and say how many."""
     size = len(sample)
-    if size >= LONG and goals.targets.size:
+    if goals.targets.size:
         lowest = goals.targets.min()
         widest = (
             1 - lowest if goals.name == "alpha" else bpoe(sample, lowest, nan_policy="propagate")
@@ -124,7 +126,7 @@ def _sort_top(sample: Floats, goals: Goals) -> int:
 
 def _bound(ascending: Floats, depth: int, goals: Goals, level: Confidence, out: Floats) -> None:
     """Bound one sample, which is overwritten, in units that keep its cubes finite."""
-    least, most = ascending.min(), ascending[-1]
+    least, most = ascending[0] if depth >= len(ascending) else ascending.min(), ascending[-1]
     if least == -inf or most == inf:
         raise ValueError(f"losses must be finite, got {least if least == -inf else most}")
     if most > level.ceiling:
