@@ -3,12 +3,17 @@
 A chunk holds a stretch of every sample, along its last axis. Threads and dask run the same code.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpoe._kernels.sieve import SUMS, sieve
+from bpoe._kernels.cuts import TOP, Rung, step_down
+from bpoe._kernels.ladder import build_ladder
+from bpoe._kernels.sieve import EXCESS_HIGH, NAN_MASS, OVER_HIGH, SUMS, TOTAL, sieve
 from bpoe._kernels.sums import Floats, column_sums
 from bpoe._numbers import Numbers, for_kernel
 
@@ -79,18 +84,50 @@ def draw(values: Numbers, weights: Numbers | None, length: float, limit: int) ->
 
 
 def sieve_chunk(
-    values: Numbers, weights: Numbers | None, brackets: Sequence[Bracket], limit: int
+    values: Numbers, weights: Numbers | None, brackets: Sequence[Bracket], limit: int, sort: bool
 ) -> Sieved:
-    """Pass over one chunk. `brackets` are in the order of their samples."""
-    sums, inside, loaded = np.empty((len(brackets), SUMS)), [], None
-    for (sample, low, high), row in zip(brackets, sums, strict=True):
-        if sample != loaded:
-            line = for_kernel(values[sample], _kernel_dtype(values[sample]))
-            masses = None if weights is None else for_kernel(weights[sample])
-            loaded = sample
-        kept, kept_weights, size = sieve(line, masses, low, high, row)
-        inside.append(pool([Points(kept, kept_weights, 1).take(slice(size))], limit))
+    """Pass over one chunk. `brackets` are in the order of their samples; if many, `sort` pays."""
+    sums, inside = np.empty((len(brackets), SUMS)), list[Points]()
+    for sample, own in groupby(brackets, attrgetter("sample")):
+        line = for_kernel(values[sample], _kernel_dtype(values[sample]))
+        masses = None if weights is None else for_kernel(weights[sample])
+        run = _sorted_sieve(line, masses) if sort else partial(sieve, line, masses)
+        for _, low, high in own:
+            kept, kept_weights, size = run(low, high, sums[len(inside)])
+            inside.append(pool([Points(kept, kept_weights, 1).take(slice(size))], limit))
     return Sieved(sums, inside)
+
+
+def _sorted_sieve(values: Numbers, weights: Numbers | None) -> Callable[..., Any]:
+    """A `sieve` that reads only its bracket's stretch of the sorted points."""
+    values, weights = sorted_samples(values, weights)
+    values, weights = for_kernel(values), None if weights is None else for_kernel(weights)
+    ladder = np.empty((len(values), 3))
+    size, saw_nan = build_ladder(values, weights, 0, len(values), ladder)
+    ascending = np.ascontiguousarray(ladder[:size, 0][::-1])
+
+    def run(low: float, high: float, sums: Floats) -> Any:
+        stretch = slice(values.searchsorted(low), values.searchsorted(high, "right"))
+        found = sieve(
+            values[stretch], None if weights is None else weights[stretch], low, high, sums
+        )
+        higher = size - ascending.searchsorted(high, "right")
+        over = step_down(Rung(*ladder[higher - 1].tolist()) if higher else TOP, high, 0.0, 0.0)
+        sums[OVER_HIGH], sums[EXCESS_HIGH] = over.mass, over.excess
+        sums[TOTAL], sums[NAN_MASS] = ladder[size - 1, 1] if size else 0.0, saw_nan
+        return found
+
+    return run
+
+
+def sorted_samples(values: Numbers, weights: Numbers | None) -> tuple[Floats, Numbers | None]:
+    """Copies in ascending order along the last axis."""
+    values = np.array(values, np.float64, order="C")
+    if weights is None:
+        values.sort()
+        return values, None
+    order = values.argsort()
+    return np.take_along_axis(values, order, -1), np.take_along_axis(weights, order, -1)
 
 
 def merge(parts: Sequence[Sieved], limit: int) -> Sieved:

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bpoe._chunks import sorted_samples
 from bpoe._goals import Found, Goals, tail_goals
 from bpoe._inputs import NanPolicy, check_status, loss_scale, read_samples
 from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
 from bpoe._kernels.ladder import build_ladder, search_ladder
 from bpoe._kernels.sums import Floats
 from bpoe._methods import Measures
-from bpoe._search import flat, sorted_samples
+from bpoe._search import flat
 from bpoe._tail import Tail, results_of
 
 
@@ -51,7 +52,7 @@ class Empirical(Measures):
         for sample in np.ndindex(self._shape):
             ladder = np.empty((values.shape[-1], 3))
             masses = None if weights is None else flat(weights[sample])
-            size, saw_nan = build_ladder(values[sample], masses, 0, len(ladder), ladder)
+            size, saw_nan = build_ladder(flat(values[sample]), masses, 0, len(ladder), ladder)
             ladder.resize((0 if saw_nan and not samples.omit_nan else size, 3), refcheck=False)
             self._ladders.append(ladder)
             status |= SAW_NAN * saw_nan | SAW_VALUE * (size > 0)

@@ -27,6 +27,11 @@ def library_of(data: Any) -> str | None:
     return None
 
 
+def is_lazy(data: Any) -> bool:
+    """Whether this is a dask collection."""
+    return type(data).__module__.startswith(("dask.", "dask_expr."))
+
+
 def is_frame(data: Any) -> bool:
     """Whether this is a table of named columns."""
     return library_of(data) is not None and len(data.shape) == 2

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._chunks import sorted_samples
 from bpoe._frames import is_frame, library_of
 from bpoe._goals import Found, Goals
 from bpoe._inputs import NanPolicy, Samples, check_status, read_samples
@@ -24,7 +25,6 @@ from bpoe._search import (
     flat,
     search,
     search_runs,
-    sorted_samples,
     without_overflow,
 )
 from bpoe._threads import thread_map

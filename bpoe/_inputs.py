@@ -115,6 +115,7 @@ def weight_scale(smallest: float, largest: Numbers) -> Numbers | None:
 
 def loss_scale(values: Numbers) -> float:
     """What to multiply losses by so that their sums cannot overflow: almost always 1."""
+    values = np.asarray(values)
     if values.dtype.itemsize < 8 or values.dtype.kind != "f":
         return 1.0
     flags: Any = ["external_loop", "buffered", "zerosize_ok"]

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
+from bpoe._frames import is_lazy
 from bpoe._goals import (
     Goals,
     Kind,
@@ -21,7 +22,7 @@ from bpoe._tail import Tail, results_of
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SHARED_DOCS = {
-    "losses": """losses : array-like, series, frame or frozen scipy.stats distribution
+    "losses": """losses : array-like, frame, dask collection or frozen scipy.stats distribution
         Real numbers, of which larger is worse: negate returns. They are never changed. Masked
         entries and nulls count as NaN.""",
     "alpha": """alpha : float or array-like
@@ -57,6 +58,10 @@ def _measure(
         from bpoe._distributions import measure_distribution
 
         return measure_distribution(losses, goals, sample_weight)
+    if is_lazy(losses) or is_lazy(sample_weight):
+        from bpoe._lazy_search import measure_lazily
+
+        return measure_lazily(losses, goals, sample_weight, axis, nan_policy)
     samples = read_samples(losses, sample_weight, axis, nan_policy, join=False)
     answers, status = search(samples, goals)
     check_status(status, nan_policy)

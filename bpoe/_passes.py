@@ -8,7 +8,7 @@ decides the number of passes but never the answer.
 from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from math import inf, nan, sqrt
+from math import inf, nan, prod, sqrt
 
 import numpy as np
 
@@ -32,10 +32,18 @@ def share_of_budget(parts: int) -> int:
     return max(BUDGET // max(parts, 1), 2**13)
 
 
+def subsample_limit(shape: tuple[int, ...]) -> int:
+    """The most points to draw from each of an array of samples."""
+    return share_of_budget(8 * prod(shape))
+
+
 class _Search:
     """One goal's cut: it lies below `above`, and at or above `floor` once that has mass."""
 
-    def __init__(self, measure: int, target: float, subsample: Points, omit_nan: bool) -> None:
+    def __init__(
+        self, measure: int, target: float, subsample: Points, omit_nan: bool, width: float
+    ) -> None:
+        self.width = width
         self.above, self.floor = TOP, Rung(-inf, 0.0, 0.0)
         self._adopt(subsample)
         self.mass = float(np.sum(subsample.weights))  # between the two; estimated until a pass
@@ -45,7 +53,7 @@ class _Search:
 
     def _adopt(self, subsample: Points) -> None:
         self.subsample = subsample
-        self.few = 6 * sqrt(len(subsample.values))  # more than a usual bracket holds
+        self.few = self.width * sqrt(len(subsample.values))
 
     def _span(self, low: float, high: float) -> tuple[int, int]:
         """The positions of the subsample's points strictly between two values."""
@@ -126,12 +134,21 @@ class _Search:
 
 
 def search_by_passes(
-    run_pass: Pass, subsamples: list[Points], shape: tuple[int, ...], goals: Goals, omit_nan: bool
+    run_pass: Pass,
+    subsamples: list[Points],
+    shape: tuple[int, ...],
+    goals: Goals,
+    omit_nan: bool,
+    width: float = 6.0,
 ) -> Found:
-    """Answer every goal for each of an array of samples, given a subsample of each."""
+    """Answer every goal for each of an array of samples, given a subsample of each.
+
+    A bracket is copied if it holds at most `width` times the root of its subsample's size. The
+    median's holds 3.5 times.
+    """
     pairs = list(zip(goals.measures.tolist(), goals.targets.tolist(), strict=True))
     searches = [
-        (sample, _Search(measure, target, points, omit_nan))
+        (sample, _Search(measure, target, points, omit_nan, width))
         for sample, points in zip(np.ndindex(shape), map(Points.sorted, subsamples), strict=True)
         for measure, target in pairs
     ]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._chunks import Bracket, Sieved, draw, merge, sieve_chunk
+from bpoe._chunks import Bracket, Sieved, draw, merge, sieve_chunk, sorted_samples
 from bpoe._goals import Found, Goals
 from bpoe._inputs import Samples, loss_scale
 from bpoe._kernels.cuts import SAW_INFINITE_SUM, SAW_VALUE
@@ -17,7 +17,7 @@ from bpoe._kernels.ladder import search_sorted_runs
 from bpoe._kernels.select import select_runs
 from bpoe._kernels.sums import Floats, Integers
 from bpoe._numbers import Numbers, for_kernel
-from bpoe._passes import search_by_passes, share_of_budget
+from bpoe._passes import search_by_passes, subsample_limit
 from bpoe._threads import thread_map
 
 CHUNK = 2**18  # points in one thread's task; a longer sample is searched by passes
@@ -48,11 +48,14 @@ def search_plain(losses: Any, goals: Goals) -> list[float] | None:
 
 
 def without_overflow(
-    method: Callable[[Samples, Goals], Found], samples: Samples, goals: Goals
+    method: Callable[[Samples, Goals], Found],
+    samples: Samples,
+    goals: Goals,
+    scale_of: Callable[[Any], float] = loss_scale,
 ) -> Found:
     """Run a search, and again on shrunk losses if they were so large that a sum overflowed."""
     answers, status = method(samples, goals)
-    if status & SAW_INFINITE_SUM and (scale := loss_scale(np.asarray(samples.values))) != 1:
+    if status & SAW_INFINITE_SUM and (scale := scale_of(samples.values)) != 1:
         shrunk = samples._replace(values=np.multiply(samples.values, scale))
         return goals.search_scaled(partial(method, shrunk), scale)
     return answers, status
@@ -67,18 +70,29 @@ def _search(samples: Samples, goals: Goals) -> Found:
     if targets > MOST_SIEVED and length <= MOST_SORTED and not samples.on_disk:
         return _search_panels(samples, goals, True)
     shape = samples.values.shape[:-1]
-    subsamples = draw(samples.values, samples.weights, length, share_of_budget(8 * prod(shape)))
-    return search_by_passes(partial(_run_pass, samples), subsamples, shape, goals, samples.omit_nan)
+    subsamples = draw(samples.values, samples.weights, length, subsample_limit(shape))
+    return search_by_passes(partial(run_pass, samples), subsamples, shape, goals, samples.omit_nan)
 
 
-def _run_pass(samples: Samples, brackets: Sequence[Bracket], limit: int) -> Sieved:
+def run_pass(
+    samples: Samples, brackets: Sequence[Bracket], limit: int, threaded: bool = True
+) -> Sieved:
+    """One pass over samples in memory. The chunks are fixed, so threads change no sum."""
+    is_crowded = len(brackets) > MOST_SIEVED * prod(samples.values.shape[:-1])
+    size = 8 * CHUNK if is_crowded else CHUNK  # a chunk has a fixed cost for each bracket
+
     def run(start: int) -> Sieved:
-        return sieve_chunk(*samples.part(np.s_[..., start : start + CHUNK])[:2], brackets, limit)
+        chunk = samples.part(np.s_[..., start : start + size])
+        return sieve_chunk(chunk.values, chunk.weights, brackets, limit, is_crowded)
 
-    starts = range(0, samples.values.shape[-1], CHUNK)
+    starts = range(0, max(samples.values.shape[-1], 1), size)
+    wave = max(WAVE * CHUNK // size, 2)
     merged: list[Sieved] = []
-    for first in range(0, len(starts), WAVE):
-        merged = [merge(merged + thread_map(run, starts[first : first + WAVE]), limit)]
+    for first in range(0, len(starts), wave):
+        batch = starts[first : first + wave]
+        merged = [
+            merge(merged + (thread_map(run, batch) if threaded else [*map(run, batch)]), limit)
+        ]
     return merged[0]
 
 
@@ -125,16 +139,6 @@ def flat(array: Numbers) -> Floats:
         gather_rows(array, out)  # several times quicker than numpy's copy
         array = out
     return for_kernel(array)
-
-
-def sorted_samples(values: Numbers, weights: Numbers | None) -> tuple[Floats, Numbers | None]:
-    """Copies in ascending order along the last axis."""
-    values = np.array(values, np.float64, order="C")
-    if weights is None:
-        values.sort()
-        return values, None
-    order = values.argsort()
-    return np.take_along_axis(values, order, -1), np.take_along_axis(weights, order, -1)
 
 
 def search_runs(

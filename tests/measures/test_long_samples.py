@@ -26,8 +26,8 @@ def long_samples():
 @pytest.fixture
 def passes(monkeypatch):
     """Records each pass over the data."""
-    made, run_pass = [], _search._run_pass
-    monkeypatch.setattr(_search, "_run_pass", lambda *args: made.append(args) or run_pass(*args))
+    made, run_pass = [], _search.run_pass
+    monkeypatch.setattr(_search, "run_pass", lambda *args: made.append(args) or run_pass(*args))
     return made
 
 
