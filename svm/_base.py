@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from bpoe.optimize._matrix import Floats, Indices
 from svm import _inputs, _one_vs_one
 from svm._dataset import Dataset, Pair
+from svm._dual import Kernel, KernelTraining
 from svm._ends import Ends
 from svm._training import Plane
 
@@ -44,6 +45,7 @@ class Solved(NamedTuple):
     """One pair's fit in the user's terms, without the data that it was fitted to."""
 
     w: Floats
+    """With a kernel, the coefficient of each row of the support."""
     b: float
     support: Indices
     dual: Floats
@@ -117,13 +119,21 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
 
     def _scores(self, X: ArrayLike) -> Floats:
         """A column for each pair."""
         check_is_fitted(self, "intercept_")
         X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
-        return X @ self.coef_.T + self.intercept_
+        if hasattr(self, "coef_"):
+            return X @ self.coef_.T + self.intercept_
+        kernel, X = Kernel(self.kernel, self.gamma_, self.degree, self.coef0), _inputs.canonical(X)
+
+        def sums(rows: slice, coefficients: Floats) -> Floats:
+            return kernel.times(X, self.support_vectors_[rows], coefficients)
+
+        return _one_vs_one.expanded(sums, self._expansion, self.n_support_) + self.intercept_
 
     def _options(self) -> dict[str, Any]:
         """The checked keywords, as `Training` takes them."""
@@ -138,6 +148,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
             "tol": self._tol() / self._gap_factor,
             "max_iter": _inputs.count("max_iter", self.max_iter),
             "seed": seed,
+            "cache_size": _inputs.number("cache_size", self.cache_size, "a positive number", 1e-9),
         }
 
     def _tol(self) -> float:
@@ -148,7 +159,8 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
     def _dataset(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Dataset:
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
         X, y = validate_data(self, X, y, ensure_all_finite=False, **_inputs.MATRIX)
-        return Dataset.of(X, y, sample_weight, self.class_weight)
+        kernel = self.kernel, self.gamma, self.degree, self.coef0
+        return Dataset.of(X, y, sample_weight, self.class_weight, kernel)
 
     def _count_tasks(self, data: Dataset) -> int:
         """How many steps `_fit` reports to the callbacks."""
@@ -193,6 +205,10 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
         }
         if self._parameter:
             numbers[f"{self._parameter}_"] = float(fit.parameter)
+        if isinstance(training := pair.ends.training, KernelTraining):
+            support, signed = pair.support(plane.shares)
+            expansion = training.multiplier(plane) * signed
+            return Solved(expansion, plane.b, support, fit.multiplier * signed, numbers)
         support, signed = pair.support(fit.multiplier * plane.shares)
         b = plane.b - pair.ends.training.rows.centre @ plane.w
         return Solved(plane.w, b, support, signed, numbers)
@@ -208,9 +224,16 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
                 stacklevel=5,
             )
         self.classes_, n_classes = data.classes, len(data.classes)
-        self.coef_, self.intercept_ = np.array(normals), np.array(intercepts)
+        self.intercept_ = np.array(intercepts)
         self.support_, self.dual_coef_ = _one_vs_one.packed(supports, duals, data.labels, n_classes)
         self.n_support_ = np.bincount(data.labels[self.support_], minlength=n_classes)
+        for name in ("coef_", "gamma_", "support_vectors_", "_expansion"):  # of an earlier kernel
+            vars(self).pop(name, None)
+        if data.kernel.is_linear:
+            self.coef_ = np.array(normals)
+        else:
+            self.gamma_, self.support_vectors_ = data.kernel.gamma, data.X[self.support_]
+            self._expansion = _one_vs_one.packed(supports, normals, data.labels, n_classes)[1]
         for name in numbers[0]:
             setattr(self, name, per_pair([pair[name] for pair in numbers]))
 

@@ -12,9 +12,9 @@ from bpoe.optimize._blas import single_threaded_blas
 from bpoe.optimize._matrix import Floats, Indices, Matrix
 from bpoe.optimize._rows import Rows
 from svm import _inputs, _one_vs_one
+from svm._dual import Kernel, kernel_ends, linear_ends
 from svm._ends import Ends
 from svm._merge import Merged, merge_rows
-from svm._training import Training
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,13 @@ class Pair:
 @dataclass(frozen=True)
 class Dataset:
     X: Matrix
+    """The rows; for a precomputed kernel, their numbers."""
     classes: NDArray[Any]
     """Those that have weight."""
     labels: Indices
     """Each row's place in `classes`; any place if the row has no weight."""
     weight: Floats
+    kernel: Kernel
 
     @classmethod
     def of(
@@ -52,10 +54,13 @@ class Dataset:
         y: NDArray[Any],
         sample_weight: ArrayLike | None,
         class_weight: dict[Any, float] | str | None,
+        kernel: tuple[Any, Any, Any, Any] = ("linear", 1.0, 1, 0.0),
     ) -> Self:
-        """From an X and y that scikit-learn has converted."""
+        """From an X and y that scikit-learn has converted, and the arguments of `Kernel.of`."""
         classes, labels = _inputs.encoded(y)
         weight = _inputs.sample_weights(sample_weight, len(labels))
+        X = _inputs.canonical(X)
+        resolved = Kernel.of(*kernel, X, weight)
         if class_weight is not None:
             weight *= _inputs.class_weights(class_weight, classes, labels, weight)[labels]
         present = np.bincount(labels, weight) > 0
@@ -65,7 +70,7 @@ class Dataset:
             )
         if not present.all():
             labels = np.maximum(np.cumsum(present) - 1, 0)[labels]
-        return cls(_inputs.canonical(X), classes[present], labels, weight)
+        return cls(resolved.points(X), classes[present], labels, weight, resolved)
 
     @property
     def sides(self) -> list[tuple[int, int]]:
@@ -91,7 +96,10 @@ class Dataset:
             X, labels, weight = X[position], labels[position], weight[position]
         sign = 2 * (labels == positive).view(np.int8) - np.int8(1)
         merged = merge_rows(X, sign, weight)
+        if not self.kernel.is_linear:
+            ends = kernel_ends(self.kernel, merged.X, merged.sign, merged.weight, **options)
+            return Pair(ends, merged, sign, position)
         rows = Rows.of(merged.X, merged.weight, sign=merged.sign, centred=options["fit_intercept"])
         if not (np.isfinite(rows.spread).all() and (merged.source is None or weight.all())):
             _inputs.check_entries(X, rows.spread)  # else the spreads vouch for every entry
-        return Pair(Ends(Training(rows, **options)), merged, sign, position)
+        return Pair(linear_ends(rows, **options), merged, sign, position)

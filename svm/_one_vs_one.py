@@ -1,7 +1,7 @@
 """Many classes, one against one, in the order, signs and shapes of scikit-learn's SVC."""
 
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Callable, Sequence
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -52,15 +52,17 @@ def packed(
     return support[order], dual_coef[:, order]
 
 
-def unpacked(dual_coef: Floats, n_support: Indices) -> Floats:
-    """The multipliers of `packed` with a row for each pair, which is 0 outside its two classes."""
-    n_classes = len(n_support)
-    if n_classes == 2:
-        return dual_coef
-    owner = np.repeat(np.arange(n_classes), n_support)
-    return np.array(
-        [
-            dual_coef[later - 1] * (owner == earlier) + dual_coef[earlier] * (owner == later)
-            for later, earlier in sides(n_classes)
-        ]
+def expanded(
+    sums: Callable[[slice, Floats], Floats], packing: Floats, n_support: Indices
+) -> Floats:
+    """A column for each pair, from coefficients as `packed` lays them out.
+
+    ``sums(rows, coefficients)`` combines some of the support rows, once for each column given.
+    """
+    if len(n_support) == 2:
+        return sums(slice(None), packing.T)
+    spans = [slice(*span) for span in pairwise(np.append(0, np.cumsum(n_support)))]
+    own = [sums(span, packing[:, span].T) for span in spans]
+    return np.column_stack(
+        [own[earlier][:, later - 1] + own[later][:, earlier] for later, earlier in sides(len(own))]
     )

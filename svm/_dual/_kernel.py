@@ -104,15 +104,12 @@ class Kernel:
             )
             sums = [evaluate(formula, right.like(A[rows]), right, vector) for rows in batches]
             return np.concatenate(sums).reshape(height, *coefficients.shape[1:])
-        mix = coefficients.T
-        if np.count_nonzero(mix) < 0.1 * mix.size:  # as with many classes
-            mix = sparse.csr_array(mix)
+
+        def part(rows: slice) -> Floats:
+            return evaluate(formula, right.like(A[rows]), right) @ coefficients
+
         with single_threaded_blas():
-            return np.concatenate(
-                thread_map(
-                    lambda rows: (mix @ evaluate(formula, right, right.like(A[rows]))).T, batches
-                )
-            )
+            return np.concatenate(thread_map(part, batches))
 
 
 def numbers(points: Matrix) -> Indices:

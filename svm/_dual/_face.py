@@ -1,0 +1,126 @@
+"""The finish: Newton's method on the free multipliers, which no conditioning slows."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from bpoe._jit import jit_sums, jitable_sums
+from bpoe.optimize._matrix import Floats, Indices
+from svm._dual._state import Box
+
+_DAMPINGS = (1e-15, 1e-12, 1e-9, 1e-6)  # times the trace; the first that factorises is used
+
+
+def finish(gram: Floats, box: Box, pull: Floats, stiffness: float, keeps_sum: bool) -> None:
+    """Move to the best point of the face, fixing each multiplier that meets a bound on the way."""
+    rows = np.flatnonzero(box.free)
+    if len(rows) <= keeps_sum:
+        return
+    face = box[rows]
+    factor = _factor(gram, rows, face.sign, stiffness)
+    if factor is None:
+        return
+    slope = pull[rows] - keeps_sum * pull[rows].mean()
+    _descend(factor, face.low, face.high, face.a, slope, keeps_sum)
+    change = face.a - box.a[rows]
+    box.a[rows] = face.a
+    _subtract_rows(gram, rows, change, pull)
+    pull -= stiffness * (face.sign @ change) * box.sign
+
+
+def _factor(gram: Floats, rows: Indices, sign: Floats, stiffness: float) -> Floats | None:
+    """The upper Cholesky factor of the face's Hessian, a little damped."""
+    hessian = np.empty((len(rows), len(rows)))
+    for damping in _DAMPINGS:
+        _gather(gram, rows, sign, stiffness, hessian)
+        hessian.flat[:: len(rows) + 1] += damping * hessian.trace()
+        factor, failed = lapack.dpotrf(hessian.T, lower=True, overwrite_a=True, clean=False)
+        if not failed:
+            return factor.T
+    return None
+
+
+@jit_sums
+def _gather(gram: Floats, rows: Indices, sign: Floats, stiffness: float, hessian: Floats) -> None:
+    for i in range(len(rows)):
+        for j in range(i, len(rows)):
+            hessian[i, j] = gram[rows[i], np.uint64(rows[j])] + stiffness * sign[i] * sign[j]
+
+
+@jit_sums
+def _subtract_rows(gram: Floats, rows: Indices, change: Floats, pull: Floats) -> None:
+    for i in range(len(rows)):
+        row, step = gram[rows[i]], change[i]
+        for k in range(len(pull)):
+            pull[k] -= step * row[k]
+
+
+@jit_sums
+def _descend(
+    factor: Floats, low: Floats, high: Floats, a: Floats, slope: Floats, keeps_sum: bool
+) -> None:
+    """`slope` and `ones` are kept as solved against the factor's transpose."""
+    place, ones, step = np.arange(len(a)), np.ones(len(a)), np.empty(len(a))
+    _solve_transposed(factor, slope)
+    _solve_transposed(factor, ones)
+    for size in range(len(a), int(keeps_sum), -1):
+        if keeps_sum:
+            b = _dot(slope[:size], ones) / _dot(ones[:size], ones)
+            for i in range(size):
+                slope[i] -= b * ones[i]
+        for i in range(size - 1, -1, -1):
+            step[i] = (slope[i] - _dot(factor[i, i + 1 : size], step[i + 1 :])) / factor[i, i]
+        excess, reach, blocked = step[:size].sum() / size if keeps_sum else 0.0, 1.0, -1
+        for i in range(size):
+            k = place[i]
+            step[i] -= excess
+            room = (high[k] if step[i] > 0 else low[k]) - a[k]
+            if reach * abs(step[i]) > abs(room):
+                reach, blocked = room / step[i], i
+        for i in range(size):
+            k = place[i]
+            a[k] = min(max(a[k] + reach * step[i], low[k]), high[k])
+            slope[i] *= 1 - reach
+        if blocked < 0:
+            return
+        k = place[blocked]
+        a[k] = high[k] if step[blocked] > 0 else low[k]
+        _close_up(place[blocked:size])
+        _drop(factor, size, blocked, slope, ones)
+
+
+@jitable_sums
+def _dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for k in range(len(left)):
+        total += left[k] * right[k]
+    return total
+
+
+@jitable_sums
+def _close_up(entries: Floats) -> None:
+    for k in range(len(entries) - 1):
+        entries[k] = entries[k + 1]
+
+
+@jitable_sums
+def _solve_transposed(factor: Floats, vector: Floats) -> None:
+    for i in range(len(vector)):
+        vector[i] /= factor[i, i]
+        row, rest, solved = factor[i, i + 1 :], vector[i + 1 :], vector[i]
+        for k in range(len(rest)):
+            rest[k] -= solved * row[k]
+
+
+@jitable_sums
+def _drop(factor: Floats, size: int, column: int, slope: Floats, ones: Floats) -> None:
+    """Remove a column, and rotate neighbouring rows until the factor is triangular again."""
+    for i in range(size):
+        _close_up(factor[i, max(column, i - 1) : size])
+    for i in range(column, size - 1):
+        upper, lower = factor[i, i : size - 1], factor[i + 1, i : size - 1]
+        length = np.hypot(upper[0], lower[0])
+        cos, sin = upper[0] / length, lower[0] / length
+        for k in range(len(upper)):
+            upper[k], lower[k] = cos * upper[k] + sin * lower[k], cos * lower[k] - sin * upper[k]
+        for z in (slope, ones):
+            z[i], z[i + 1] = cos * z[i] + sin * z[i + 1], cos * z[i + 1] - sin * z[i]

@@ -1,0 +1,132 @@
+"""The SVMs' problems as points on one path.
+
+For a given `level`, the multipliers that minimise ``square / 2 - level * mass`` within their caps
+solve a soft-margin problem. Here `mass` is their sum, and `square` the squared norm of their
+signed sum of rows. Each form says at which mass it lies on that path, how a point of the path
+scales to its own plane, and what bound the multipliers prove. Along the path
+``d(square) / 2 = level * d(mass)``, and the norm is convex in the mass.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from math import inf, sqrt
+from typing import ClassVar
+
+from svm._formulation import Formulation
+
+_EXACT = 1e-13  # a constraint that holds to this share holds but for rounding
+
+
+@dataclass(frozen=True)
+class Form(ABC):
+    has_fixed_level: ClassVar[bool] = False
+
+    factor: float
+    """Multiplies the weighted hinge sum."""
+
+    @abstractmethod
+    def first_level(self, most: float, cap: float, variance: float) -> float:
+        """A guess from the largest mass, a typical cap and the rows' variance."""
+
+    @abstractmethod
+    def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
+        """The objective at a plane, and the factor that first scales it to this problem."""
+
+    @abstractmethod
+    def bound(self, mass: float, square: float) -> float:
+        """The dual's value; minus infinity if the multipliers are not feasible in it."""
+
+    def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
+        """The masses that are feasible and lose at most `tol`, as far as this point can tell."""
+        return -inf, inf
+
+    def sharpness(self, level: float, mass: float, square: float) -> float:
+        """How clearly the path crosses the form here, from 0 where they run together to 1."""
+        return 1.0
+
+
+@dataclass(frozen=True)
+class Squared(Form):
+    """``penalty * norm(w)**2 / 2`` and hinges at level 1."""
+
+    has_fixed_level: ClassVar[bool] = True
+
+    penalty: float
+
+    def first_level(self, most: float, cap: float, variance: float) -> float:
+        return self.penalty / self.factor
+
+    def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
+        return self.penalty * (length / level) ** 2 / 2 + self.factor * hinge / level, 1 / level
+
+    def bound(self, mass: float, square: float) -> float:
+        return self.factor * (mass - self.factor * square / (2 * self.penalty))
+
+
+@dataclass(frozen=True)
+class Conic(Form):
+    """``factor * radius * norm(w)`` and hinges at level ``1 + C * norm(w)``.
+
+    The dual has the largest mass whose norm is at most ``radius + C * mass``.
+    """
+
+    radius: float
+    C: float
+
+    def first_level(self, most: float, cap: float, variance: float) -> float:
+        return 5 * (self.radius + self.C * most / 2) ** 2 / most
+
+    def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
+        unit = level - self.C * length
+        if unit <= 0:
+            return inf, 1 / level
+        return self.factor * (self.radius * length + hinge) / unit, 1 / unit
+
+    def bound(self, mass: float, square: float) -> float:
+        is_feasible = sqrt(square) <= (self.radius + self.C * mass) * (1 + _EXACT)
+        return self.factor * mass if is_feasible else -inf
+
+    def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
+        length = sqrt(square)
+        excess, slope = length - self.radius - self.C * mass, level - self.C * length
+        root = mass - excess * length / slope if slope > 0 else inf if excess <= 0 else 0.0
+        root = min(max(root, mass / 2), 2 * mass)
+        return root * (1 - tol), root
+
+    def sharpness(self, level: float, mass: float, square: float) -> float:
+        return 1 - self.C * sqrt(square) / level
+
+
+@dataclass(frozen=True)
+class Tail(Form):
+    """Minus a free level and hinges at it, on the ball of that `radius`. The mass is fixed."""
+
+    radius: float
+
+    def first_level(self, most: float, cap: float, variance: float) -> float:
+        return variance * min(cap, 0.03 / self.factor)
+
+    def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
+        scale = self.radius / length if length else 0.0
+        return scale * (self.factor * hinge - level), scale
+
+    def bound(self, mass: float, square: float) -> float:
+        is_feasible = self.factor * mass >= 1 - _EXACT  # any more is scaled away
+        return -self.radius * sqrt(square) / mass if is_feasible else -inf
+
+    def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
+        slack = tol * min(square * self.factor / level, 1.0)
+        return (1 - _EXACT / 2) / self.factor, (1 + slack) / self.factor
+
+
+def form_of(problem: Formulation) -> Form | None:
+    """None for the problems that are not on the path: the linear programs."""
+    factor = problem.factor or 1 / problem.training.total
+    if problem.tangent:
+        return None
+    if problem.radius:
+        return Tail(factor, problem.radius)
+    if problem.square:
+        return Squared(factor, problem.square["w"])
+    radius, C = problem.cost.get("t", 0.0) / factor, problem.level.get("t", 0.0)
+    return Conic(factor, radius, C) if radius or C else None

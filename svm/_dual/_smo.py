@@ -1,0 +1,107 @@
+"""Steps on one or two multipliers at a time, within a block of the Gram matrix.
+
+`pull` is the dual's slope in each signed multiplier, and is kept up to date. A spring on the mass
+adds `stiffness` times the product of two rows' signs to their inner product.
+"""
+
+import numpy as np
+
+from bpoe._jit import jit, jitable
+from bpoe.optimize._matrix import Floats
+
+_INDEX_BITS = (1 << 16) - 1
+_FLAT = 1e-14  # the least curvature, over the rows' mean square
+
+
+@jitable
+def _key(value: float, index: int) -> int:
+    """Sorts as a non-negative `value` does, and holds `index`: an argmax that vectorises."""
+    return (np.float64(value).view(np.int64) & ~_INDEX_BITS) | index  # type: ignore[return-value]
+
+
+@jitable
+def _moved(a: float, low: float, high: float, step: float) -> float:
+    """`a` plus `step`, which lands exactly on a bound that it reaches."""
+    return high if step >= high - a else low if step <= low - a else a + step
+
+
+@jit
+def pair_steps(
+    gram: Floats,
+    sign: Floats,
+    low: Floats,
+    high: Floats,
+    a: Floats,
+    pull: Floats,
+    stiffness: float,
+    precision: float,
+    steps: int,
+) -> bool:
+    """Keep the sum of `a`: raise the row that pulls hardest, and lower the one that gains most.
+
+    Returns whether no pair is left whose pulls differ by more than `precision`.
+    """
+    size, diagonal = len(a), np.diag(gram).copy()
+    flat = _FLAT * diagonal.mean() + 1e-300
+    rises, falls = np.where(a < high, 0.0, -np.inf), np.where(a > low, 0.0, -np.inf)
+    floor, i, j, step = pull.min(), 0, 0, 0.0
+    for _ in range(steps):
+        first, second, shift = gram[i], gram[j], stiffness * step * (sign[i] - sign[j])
+        best = 0
+        for k in range(size):
+            pull[k] -= step * (first[k] - second[k]) + shift * sign[k]
+            best = max(best, _key(pull[k] - floor + rises[k], k))
+        if best == 0 and not pull[0] + rises[0] >= floor:
+            floor, step = pull.min(), 0.0
+            continue
+        i = best & _INDEX_BITS
+        first, top, own = gram[i], pull[i], diagonal[i] + 2 * stiffness
+        cross, best, widest = 2 * stiffness * sign[i], 0, 0
+        for k in range(size):
+            gain = top - pull[k] + falls[k]
+            gain = gain if gain > 0 else 0.0
+            curvature = (own - cross * sign[k]) + diagonal[k] - 2 * first[k]
+            best = max(best, _key(gain * gain / (curvature if curvature > flat else flat), k))
+            widest = max(widest, _key(gain, k))
+        if widest <= _key(precision, _INDEX_BITS):
+            return True
+        j = (best if best > _INDEX_BITS else widest) & _INDEX_BITS
+        floor = pull[widest & _INDEX_BITS]
+        curvature = max((own - cross * sign[j]) + diagonal[j] - 2 * first[j], flat)
+        step = min((top - pull[j]) / curvature, high[i] - a[i], a[j] - low[j])
+        for k, change in ((i, step), (j, -step)):
+            a[k] = _moved(a[k], low[k], high[k], change)
+            rises[k] = 0.0 if a[k] < high[k] else -np.inf
+            falls[k] = 0.0 if a[k] > low[k] else -np.inf
+    for k in range(size):
+        pull[k] -= step * (gram[i, k] - gram[j, k] + stiffness * (sign[i] - sign[j]) * sign[k])
+    return False
+
+
+@jit
+def single_steps(
+    gram: Floats,
+    sign: Floats,
+    low: Floats,
+    high: Floats,
+    a: Floats,
+    pull: Floats,
+    stiffness: float,
+    precision: float,
+    steps: int,
+) -> bool:
+    """With no intercept: move the row that pulls hardest, until none exceeds `precision`."""
+    for _ in range(steps):
+        best = 0
+        for k in range(len(a)):
+            is_movable = ((pull[k] > 0) & (a[k] < high[k])) | ((pull[k] < 0) & (a[k] > low[k]))
+            best = max(best, _key(abs(pull[k]) if is_movable else 0.0, k))
+        if best <= _key(precision, _INDEX_BITS):
+            return True
+        i = best & _INDEX_BITS
+        moved = _moved(a[i], low[i], high[i], pull[i] / max(gram[i, i] + stiffness, 1e-300))
+        step, row, a[i] = moved - a[i], gram[i], moved
+        shift = stiffness * step * sign[i]
+        for k in range(len(a)):
+            pull[k] -= step * row[k] + shift * sign[k]
+    return False

@@ -1,0 +1,95 @@
+"""Finding the level at which the path meets a form, while the multipliers converge.
+
+Far from it the level jumps between rounds, by the secant rule. Close to it a spring holds the mass
+to what the form asks, and the level is the force in that spring.
+"""
+
+from dataclasses import dataclass
+from math import exp, log
+
+import numpy as np
+
+from svm._dual._form import Form
+from svm._dual._state import State
+
+_LONGEST = log(4.0)  # these three are in the level's logarithm
+_SHORTEST = 0.04
+_SPRING_REACH = 0.15
+_KICK = 0.1  # a spring adds at most this share of the level at a time
+_STIFFEST = 1e12
+
+
+@dataclass
+class Spring:
+    """Holds a sum of the multipliers to a target, as an augmented Lagrangian does.
+
+    While the sum moves, the force on it falls by `stiffness` times the move.
+    """
+
+    stiffness: float = 0.0
+    last: float = 0.0
+
+    def pull(self, shortfall: float, softest: float, level: float) -> float:
+        """The force to add. The spring stiffens while the sum will not budge."""
+        is_stuck = shortfall != 0 and 0.9 < self.last / shortfall < 1.1
+        changed = self.stiffness * (4.0 if is_stuck else 0.5)
+        self.stiffness, self.last = min(max(changed, softest), _STIFFEST * softest), shortfall
+        if self.stiffness * abs(shortfall) > _KICK * level:
+            self.stiffness = _KICK * level / abs(shortfall)
+        return self.stiffness * shortfall
+
+
+class Steering:
+    def __init__(self, form: Form, most: float, tol: float) -> None:
+        self.form, self.most, self.tol = form, most, tol
+        self.spring, self.is_held, self.origin, self.slack = Spring(), False, 0.0, tol
+        self.reach, self.last_jump = _LONGEST, 0.0
+        self.last_point: tuple[float, float] | None = None
+        self.strain = 0.0
+        """The share by which the spring has to move the mass."""
+
+    def plan(self, state: State, off_path: float) -> float:
+        """The level for the next round, from a state whose gap at its level is `off_path`."""
+        box, level, mass = state.box, state.level, state.box.mass
+        self.spring, self.is_held, self.strain = Spring(), False, 0.0
+        if self.form.has_fixed_level or not mass:
+            return level
+        square = max(state.space.square(state.w) + 2 * state.b * box.a.sum(), 0.0)
+        elasticity = min(1.5 * float(np.abs(box.a) @ box.free) / mass + 0.01, 1.0)
+        sharpness = abs(self.form.sharpness(level, mass, square))
+        if off_path > 0.3 * min(elasticity, max(sharpness, 1e-12), 0.2):
+            return level
+        self.slack = max(self.tol, 1e-3 * off_path)
+        strain = self.shortfall(level, mass, square) / mass
+        if self.last_point and abs(run := log(level / self.last_point[0])) > _SHORTEST:
+            elasticity = min(max(log(mass / self.last_point[1]) / run, 1e-3), 1.0)
+        if abs(jump := log(1 + strain) / elasticity) > _SHORTEST:
+            self.reach *= 0.5 if jump * self.last_jump < 0 else 1.3
+            self.reach = min(max(self.reach, _SHORTEST / 2), _LONGEST)
+            self.last_jump, self.last_point = jump, (level, mass)
+            if self.reach > _SHORTEST:
+                return level * exp(min(max(jump, -self.reach), self.reach))
+        self.is_held, self.origin, self.strain = True, level, abs(strain)
+        return level
+
+    def shortfall(self, level: float, mass: float, square: float) -> float:
+        low, high = self.form.window(level, mass, max(square, 0.0), self.slack)
+        if min(low, self.most * (1 - 1e-14)) <= mass <= high:
+            return 0.0
+        return min((low + high) / 2, self.most) - mass
+
+    def steer(self, level: float, mass: float, square: float, softest: float) -> tuple[float, bool]:
+        """Within a round: the level to go on from, and whether that is the one given."""
+        if not self.is_held:
+            return level, True
+        if (clipped := self.clipped(level)) != level:
+            self.is_held, self.spring = False, Spring()
+            return clipped, False
+        shortfall = self.shortfall(level, mass, square)
+        return level + self.spring.pull(shortfall, softest, level), not shortfall
+
+    def clipped(self, level: float) -> float:
+        """Farther than this, the rows that the round leaves out would have a say."""
+        if not self.is_held:
+            return level
+        return min(max(level, self.origin / exp(_SPRING_REACH)), self.origin * exp(_SPRING_REACH))

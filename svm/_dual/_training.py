@@ -1,0 +1,162 @@
+"""Trainings that hand their convex problems to the dual solver."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpoe.optimize._matrix import Floats, Matrix, standardized
+from bpoe.optimize._rows import Rows
+from svm._dual._form import form_of
+from svm._dual._kernel import Kernel
+from svm._dual._solve import Solver
+from svm._dual._space import KernelSpace, LinearSpace, Space
+from svm._ends import Ends
+from svm._formulation import Formulation, Tangent, least_superquantile
+from svm._non_convex.span import Span
+from svm._training import Plane, Training
+
+_AUTO_MARGIN = 0.7  # times the standard error of the rows' mean in the kernel's space
+_OVERLAP = "the classes overlap in the kernel's space, and the parameter is outside that range"
+_FEW_ROWS = 500
+_WIDE = 600
+_FEWEST_COLUMNS = 50
+
+
+@dataclass(frozen=True)
+class DualTraining(Training):
+    space: Space = field(kw_only=True)
+
+    @cached_property
+    def solver(self) -> Solver:
+        return Solver(self.space)
+
+    @cached_property
+    def typical_spread(self) -> float:
+        return float(np.sqrt(self.space.variance))
+
+    def solve_dual(
+        self, formulation: Formulation, start: Plane | None, ceiling: float
+    ) -> Plane | None:
+        form = form_of(formulation)
+        return form and self.solver.solve(formulation, form, ceiling)
+
+
+@dataclass(frozen=True)
+class KernelTraining(DualTraining):
+    """Its `rows` have weights and signs but no columns, and `w` is a vector of its space."""
+
+    space: KernelSpace = field(kw_only=True)
+
+    @property
+    def width(self) -> int:
+        return self.space.width
+
+    @cached_property
+    def mean_distance(self) -> float:
+        """Unknown, as it would cost a pass over the whole kernel."""
+        return np.inf
+
+    @cached_property
+    def disturbance(self) -> float:
+        return _AUTO_MARGIN * self.typical_spread / np.sqrt(len(self.space.distinct))
+
+    def length(self, w: Floats) -> float:
+        return float(np.sqrt(self.space.square(w)))
+
+    def margins(self, w: Floats, b: float = 0.0) -> Floats:
+        return self.rows.sign * (self.space.project(w) + b)
+
+    def multiplier(self, plane: Plane) -> float:
+        """A row's coefficient in `w` is this times its sign, its weight and its share."""
+        size = np.abs(plane.w[: self.space.height]).sum()
+        return float(size and size / (self.rows.weight @ plane.shares))
+
+
+class DualEnds(Ends):
+    """The dual needs no special problem at nu_max, and no linear program to find a margin."""
+
+    def fit_at_limit(self, tangent: Tangent | None = None) -> Plane:
+        if tangent:
+            return super().fit_at_limit(tangent)
+        training = self.training
+        nothing = Plane(np.zeros(training.width), 0.0, 0.0, 0.0, 0.0, self._even_shares(), 1)
+        return least_superquantile(training, training.nu_max) or nothing
+
+    @cached_property
+    def C_max(self) -> float:
+        return 0.0 - self.limit.value
+
+    @cached_property
+    def widest(self) -> Plane | None:
+        return least_superquantile(self.training, 0.0, self.separator)
+
+    def _even_shares(self) -> Floats:
+        rows = self.training.rows
+        shares = rows.totals.min() / rows.totals if self.training.fit_intercept else np.ones(2)
+        return shares[(rows.sign > 0).astype(np.intp)]
+
+
+class KernelEnds(DualEnds):
+    """Only the convex range is open to a kernel."""
+
+    @cached_property
+    def span(self) -> Span:
+        raise beyond_kernels(_OVERLAP)
+
+    @cached_property
+    def overlap(self) -> Plane:
+        if not self.widest:
+            raise beyond_kernels(_OVERLAP)
+        return replace(self.hard_margin, value=0.0)
+
+    @property
+    def margin(self) -> float:
+        """0 stands for a margin that was not needed and, on many rows, would be dear to find."""
+        is_known = "widest" in vars(self) or self.separator
+        return super().margin if is_known or self.training.rows.shape[0] < _FEW_ROWS else 0.0
+
+    def convex(self, C: float, start: Plane | None = None) -> Plane | None:
+        return super().convex(C, start) if C else self.overlap
+
+    def allow_nonconvex(self) -> None:
+        raise beyond_kernels("C is negative")
+
+
+def beyond_kernels(reason: str) -> ValueError:
+    return ValueError(
+        f"With a kernel, norm must be 2 and the problem convex (C > 0, nu > nu_min), but {reason}. "
+        "For every norm and the non-convex range, fit a linear model to the kernel's eigenmap:\n"
+        '    features = KernelEigenmap(200, kernel="rbf")\n'
+        "    model = make_pipeline(features, ECSVM(C, norm=norm)).fit(X, y)"
+    )
+
+
+def linear_ends(rows: Rows, cache_size: float, **options: Any) -> Ends:
+    """The dual for the L2 norm on wide rows, and otherwise the primal."""
+    height, width = rows.shape
+    if options["norm"] != 2 or width < min(_WIDE, max(height / 2, _FEWEST_COLUMNS)):
+        return Ends(Training(rows, **options))
+    matrix = rows.matrix
+    if rows.centre.any():
+        matrix = standardized(matrix, rows.centre, np.ones(width), np.ones(height))
+    return DualEnds(DualTraining(rows, space=LinearSpace(matrix, cache_size), **options))
+
+
+def kernel_ends(
+    kernel: Kernel,
+    X: Matrix,
+    sign: NDArray[np.int8],
+    weight: Floats,
+    cache_size: float,
+    **options: Any,
+) -> Ends:
+    if options["norm"] != 2:
+        raise beyond_kernels(f"norm is {options['norm']:g}")
+    none = np.zeros(0)
+    rows = Rows(np.zeros((len(sign), 0)), weight, sign, none, none, none, none, none)
+    return KernelEnds(
+        KernelTraining(rows, space=KernelSpace(kernel, X, weight, cache_size), **options)
+    )
