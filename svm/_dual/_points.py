@@ -46,10 +46,9 @@ class Points:
 
     @classmethod
     def _shifted(cls, X: Matrix, origin: Floats | None) -> Self:
+        X = X if origin is None else shifted(X, origin)
         if is_dense(X):
-            X = np.require(X if origin is None else X - origin, np.float64, ["C", "W"])
-        elif origin is not None and origin.any():
-            X = X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(origin[None])
+            X = np.require(X, np.float64, ["C", "W"])
         return cls(X, row_norms(X, squared=True), origin)
 
     def __len__(self) -> int:
@@ -57,6 +56,15 @@ class Points:
 
     def __getitem__(self, rows: Indices) -> Self:
         return type(self)(self.matrix[rows], self.squares[rows], self.origin)
+
+
+def shifted(X: Matrix, origin: Floats) -> Matrix:
+    """The rows less an origin, which for sparse rows is 0 in all but a few columns."""
+    if not origin.any():
+        return X
+    if is_dense(X):
+        return X - origin
+    return X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(origin[None])
 
 
 def evaluate(formula: Formula, A: Points, B: Points, coefficients: Floats | None = None) -> Floats:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe.optimize._matrix import Floats, Matrix, standardized
+from bpoe.optimize._matrix import Floats, Matrix
 from bpoe.optimize._rows import Rows
 from svm._dual._form import form_of
 from svm._dual._kernel import Kernel
+from svm._dual._points import shifted
 from svm._dual._solve import Solver
 from svm._dual._space import KernelSpace, LinearSpace, Space
 from svm._ends import Ends
@@ -139,10 +140,8 @@ def linear_ends(rows: Rows, cache_size: float, **options: Any) -> Ends:
     height, width = rows.shape
     if options["norm"] != 2 or width < min(_WIDE, max(height / 2, _FEWEST_COLUMNS)):
         return Ends(Training(rows, **options))
-    matrix = rows.matrix
-    if rows.centre.any():
-        matrix = standardized(matrix, rows.centre, np.ones(width), np.ones(height))
-    return DualEnds(DualTraining(rows, space=LinearSpace(matrix, cache_size), **options))
+    space = LinearSpace(shifted(rows.matrix, rows.centre), cache_size)
+    return DualEnds(DualTraining(rows, space=space, **options))
 
 
 def kernel_ends(
