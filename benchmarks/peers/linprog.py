@@ -53,3 +53,20 @@ def nu_min(X: np.ndarray, y: np.ndarray) -> float:
     balance = np.vstack([X.T * y, y])
     result = linprog(-np.ones(len(y)), A_eq=balance, b_eq=np.zeros(len(balance)), bounds=(0, 1))
     return -result.fun / len(y)
+
+
+def least_superquantile(losses: np.ndarray, alpha: float) -> np.ndarray:
+    """The long-only, fully invested portfolio, from the multipliers of the dual.
+
+    The dual maximises t over probabilities q <= 1 / ((1 - alpha) n), with t <= q.losses by column.
+    """
+    n, d = losses.shape
+    result = linprog(
+        np.append(np.zeros(n), -1.0),
+        A_ub=np.column_stack([-losses.T, np.ones(d)]),
+        b_ub=np.zeros(d),
+        A_eq=[np.append(np.ones(n), 0.0)],
+        b_eq=[1.0],
+        bounds=np.vstack([np.tile([0, 1 / ((1 - alpha) * n)], (n, 1)), [-np.inf, np.inf]]),
+    )
+    return -result.ineqlin.marginals

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
+from bpoe._frames import is_frame
+from bpoe._labels import Labels, aligned, labels_of
 from bpoe._numbers import as_numbers
 from bpoe.optimize._matrix import Floats
 
@@ -26,9 +27,9 @@ def read_probability(name: str, value: Any) -> float:
     return number
 
 
-def read_vector(name: str, given: Any, length: int, labels: Any, each: str) -> Floats:
+def read_vector(name: str, given: Any, length: int, labels: Labels | None, each: str) -> Floats:
     """Finite numbers, one for `each` of `length` things, in the order of their `labels`."""
-    vector = as_numbers(aligned(name, given, labels), name)
+    vector = as_numbers(aligned(given, labels, 0, name), name)
     if vector.shape != (length,):
         raise ValueError(
             f"{name} must have one entry for each {each}, shape ({length},); got {vector.shape}"
@@ -38,43 +39,27 @@ def read_vector(name: str, given: Any, length: int, labels: Any, each: str) -> F
     return np.array(vector, np.float64)
 
 
-def aligned(name: str, given: Any, labels: Any) -> Any:
-    """A pandas argument in the order of `labels`. Without labels on both sides, it is unchanged."""
-    if labels is None or not hasattr(given, "iloc") or given.index.equals(labels):
-        return given
-    return given.iloc[order_of(name, given.index, labels)]
+class Names:
+    """The variables' labels: those of the first frame's columns, or series' index, if any."""
 
-
-def order_of(name: str, own: Any, labels: Any) -> list[int]:
-    """Where each of `labels` is among an argument's `own`, which must be the same ones."""
-    if list(own) == list(labels):
-        return list(range(len(own)))
-    position = {label: i for i, label in enumerate(own)}
-    if not len(position) == len(own) == len(labels) or position.keys() != set(labels):
-        odd = list(position.keys() ^ set(labels))[:3]
-        found = f"only one of them has {odd}" if odd else "some are repeated"
-        raise ValueError(
-            f"{name} must have the same labels as the losses, but {found}. "
-            "Align them, or pass an array to pair the entries by position."
-        )
-    return [position[label] for label in labels]
-
-
-class Labels:
-    """The names of the variables, from a frame's columns or a pandas series' index, if any."""
-
-    def __init__(self, source: Any = None) -> None:
-        self.names, self.library = None, None
-        if hasattr(source, "iloc"):
-            self.names, self.library = source.axes[-1], nw.Implementation.PANDAS
-        elif nw.dependencies.is_polars_dataframe(source):
-            self.names, self.library = source.columns, nw.Implementation.POLARS
+    def __init__(self, *sources: Any) -> None:
+        found = (each for each in map(labels_of, sources) if each and each.along(1) is not None)
+        first = next(found, None)
+        self._as_rows = first and Labels(first.library, first.along(1), None)
+        self._as_columns = first and Labels(first.library, None, first.along(1))
 
     def attach(self, values: Floats) -> Any:
         """A pandas series, a polars frame of one row, or the array itself."""
-        if self.library is None:
-            return values
-        namespace = self.library.to_native_namespace()
-        if self.library.is_pandas():
-            return namespace.Series(values, index=self.names)
-        return namespace.DataFrame(values[None], schema=self.names, orient="row")
+        return self._as_columns.series(values, 1) if self._as_columns else values
+
+    def align_rows(self, name: str, table: Any) -> Any:
+        return aligned(table, self._as_rows, 0, name)
+
+    def align_columns(self, name: str, table: Any) -> Any:
+        return aligned(table, self._as_columns, 0, name)
+
+    def read(self, name: str, given: Any, width: int) -> Floats:
+        """A number for each variable. Like `attach`'s, they may be a frame of one row."""
+        if is_frame(given) and given.shape[0] == 1:
+            given = as_numbers(self.align_columns(name, given), name)[0]
+        return read_vector(name, given, width, self._as_rows, "variable")

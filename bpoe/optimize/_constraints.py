@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint
 
+from bpoe._frames import is_frame
 from bpoe._numbers import as_numbers
-from bpoe.optimize._arguments import Labels, aligned, read_number
+from bpoe.optimize._arguments import Names, read_number
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._region import Region
 from bpoe.optimize._solution import InfeasibleError
 
 
-def read_region(budget: Any, bounds: Any, constraints: Any, width: int, labels: Labels) -> Region:
+def read_region(budget: Any, bounds: Any, constraints: Any, width: int, labels: Names) -> Region:
     """Check the arguments of a problem in `width` variables."""
     blocks = [
         _read_constraint(constraint, f"constraints[{i}]", width)
@@ -53,11 +54,11 @@ def _read_constraint(constraint: LinearConstraint, name: str, width: int) -> Flo
     return table
 
 
-def _read_bounds(bounds: Any, width: int, labels: Labels) -> tuple[Floats, Floats]:
+def _read_bounds(bounds: Any, width: int, labels: Names) -> tuple[Floats, Floats]:
     if isinstance(bounds, Bounds):
         bounds = np.column_stack([bounds.lb, bounds.ub])
-    elif hasattr(bounds, "iloc") and bounds.ndim == 2:
-        bounds = aligned("bounds", bounds, labels.names)
+    elif is_frame(bounds):
+        bounds = labels.align_rows("bounds", bounds)
     pairs = as_numbers((0, None) if bounds is None else bounds, "bounds")
     if pairs.shape not in [(2,), (1, 2), (width, 2)]:
         raise ValueError(

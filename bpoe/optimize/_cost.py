@@ -9,7 +9,7 @@ import numpy as np
 from bpoe._measures import tail
 from bpoe._numbers import as_numbers
 from bpoe._tail import Tail
-from bpoe.optimize._arguments import Labels, order_of, read_vector
+from bpoe.optimize._arguments import Names
 from bpoe.optimize._constraints import one_or_many, read_region
 from bpoe.optimize._docs import documented
 from bpoe.optimize._least_risk import RiskProblem
@@ -66,8 +66,7 @@ def minimize_cost(
     array([4.])
     """
     given = one_or_many("limits", limits, SuperquantileLimit, BpoeLimit)
-    labelled = (Labels(source) for source in (*(limit.losses for limit in given), cost))
-    labels = next((each for each in labelled if each.names is not None), Labels())
+    labels = Names(*(limit.losses for limit in given), cost)
     read = [_read_limit(limit, f"limits[{k}]", labels) for k, limit in enumerate(given)]
     cost = _read_cost(cost, read, labels)
     region = read_region(budget, bounds, constraints, len(cost), labels)
@@ -134,24 +133,21 @@ class _ReadLimit:
 
 def _cleared(problem: RiskProblem, optimum: Optimum, clearances: Sequence[float]) -> Optimum:
     """The optimum under limits tightened by rounding errors, if any x meets those."""
+    limits = [limit.less(-by) for limit, by in zip(problem.limits, clearances, strict=True)]
     try:
-        cleared = replace(
-            problem, limits=list(map(Risk.less, problem.limits, -np.array(clearances)))
-        ).solve()
+        cleared = replace(problem, limits=limits).solve()
     except InfeasibleError:
         return optimum
     return cleared._replace(bound=optimum.bound, n_iter=optimum.n_iter + cleared.n_iter)
 
 
-def _read_limit(limit: Limit, name: str, labels: Labels) -> _ReadLimit:
-    losses, own = limit.losses, Labels(limit.losses).names
-    if own is not None and list(own) != list(labels.names):
-        losses = getattr(losses, "iloc", losses)[:, order_of(name, own, labels.names)]
+def _read_limit(limit: Limit, name: str, labels: Names) -> _ReadLimit:
+    losses = labels.align_columns(f"{name}.losses", limit.losses)
     return _ReadLimit(limit, read_scenarios(losses, limit.sample_weight, limit.offset))
 
 
-def _read_cost(cost: Any, limits: Sequence[_ReadLimit], labels: Labels) -> Floats:
+def _read_cost(cost: Any, limits: Sequence[_ReadLimit], labels: Names) -> Floats:
     widths = [limit.scenarios.width for limit in limits] or [max(as_numbers(cost, "cost").size, 1)]
     if len(set(widths)) > 1:
         raise ValueError(f"limits must all have one column for each variable, got {widths} columns")
-    return read_vector("cost", cost, widths[0], labels.names, "variable")
+    return labels.read("cost", cost, widths[0])

@@ -1,13 +1,13 @@
 """The efficient frontier of mean loss against superquantile."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from bpoe.optimize._arguments import read_probability, read_vector
+from bpoe.optimize._arguments import read_probability
 from bpoe.optimize._constraints import read_region
 from bpoe.optimize._docs import documented
 from bpoe.optimize._least_risk import RiskProblem
@@ -15,11 +15,15 @@ from bpoe.optimize._matrix import Floats
 from bpoe.optimize._region import Region
 from bpoe.optimize._report import report_superquantile
 from bpoe.optimize._risk import Risk
+from bpoe.optimize._risk_program import Start
 from bpoe.optimize._scenarios import read_scenarios
 from bpoe.optimize._solution import Solution, UnboundedError
+from bpoe.optimize._solve import Warm
 from bpoe.optimize._units import Optimum, first_guess
 
 _QUIET_SECONDS = 2.0
+_LEAST_REACH = 0.005
+_ROUNDING = 1e-12
 
 
 @documented
@@ -74,10 +78,12 @@ def frontier(
     scenarios = read_scenarios(losses, sample_weight)
     width, labels, means = scenarios.width, scenarios.labels, scenarios.means
     if mean_losses is not None:
-        means = read_vector("mean_losses", mean_losses, width, labels.names, "variable")
+        means = labels.read("mean_losses", mean_losses, width)
     region = read_region(budget, bounds, constraints, width, labels)
     optima = _optima(Risk.superquantile(scenarios, 1 - alpha), means, region, points)
-    shown = tqdm(optima, "frontier", points, False, delay=_QUIET_SECONDS, disable=not progress)
+    shown = tqdm(
+        optima, "frontier", points, leave=False, delay=_QUIET_SECONDS, disable=not progress
+    )
     return [
         report_superquantile(optimum, scenarios, alpha, part, float(means @ optimum.x))
         for optimum, part in shown
@@ -87,20 +93,27 @@ def frontier(
 def _optima(
     risk: Risk, means: Floats, region: Region, points: int
 ) -> Iterator[tuple[Optimum, Region]]:
-    """Each point's optimum, with the region in which the mean loss is that point's."""
+    """Each point's optimum, with the part of the region in which the mean loss is that point's."""
     end = _least_mean(means, region)
-    first = RiskProblem(risk, region).solve()
-    targets = np.linspace(means @ first.x, means @ end, points)
-    units = np.max([first_guess(region, [risk])[1], np.abs(first.x), np.abs(end)], axis=0)
-    is_one_point = targets[0] - targets[-1] <= 1e-12 * (np.abs(means) @ np.abs(first.x))
-    level = first.marginals._replace(rows=np.append(first.marginals.rows, 0.0))
-    found = [first._replace(marginals=level)]
-    for target in targets:
+    last = RiskProblem(risk, region).solve()
+    targets = np.linspace(means @ last.x, means @ end, points)
+    is_one_point = targets[0] - targets[-1] <= _ROUNDING * (np.abs(means) @ np.abs(last.x))
+    units = np.max([first_guess(region, [risk])[1], np.abs(last.x), np.abs(end)], axis=0)
+    start = Start(last.x, last.quantiles, Warm())
+    last = last._replace(marginals=last.marginals._replace(rows=np.append(last.marginals.rows, 0)))
+    for k, target in enumerate(targets):
         part = region.with_equality(means, target)
-        if target < targets[0] and not is_one_point:
-            x, quantiles = _next_start(found)
-            found.append(RiskProblem(risk, part).solve_from(x, units, quantiles))
-        yield found[-1], part
+        if k and not is_one_point:
+            before, last = last, RiskProblem(risk, part).solve_from(start, units)
+            miss = np.linalg.norm((last.x - start.x) * risk.sizes) / risk.scale(units)
+            start = _one_step_on(before, last, float(miss))
+        yield last, part
+
+
+def _one_step_on(before: Optimum, last: Optimum, miss: float) -> Start:
+    """A start on the line through two optima, expected to be as far off as the last start was."""
+    warm = Warm(max(miss, _LEAST_REACH), last.result)
+    return Start(2 * last.x - before.x, 2 * last.quantiles - before.quantiles, warm)
 
 
 def _least_mean(means: Floats, region: Region) -> Floats:
@@ -111,9 +124,3 @@ def _least_mean(means: Floats, region: Region) -> Floats:
             "the frontier is unbounded: the mean loss falls without limit as x grows. Give it a "
             "budget, bounds or constraints that keep x finite."
         ) from None
-
-
-def _next_start(found: Sequence[Optimum]) -> tuple[Floats, Floats]:
-    """One more step along the line through the last two optima."""
-    before, last = found[-2:][0], found[-1]
-    return 2 * last.x - before.x, 2 * last.quantiles - before.quantiles

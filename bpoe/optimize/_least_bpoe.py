@@ -1,7 +1,7 @@
 """The least bPOE, as one linear program.
 
-bPOE is the least over a >= 0 of ``E[a * (loss - z) + 1]+``. In ``y = a * x`` and `a` that is convex,
-and each linear constraint on x is one on ``(y, a)``, with its constant multiplied by `a`.
+bPOE is the least over a >= 0 of ``E[a * (loss - z) + 1]+``. With ``y = a * x`` that is convex in
+``(y, a)``, and each linear constraint on x is one on them, with its constant multiplied by `a`.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import numpy as np
 from bpoe.optimize._least_risk import RiskProblem
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._problem import Hinge, Problem
-from bpoe.optimize._proof import proved, slopes_of
+from bpoe.optimize._proof import proved
 from bpoe.optimize._region import Marginals, Region
 from bpoe.optimize._risk import Risk
 from bpoe.optimize._scenarios import Scenarios
@@ -37,7 +37,7 @@ def least_bpoe(scenarios: Scenarios, threshold: float, region: Region) -> Optimu
     scaled_units = np.append(units, 1.0) * a_unit
     optimum = widen(program.solve, scaled_units, lambda optimum: optimum.value <= 0)
     if optimum.value <= _NEGLIGIBLE:
-        least_worst = RiskProblem(worst, region).solve_from(x, units, good_enough=threshold)
+        least_worst = RiskProblem(worst, region).solve(good_enough=threshold)
         if least_worst.value < threshold:
             return _flat(least_worst, 0.0, optimum.n_iter)
     size = np.abs(optimum.x / scaled_units)
@@ -81,13 +81,15 @@ class _Scaled:
         of_bounds = result.inequality_multipliers[own:] @ self._bound_rows()[:, :-1]
         marginals = region.marginals(
             y / (a or 1.0),
-            _TYPICAL * a * (slopes_of(problem, result)[: len(y)] - of_bounds),
+            _TYPICAL * a * (result.slopes[: len(y)] - of_bounds),
             _TYPICAL * a * result.equality_multipliers[:-1],
             _TYPICAL * a * result.inequality_multipliers[:own],
         )
         value, bound, none = _TYPICAL * result.value, _TYPICAL * result.bound, np.empty(0)
         scale = _TYPICAL * problem.scale
-        return Optimum(result.v[:-1], value, bound, scale, marginals, none, none, result.n_iter)
+        return Optimum(
+            result.v[:-1], value, bound, scale, marginals, none, none, result.n_iter, result
+        )
 
     def attained(self, optimum: Optimum, units: Floats) -> Optimum:
         """From an optimum at a = 0, which is no decision, to one as good with a positive `a`."""

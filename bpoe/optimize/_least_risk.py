@@ -8,7 +8,8 @@ import numpy as np
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._region import Region
 from bpoe.optimize._risk import Risk
-from bpoe.optimize._risk_program import NEAR_ZERO, RiskProgram
+from bpoe.optimize._risk_program import RiskProgram, Start
+from bpoe.optimize._riskless import riskless_optimum
 from bpoe.optimize._solution import InfeasibleError, UnboundedError
 from bpoe.optimize._solve import SolverError
 from bpoe.optimize._units import BOX, Optimum, first_guess, widen
@@ -30,23 +31,20 @@ class RiskProblem:
     objective: Risk
     region: Region
     limits: Sequence[Risk] = ()
+    near_zero: float = RiskProgram.near_zero
 
     def solve(self, good_enough: float = -np.inf) -> Optimum:
         """If the objective is unbounded, settle for a value below `good_enough` or else raise."""
         x, units = first_guess(self.region, [self.objective, *self.limits])
+        if not self.limits and (riskless := riskless_optimum(self.objective, self.region, units)):
+            return riskless
         try:
-            return self.solve_from(x, units, good_enough=good_enough)
+            return self.solve_from(Start(x), units, good_enough)
         except _Unmet:
             x = self._least_excess(x, units, everywhere=True).x
-            return self.solve_from(x, np.maximum(units, np.abs(x)), good_enough=good_enough)
+            return self.solve_from(Start(x), np.maximum(units, np.abs(x)), good_enough)
 
-    def solve_from(
-        self,
-        x: Floats,
-        units: Floats,
-        quantiles: Floats | None = None,
-        good_enough: float = -np.inf,
-    ) -> Optimum:
+    def solve_from(self, start: Start, units: Floats, good_enough: float = -np.inf) -> Optimum:
         """Solve from a start, for a problem with a feasible point in the box of `units`."""
         falls_for_ever: list[bool] = []
 
@@ -60,21 +58,22 @@ class RiskProblem:
                 )
             return falls_for_ever[0] and optimum.value < good_enough
 
-        return widen(lambda units: self._within(units, x, quantiles), units, is_enough)
+        return widen(lambda units: self._within(units, start), units, is_enough)
 
-    def _within(self, units: Floats, x: Floats, quantiles: Floats | None = None) -> Optimum:
+    def _within(self, units: Floats, start: Start) -> Optimum:
         program = RiskProgram.of(self.objective, self.limits, self.region, units)
-        optimum, excess = program.solve(x, quantiles, _PRICES[0])
+        program = replace(program, near_zero=self.near_zero)
+        optimum, excess = program.solve(start, _PRICES[0])
         if excess <= _MET:
             return optimum
-        least = self._least_excess(x, units, everywhere=False)
+        least = self._least_excess(start.x, units, everywhere=False)
         n_iter, floor = optimum.n_iter + least.n_iter, max(least.value, 0.0)
         scales = program.scales[1:]
         eased = [
             limit.less(floor * scale) for limit, scale in zip(self.limits, scales, strict=True)
         ]
         for price in _PRICES[1:]:
-            optimum, excess = replace(program, limits=eased).solve(least.x, None, price)
+            optimum, excess = replace(program, limits=eased).solve(Start(least.x), price)
             n_iter += optimum.n_iter
             if excess <= _MET:
                 return optimum._replace(n_iter=n_iter)
@@ -86,7 +85,7 @@ class RiskProblem:
         first = RiskProgram.of(nothing, self.limits, self.region, units)
 
         def solve_within(units: Floats) -> Optimum:
-            return replace(first, units=units).solve(x, floor=-1.0)[0]
+            return replace(first, units=units).solve(Start(x), floor=-1.0)[0]
 
         least = widen(solve_within, units, lambda least: not everywhere or least.value <= 0)
         if least.value <= _NEARLY_MET:
@@ -98,9 +97,9 @@ class RiskProblem:
     def _falls_for_ever(self, units: Floats) -> bool:
         """Whether the objective falls in some direction that the region and the limits allow."""
         limits = [limit.far_away() for limit in self.limits]
-        directions = RiskProblem(self.objective.far_away(), self.region.directions(), limits)
-        steepest = directions._within(units, np.zeros(len(units)))
-        return steepest.value < -_FALLING * BOX * steepest.scale / NEAR_ZERO
+        directions = RiskProblem(self.objective.far_away(), self.region.directions(), limits, 1.0)
+        steepest = directions._within(units, Start(np.zeros(len(units))))
+        return steepest.value < -_FALLING * BOX * steepest.scale
 
 
 def _conflict(least: Optimum, scales: Floats) -> str:

@@ -76,14 +76,23 @@ class Region:
             heights=(*self.heights, 1),
         )
 
-    def directions(self) -> "Region":
-        """The directions in which one can go for ever without leaving the region."""
-        lower, upper, low, high = (
-            np.where(np.isfinite(side), 0.0, side)
-            for side in (self.lower, self.upper, self.low, self.high)
+    def directions(self, at: Floats | None = None) -> "Region":
+        """The directions in which one can go for ever, or some way from the point `at`."""
+        near: Floats | float = np.finfo(float).max
+        near_rows, x = near, np.zeros(len(self.lower))
+        if at is not None:
+            x, near = at, _ROUNDING * np.abs(at).max()
+            near_rows = _ROUNDING * np.abs(self.matrix) @ np.abs(x)
+        values = self.matrix @ x
+        return Region(
+            np.where(x - self.lower <= near, 0.0, -np.inf),
+            np.where(self.upper - x <= near, 0.0, np.inf),
+            self.matrix,
+            np.where(values - self.low <= near_rows, 0.0, -np.inf),
+            np.where(self.high - values <= near_rows, 0.0, np.inf),
+            None if self.budget is None else 0.0,
+            self.heights,
         )
-        budget = None if self.budget is None else 0.0
-        return Region(lower, upper, self.matrix, low, high, budget, self.heights)
 
     def some_point(self, shape: Floats) -> Floats:
         """A small point of the region, given the variables' relative sizes, if there is any."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bpoe._measures import tail
-from bpoe.optimize._arguments import Labels
+from bpoe.optimize._arguments import Names
 from bpoe.optimize._problem import relative_gap
 from bpoe.optimize._region import Region
 from bpoe.optimize._scenarios import Scenarios
@@ -17,7 +17,7 @@ def report(
     optimum: Optimum,
     value: float,
     region: Region,
-    labels: Labels,
+    labels: Names,
     limit_multipliers: tuple[float, ...] = (),
     **fields: Any,
 ) -> Solution:

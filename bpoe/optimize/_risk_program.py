@@ -7,20 +7,26 @@ which all of them may be broken, at a price. So the solver's problem is always f
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._problem import Hinge, Problem
-from bpoe.optimize._proof import proved, slopes_of
+from bpoe.optimize._proof import proved
 from bpoe.optimize._region import Region
 from bpoe.optimize._risk import Risk
 from bpoe.optimize._rows import Rows
+from bpoe.optimize._solve import Warm
 from bpoe.optimize._units import BOX, Optimum
 
-NEAR_ZERO = 1e-3
-"""The share of a risk's scale below which its gap is absolute."""
+_NOISE = 1e-16
+
+
+class Start(NamedTuple):
+    x: Floats
+    quantiles: Floats | float = 0.0
+    warm: Warm | None = None
 
 
 @dataclass(frozen=True)
@@ -32,29 +38,28 @@ class RiskProgram:
     units: Floats
     scales: Floats
     """What the objective and each limit are divided by."""
+    near_zero: float = 1e-3
+    """The share of the objective's scale below which its gap is absolute."""
 
     @classmethod
     def of(cls, objective: Risk, limits: Sequence[Risk], region: Region, units: Floats) -> Self:
         scales = np.array([risk.scale(units) for risk in (objective, *limits)])
         return cls(objective, limits, region, units, scales)
 
-    def solve(
-        self, x: Floats, quantiles: Floats | None = None, price: float = 1.0, floor: float = 0.0
-    ) -> tuple[Optimum, float]:
-        """The optimum, and its excess over the limits, in their scales, which is at least `floor`.
-
-        It starts from `x`, and takes that to be near the optimum if its `quantiles` are given.
-        """
-        problem, width, scales = self._problem(price, floor), len(x), self.scales
+    def solve(self, start: Start, price: float = 1.0, floor: float = 0.0) -> tuple[Optimum, float]:
+        """The optimum, and its excess over the limits, in their scales: at least `floor`."""
+        problem, width, scales = self._problem(price, floor), len(self.units), self.scales
         tails = slice(width, width + len(self._tailed))
-        start = np.append(x, np.zeros(len(problem.units) - width))
-        if quantiles is not None:
-            start[tails] = quantiles / scales[self._tailed]
-        result = proved(problem, start, warm=quantiles is not None)
+        v = np.zeros(len(problem.units))
+        v[:width], v[tails] = start.x, start.quantiles / scales[self._tailed]
+        result = proved(problem, v, start.warm)
         x, scale = result.v[:width], float(scales[0])
+        x[
+            (np.abs(x) < _NOISE * self.units) & (self.region.lower <= 0) & (self.region.upper >= 0)
+        ] = 0
         marginals = self.region.marginals(
             x,
-            scale * slopes_of(problem, result)[:width],
+            scale * result.slopes[:width],
             scale * result.equality_multipliers,
             scale * result.inequality_multipliers,
         )
@@ -62,11 +67,12 @@ class RiskProgram:
             x,
             scale * result.value,
             scale * result.bound,
-            scale * NEAR_ZERO,
+            scale * self.near_zero,
             marginals,
             scale * result.group_multipliers[1:] / scales[1:],
             result.v[tails] * scales[self._tailed],
             result.n_iter,
+            result,
         )
         return optimum, float(result.v[-1]) if self.limits else 0.0
 
@@ -99,7 +105,7 @@ class RiskProgram:
             upper=np.append(upper, np.full(extras, np.inf)),
             inequalities=_padded(self.region.inequalities, extras),
             equalities=_padded(self.region.equalities, extras),
-            scale=NEAR_ZERO,
+            scale=self.near_zero,
         )
 
 

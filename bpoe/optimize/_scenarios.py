@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from bpoe._inputs import weight_scale
+from bpoe._labels import labels_of
 from bpoe._numbers import as_numbers
-from bpoe.optimize._arguments import Labels, read_vector
+from bpoe.optimize._arguments import Names, read_vector
 from bpoe.optimize._matrix import Floats, Matrix
 from bpoe.optimize._rows import Rows
 
@@ -18,7 +19,7 @@ class Scenarios:
     """The loss of `x` in each scenario: ``(row + rows.centre) @ x + rows.offset + level``."""
 
     rows: Rows
-    labels: Labels
+    labels: Names
     sample_weight: Floats | None
     """As the measures take it: `rows.weight`, or None if the caller gave none."""
     level: float = 0.0
@@ -56,9 +57,7 @@ def read_scenarios(
 ) -> Scenarios:
     """Check and measure the arguments, in one pass. A C-ordered float64 table is not copied."""
     matrix = _read_matrix(losses)
-    height, index = matrix.shape[0], losses.index if hasattr(losses, "iloc") else None
-    if index is None and hasattr(sample_weight, "iloc"):
-        index = sample_weight.index
+    height, index = matrix.shape[0], labels_of(losses) or labels_of(sample_weight)
     weight, level, offset_size = np.ones(height), 0.0, 0.0
     if sample_weight is not None:
         weight = read_vector("sample_weight", sample_weight, height, index, "scenario")
@@ -78,7 +77,7 @@ def read_scenarios(
             "missing value or a larger number"
         )
     given_weight = None if sample_weight is None else weight
-    return Scenarios(rows, Labels(losses), given_weight, level, offset_size)
+    return Scenarios(rows, Names(losses), given_weight, level, offset_size)
 
 
 def _read_matrix(losses: Any) -> Matrix:

@@ -12,7 +12,7 @@ import numpy as np
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._region import Marginals, Region
 from bpoe.optimize._risk import Risk
-from bpoe.optimize._solve import SolverError
+from bpoe.optimize._solve import Result, SolverError
 
 BOX = 100.0
 _MOST_BOXES = 20
@@ -32,6 +32,8 @@ class Optimum(NamedTuple):
     quantiles: Floats
     """Where each centred tail starts."""
     n_iter: int
+    result: Result
+    """The solver's own, to start a similar problem from."""
 
 
 def first_guess(region: Region, risks: Sequence[Risk]) -> tuple[Floats, Floats]:
@@ -45,6 +47,11 @@ def first_guess(region: Region, risks: Sequence[Risk]) -> tuple[Floats, Floats]:
     return x, np.where(region.extent > 0, np.minimum(units, region.extent), units)
 
 
+def is_inside(x: Floats, units: Floats) -> bool:
+    """Whether x is clear of the box's walls."""
+    return bool((np.abs(x) < 0.99 * BOX * units).all())
+
+
 def widen(
     solve_within: Callable[[Floats], Optimum],
     units: Floats,
@@ -53,7 +60,7 @@ def widen(
     """Solve in growing boxes, until one does not hold the optimum back or that `is_enough`."""
     best = solve_within(units)
     for _ in range(_MOST_BOXES):
-        if (np.abs(best.x) < 0.99 * BOX * units).all() or is_enough(best):
+        if is_inside(best.x, units) or is_enough(best):
             return best
         units = np.maximum(units, np.abs(best.x))
         wider = solve_within(units)
