@@ -7,12 +7,15 @@ outside. The constants were chosen by cross-validation on public data, raw and s
 
 import warnings
 
+import numpy as np
+
 from svm._ends import Ends
 from svm._fit_ec import completed, fit_ec
 from svm._training import ROUNDING, Plane
 
-_MARGINS = 5.0  # on separable classes C is this many hard margins,
-_SHARE_OF_RANGE = 0.1  # but no farther than this along the range
+_DISTURBANCES = 10.0  # on separable classes C passes the hard margin by this many of the first try,
+_MARGINS = 0.05, 4.0  # kept between these multiples of that margin,
+_SHARE_OF_RANGE = 0.1  # and by no more than this share of the range
 
 
 def fit_auto(ends: Ends, start: Plane | None = None) -> tuple[float, Plane] | None:
@@ -28,7 +31,8 @@ def fit_auto(ends: Ends, start: Plane | None = None) -> tuple[float, Plane] | No
     if room <= 1e-6 * margin:
         C = margin / 2
     elif plane and plane.value == 0:
-        C = min(_MARGINS * margin, margin + _SHARE_OF_RANGE * room)
+        beyond = np.clip(_DISTURBANCES * C, _MARGINS[0] * margin, _MARGINS[1] * margin)
+        C = margin + min(float(beyond), _SHARE_OF_RANGE * room)
     else:
         C = margin + room / 2
     return C, fit_ec(ends, C)

@@ -126,9 +126,10 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
         """A column for each pair."""
         check_is_fitted(self, "intercept_")
         X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
+        X = _inputs.canonical(X)
         if hasattr(self, "coef_"):
             return X @ self.coef_.T + self.intercept_
-        kernel, X = Kernel(self.kernel, self.gamma_, self.degree, self.coef0), _inputs.canonical(X)
+        kernel = Kernel(self.kernel, self.gamma_, self.degree, self.coef0)
 
         def sums(rows: slice, coefficients: Floats) -> Floats:
             return kernel.times(X, self.support_vectors_[rows], coefficients)
@@ -158,7 +159,10 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
 
     def _dataset(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Dataset:
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
-        X, y = validate_data(self, X, y, ensure_all_finite=False, **_inputs.MATRIX)
+        is_ready = _inputs.is_ready(X, y)
+        X, y = validate_data(
+            self, X, y, skip_check_array=is_ready, ensure_all_finite=False, **_inputs.MATRIX
+        )
         kernel = self.kernel, self.gamma, self.degree, self.coef0
         return Dataset.of(X, y, sample_weight, self.class_weight, kernel)
 

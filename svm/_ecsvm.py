@@ -53,6 +53,7 @@ class ECSVM(ExtendedSVM):
         Those with weight. More than two go one against one, in the order and shapes of
         scikit-learn's SVC, and each number below becomes an array with an entry for each pair.
     coef_, intercept_ : ndarray of shapes (n_pairs, n_features) and (n_pairs,)
+        With a kernel there is no ``coef_``, but there are ``support_vectors_`` and ``gamma_``.
     support_, dual_coef_ : ndarray of shapes (n_support,) and (n_classes - 1, n_support)
         The rows with a multiplier, and their label's sign times that multiplier.
     n_support_ : ndarray of shape (n_classes,)

@@ -16,6 +16,8 @@ class Ends:
         self.training = training
         self.separator: Plane | None = None
         """Any plane that separates the classes, once some fit has come across one."""
+        self._last = -np.inf, np.inf
+        """The C and the value of the last convex fit. No smaller C has a greater value."""
 
     @cached_property
     def span(self) -> Span | WideSpan:
@@ -87,14 +89,18 @@ class Ends:
         training = self.training
         plane = None
         if training.mean_distance * (1 - ROUNDING) > C:
-            plane = least_bpoe(training, C, training.at_margin(start, C))
+            known = self._last[1] if self._last[0] >= C else None
+            plane = least_bpoe(training, C, training.at_margin(start, C, known))
         if plane is None:
             if not self.C_max or self.C_max * (1 + ROUNDING) < C:
                 return None
             plane = self.at_threshold(training.centred(self.limit), C)
             if self.C_max * (1 - ROUNDING) > C:
-                return self._noted(least_bpoe(training, C, plane) or plane)
-        return self._noted(plane)
+                plane = least_bpoe(training, C, plane) or plane
+        if plane.value == 0:
+            self.separator = plane
+        self._last = C, plane.value
+        return plane
 
     def at_threshold(self, plane: Plane, C: float) -> Plane:
         """A unit plane at nu_max as a plane of (19), whose level is ``1 + C * norm(w)``."""
@@ -114,8 +120,3 @@ class Ends:
         if tangent or difference.any():
             w = norm_gradient(tangent.slope if tangent else difference, dual_order(training.norm))
         return Plane(w, 0.0, 0.0, -float(difference @ w), 0.0, np.ones(training.rows.shape[0]), 1)
-
-    def _noted(self, plane: Plane) -> Plane:
-        if plane.value == 0:
-            self.separator = plane
-        return plane

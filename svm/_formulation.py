@@ -12,7 +12,7 @@ import numpy as np
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._problem import Hinge, Problem
 from bpoe.optimize._rows import Rows
-from bpoe.optimize._solve import solve
+from bpoe.optimize._solve import Warm, solve
 from svm._training import Plane, Training
 
 _NEAR_ZERO = 1e-4  # a margin, in typical spreads, below which its gap is absolute
@@ -60,7 +60,7 @@ class Formulation:
         result = solve(
             self._problem(names),
             np.append(w, [known[name] for name in names]),
-            warm=start is not None,
+            warm=start and (start.warm or Warm()),
             tol=training.tol,
             max_iter=training.max_iter,
             ceiling=ceiling,
@@ -74,6 +74,7 @@ class Formulation:
             result.gap,
             result.shares[0].dense(),
             result.n_iter,
+            warm=None if self.tangent else Warm(previous=result),
         )
 
     def size(self, w: Floats) -> float:

@@ -17,6 +17,15 @@ MATRIX = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 """How scikit-learn's validation is to convert X."""
 
 
+def is_ready(X: Any, y: Any) -> bool:
+    """Whether conversion would change and refuse nothing. It takes a tenth of a small fit."""
+    if type(X) is not np.ndarray or type(y) is not np.ndarray:
+        return False
+    is_shaped = X.ndim == 2 and X.size > 0 and y.shape == X.shape[:1]
+    is_typed = X.dtype == np.float64 and X.flags.c_contiguous and y.dtype.kind in "biuf"
+    return is_shaped and is_typed and bool(np.isfinite(y).all())
+
+
 def canonical(X: Matrix) -> Matrix:
     """A validated X as the kernels need it. They check no bounds, so indices are checked here."""
     if is_dense(X):

@@ -15,10 +15,12 @@ from svm._dataset import Dataset
 from svm._ecsvm import ECSVM, ec_reading
 from svm._ends import Ends
 from svm._fit_ec import fit_ec
-from svm._training import Plane
+from svm._training import Plane, Training
 
 Fitter: TypeAlias = Callable[[Ends, float, Plane | None], Plane]
 
+_CONFIDENCE = 0.7  # the share of the last miss within which the solver looks hardest
+_LEAST_REACH = 1e-3
 _FARTHEST = 2.0  # a prediction reaches at most this many of the last step ahead
 
 
@@ -79,10 +81,20 @@ def _descend(ends: Ends, Cs: Floats, fit: Fitter) -> Iterator[tuple[int, float, 
     trail: list[tuple[float, Plane]] = []
     for index in np.argsort(-Cs, kind="stable").tolist():
         C = float(Cs[index])
-        plane = fit(ends, C, _predicted(trail, C))
+        guess = _predicted(trail, C)
+        plane = fit(ends, C, guess)
         if plane.w.any() and plane.level > 0:
-            trail = [*trail[-1:], (C, plane.scaled(1 / plane.level))]
+            trail = [*trail[-1:], (C, _as_start(ends.training, plane, guess))]
         yield index, C, plane
+
+
+def _as_start(training: Training, plane: Plane, guess: Plane | None) -> Plane:
+    """The plane at level 1. The next guess is expected to miss by about as much as this one did."""
+    start = plane.scaled(1 / plane.level)
+    if not (guess and plane.warm):
+        return start
+    reach = _CONFIDENCE * plane.level * training.distance(start, guess)
+    return replace(start, warm=plane.warm._replace(reach=max(reach, _LEAST_REACH)))
 
 
 def _predicted(trail: list[tuple[float, Plane]], C: float) -> Plane | None:

@@ -9,6 +9,7 @@ import numpy as np
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._problem import dual_order, vector_norm
 from bpoe.optimize._rows import Rows
+from bpoe.optimize._solve import Warm
 
 if TYPE_CHECKING:
     from svm._formulation import Formulation
@@ -34,6 +35,8 @@ class Plane:
     """Each row's multiplier, as a share of its weight."""
     n_iter: int
     is_global: bool = True
+    warm: Warm | None = None
+    """What the primal solver can reuse when it starts from this plane."""
 
     def scaled(self, factor: float) -> Self:
         return replace(self, w=factor * self.w, b=factor * self.b, level=factor * self.level)
@@ -115,6 +118,11 @@ class Training:
     def margins(self, w: Floats, b: float = 0.0) -> Floats:
         return self.rows.sign * (self.rows.project(w) + b)
 
+    def distance(self, first: Plane, second: Plane) -> float:
+        """About how far a row's score differs between two planes."""
+        change = (first.w - second.w) * self.rows.spread
+        return float(np.sqrt(change @ change + (first.b - second.b) ** 2))
+
     def mass(self, plane: Plane) -> float:
         """The sum of the multipliers, over the total weight."""
         return float(self.rows.weight @ plane.shares) / self.total
@@ -158,12 +166,15 @@ class Training:
         low, high = max(low, -up), min(high, -down)
         return replace(plane, b=plane.b + middle(low, high)) if low < high else plane
 
-    def at_margin(self, plane: Plane | None, C: float) -> Plane | None:
-        """A plane scaled to the level ``1 + C * norm(w)``, if it then beats ``w = 0`` in (19)."""
+    def at_margin(self, plane: Plane | None, C: float, known: float | None = None) -> Plane | None:
+        """A plane scaled to the level ``1 + C * norm(w)``, if it then beats ``w = 0`` in (19).
+
+        `known` is a value that the optimum is known not to exceed. It spares a pass over the rows.
+        """
         if plane is None or (unit := plane.level - C * self.length(plane.w)) <= 0:
             return None
         plane = plane.scaled(1 / unit)
-        value = self.mean_hinge(plane)
+        value = self.mean_hinge(plane) if known is None else known
         return replace(plane, value=value) if value < self.nu_max * (1 - 1e-7) else None
 
 

@@ -88,3 +88,34 @@ def assert_property_5(model, problem):
     assert oracles.tail_mean(losses, p, value) == approx(-model.C_, abs=1e-6)
     start = -model.C_ - 1 / problem.length(model.coef_[0])
     assert p[losses > start + 1e-5].sum() - 1e-7 <= value <= p[losses > start - 1e-5].sum() + 1e-7
+
+
+def assert_duality_closes(model, problem, gap=1e-7):
+    """For CSVM, SoftMarginSVM, NuSVM and HardMarginSVM: the primal's value at the hyperplane, the
+    dual's at the multipliers, and `objective_` are equal. That proves the optimum."""
+    beta = np.zeros(len(problem.y))
+    beta[model.support_] = problem.y[model.support_] * model.dual_coef_[0]
+    assert beta.min() >= 0
+    assert not problem.intercept or abs(beta @ problem.y) <= 1e-9 * beta.sum()
+    order = np.inf if problem.norm == 1 else 1 / (1 - 1 / problem.norm)
+    pull = np.linalg.norm((beta * problem.y) @ problem.X, order)
+    w, b = hyperplane(model)
+    length, margins, kind = problem.length(w), problem.margins(w, b), type(model).__name__
+    slack = problem.s @ np.maximum(model.margin_level_ - margins, 0)
+    primal, dual, caps = length**2 / 2, beta.sum() - pull**2 / 2, problem.s
+    if kind == "CSVM":
+        primal, dual = model.regularization_ * length + slack, beta.sum()
+        assert pull <= model.regularization_ * (1 + gap)
+    elif kind == "SoftMarginSVM":
+        primal, caps = primal + model.C_ * slack, model.C_ * caps
+    elif kind == "NuSVM":
+        primal += slack / problem.s.sum() - model.nu_ * model.margin_level_
+        dual, caps = -(pull**2) / 2, problem.p
+        assert beta.sum() == approx(model.nu_)
+    else:
+        caps = np.inf
+        assert margins.min() >= 1 - gap
+    assert kind == "NuSVM" or model.margin_level_ == approx(1, rel=1e-12)
+    assert np.all(beta <= caps * (1 + 1e-9))
+    assert (primal, dual) == approx((model.objective_,) * 2, rel=gap, abs=0)
+    assert model.is_global_

@@ -11,16 +11,17 @@ from pytest import approx
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from svm import ECSVM, ENuSVM
+from svm import CSVM, ECSVM, ENuSVM, NuSVM, SoftMarginSVM
 from tests.svm.samples import blobs
 
-pytestmark = pytest.mark.parametrize("cls", [ECSVM, ENuSVM])
+pytestmark = pytest.mark.parametrize("cls", [ECSVM, ENuSVM, CSVM, NuSVM, SoftMarginSVM])
 
 N = 60
 X = np.round(10 * blobs(N).X)  # exact in every dtype below
 Y = (blobs(N).y > 0).astype(int)
-NON_CONVEX = {ECSVM: {"C": -0.1}, ENuSVM: {"nu": 0.2}}
-each_range = pytest.mark.parametrize("convex", [True, False], ids=["convex", "non-convex"])
+EXPLICIT = {ECSVM: -0.1, ENuSVM: 0.2, CSVM: 2.0, NuSVM: 0.75, SoftMarginSVM: 0.01}
+"""A parameter for each, in the non-convex range if it has one."""
+each_parameter = pytest.mark.parametrize("default", [True, False], ids=["default", "explicit"])
 
 
 def changed(array, value):
@@ -68,9 +69,9 @@ def test_labelled_arguments_are_never_paired_by_position(cls):
         assert model.coef_ == approx(cls().fit(X, Y).coef_)
 
 
-@each_range
-def test_attributes_and_predictions(cls, convex):
-    model = cls() if convex else cls(**NON_CONVEX[cls])
+@each_parameter
+def test_attributes_and_predictions(cls, default):
+    model = cls() if default else cls(EXPLICIT[cls])
     assert model.fit(X, Y) is model
     assert (model.coef_.shape, model.intercept_.shape) == ((1, 3), (1,))
     assert model.dual_coef_.shape == (1, len(model.support_))
@@ -82,13 +83,13 @@ def test_attributes_and_predictions(cls, convex):
     assert_array_equal(model.predict(X), scores > 0)
 
 
-@each_range
+@each_parameter
 @pytest.mark.parametrize(("norm", "n"), [(1, N), (2, N), (np.inf, 2500)])
-def test_fits_repeat_and_leave_the_callers_data_unchanged(cls, norm, convex, n):
+def test_fits_repeat_and_leave_the_callers_data_unchanged(cls, norm, default, n):
     problem = blobs(n, weighted=True)
     arrays = problem.X + 5, problem.y, problem.weights
     copies = [array.copy() for array in arrays]
-    model = cls(norm=norm, class_weight={1: 2}, **({} if convex else NON_CONVEX[cls]))
+    model = cls(*[] if default else [EXPLICIT[cls]], norm=norm, class_weight={1: 2})
     assert_array_equal(model.fit(*arrays).coef_, clone(model).fit(*copies).coef_)
     assert_array_equal(arrays[0], problem.X + 5)
     assert_array_equal(arrays[1], blobs(n).y)
@@ -100,9 +101,9 @@ def test_a_second_fit_forgets_the_first(cls):
     assert_array_equal(cls().fit(other.X, other.y).fit(X, Y).coef_, cls().fit(X, Y).coef_)
 
 
-@each_range
-def test_a_pickle_holds_plain_data_and_the_public_name(cls, convex):
-    model = (cls() if convex else cls(**NON_CONVEX[cls])).fit(X, Y)
+@each_parameter
+def test_a_pickle_holds_plain_data_and_the_public_name(cls, default):
+    model = (cls() if default else cls(EXPLICIT[cls])).fit(X, Y)
     stored = pickle.dumps(model)
     assert_array_equal(pickle.loads(stored).decision_function(X), model.decision_function(X))
     assert cls.__module__ == "svm"
@@ -148,6 +149,8 @@ def test_bad_data_is_refused(cls, case):
         ("max_iter", -5),
         ("fit_intercept", "no"),
         ("search", "best"),
+        ("warm_start", "yes"),
+        ("decision_function_shape", "ova"),
         ("class_weight", "equal"),
         ("class_weight", {0: -1, 1: 1}),
     ],
@@ -158,7 +161,8 @@ def test_a_bad_option_is_refused_by_name(cls, name, value):
 
 
 def test_a_bad_parameter_is_refused_by_name(cls):
-    name, extra = ("C", [-np.inf]) if cls is ECSVM else ("nu", [-0.1, 1.5])
+    name = cls._parameter
+    extra = {ECSVM: [-np.inf], CSVM: [-1], SoftMarginSVM: [0, -1, "auto"]}.get(cls, [-0.1, 1.5])
     for value in ["best", None, np.nan, np.inf, *extra]:
         with pytest.raises((ValueError, TypeError), match=rf"\b{name}\b"):
             cls(value).fit(X, Y)

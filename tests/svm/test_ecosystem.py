@@ -1,0 +1,121 @@
+"""Meta-estimators, warm starts, callbacks and Ctrl-C."""
+
+import _thread
+import threading
+
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.callback import ProgressBar, ScoringMonitor
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_info
+
+from svm import CSVM, ECSVM, ECSVMCV, ENuSVM, HardMarginSVM, NuSVM, SoftMarginSVM
+from tests.svm.samples import blobs, each_norm
+
+IRIS = load_iris(return_X_y=True)
+STEPS = [
+    (ECSVM, "C", [0.1, 0.12, 0.5, 0.0, 0.3]),
+    (ENuSVM, "nu", [0.6, 0.62, 0.79, 0.5]),
+    (NuSVM, "nu", [0.6, 0.62, 0.79, 0.5]),
+    (CSVM, "regularization", [1, 1.2, 8, 0.01]),
+    (SoftMarginSVM, "C", [1, 1.2, 1e-8, 1e3, 0.01]),
+]
+
+
+class Recorder:
+    """A callback that notes each task as it ends."""
+
+    def __init__(self):
+        self.events = []
+
+    def setup(self, estimator, context):
+        self.events.append("setup")
+
+    def on_fit_task_begin(self, estimator, context):
+        pass
+
+    def on_fit_task_end(self, estimator, context):
+        self.events.append(context.task_name)
+
+    def teardown(self, estimator, context):
+        self.events.append("teardown")
+
+
+def test_a_grid_search_over_a_pipeline():
+    grid = {"softmarginsvm__C": [1e-3, 1], "softmarginsvm__norm": [1, 2]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), SoftMarginSVM()), grid, cv=2).fit(*IRIS)
+    assert search.best_params_["softmarginsvm__C"] == 1
+    assert search.best_score_ > 0.93
+
+
+def test_calibrated_probabilities():
+    X, y = IRIS
+    probabilities = CalibratedClassifierCV(ECSVM(), cv=3).fit(X, y).predict_proba(X)
+    assert probabilities.sum(axis=1) == approx(1)
+    assert np.mean(probabilities.argmax(axis=1) == y) > 0.9
+
+
+@each_norm
+@pytest.mark.parametrize("n", [80, 4000])
+@pytest.mark.parametrize(("cls", "name", "values"), STEPS)
+def test_a_warm_start_reaches_the_cold_optimum(cls, name, values, n, norm):
+    problem, warm = blobs(n, distance=2.5), cls(norm=norm, warm_start=True)
+    for value in values:
+        warm.set_params(**{name: value}).fit(problem.X + 3, problem.y)
+        assert warm.objective_ == approx(clone(warm).fit(problem.X + 3, problem.y).objective_, 1e-7)
+
+
+@pytest.mark.parametrize("cls", [ECSVM, ENuSVM, NuSVM, CSVM, SoftMarginSVM, HardMarginSVM])
+def test_a_warm_start_from_other_data_does_no_harm(cls):
+    warm, distance = cls(warm_start=True), 8 if cls is HardMarginSVM else 2
+    for n, d, unit, flip in (
+        (60, 3, 1, 1),
+        (60, 3, 1, 1),
+        (3000, 3, 1e3, 1),
+        (60, 3, 1, -1),
+        (50, 4, 1, 1),
+    ):
+        problem = blobs(n, d, distance=distance + n / 3000 * 3)
+        X, y = unit * problem.X, flip * problem.y
+        assert warm.fit(X, y).objective_ == approx(cls().fit(X, y).objective_, rel=1e-7)
+
+
+def test_a_warm_start_saves_rounds():
+    problem = blobs(40_000, 10)
+    model = SoftMarginSVM(warm_start=True).fit(problem.X, problem.y)
+    cold = model.n_iter_
+    assert model.set_params(C=0.9).fit(problem.X, problem.y).n_iter_ < cold
+
+
+def test_callbacks_see_each_pair_and_each_fold():
+    pairs, folds = Recorder(), Recorder()
+    SoftMarginSVM().set_callbacks(pairs).fit(*IRIS)
+    ECSVMCV(2, 2).set_callbacks(folds).fit(*IRIS)
+    assert pairs.events == ["setup", "pair", "pair", "pair", "fit", "teardown"]
+    assert folds.events == ["setup", "fold", "fold", "cross-validation", "refit", "fit", "teardown"]
+
+
+def test_scikit_learns_own_callbacks(capsys):
+    monitor = ScoringMonitor(scoring="accuracy")
+    model = SoftMarginSVM().set_callbacks(ProgressBar(), monitor).fit(*IRIS)
+    assert "100%" in capsys.readouterr().out
+    assert model.score(*IRIS) in [row["accuracy"] for row in monitor.get_logs().data]
+
+
+def test_ctrl_c_stops_a_fit_and_leaves_the_process_usable():
+    problem, threads = blobs(50_000, 20), threadpool_info()
+    expected = SoftMarginSVM().fit(problem.X, problem.y).coef_
+    model = ECSVMCV(np.linspace(0.01, 0.3, 10_000))
+    timer = threading.Timer(0.1, _thread.interrupt_main)
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        model.fit(problem.X, problem.y)
+    assert not hasattr(model, "coef_")
+    assert threadpool_info() == threads
+    assert np.array_equal(SoftMarginSVM().fit(problem.X, problem.y).coef_, expected)
