@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks._labelled import overlapping_classes
 from benchmarks.peers import dca
 from benchmarks.peers.dca import Hyperplane
 from benchmarks.problem import Problem
-from benchmarks._labelled import overlapping_classes
 from svm import ECSVM, ENuSVM, minimize_normalized_bpoe
 
 

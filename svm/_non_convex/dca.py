@@ -16,25 +16,34 @@ from svm._non_convex.objectives import Objective
 from svm._training import Plane
 
 _STALLED = 1e-11  # a smaller relative gain is rounding
-_NOISE = 1e-13  # and so is the sign of a coefficient this much smaller than the largest
+_NOISE = 1e-13  # and so is the sign of a smaller coefficient of a unit normal
 
 
 def steps(objective: Objective, w: Floats, start: Plane | None = None) -> Iterator[Plane]:
     """The planes that DCA passes from the normal `w`, until the objective stops falling.
 
-    `start` is a plane with that normal, from which the first linear program starts warm.
+    `start` is a plane with that normal, from which the first linear program starts warm. On a run
+    of gains the tangent is taken ahead of the last normal, and that step is kept only if it gains.
     """
     training, last = objective.span.training, None
+    move, run = np.zeros(len(w)), 0
+    w = w / training.length(w)
     while True:
-        slope = norm_gradient(w * (np.abs(w) > _NOISE * np.abs(w).max()), training.norm)
+        is_ahead = run > 1
+        ahead = w + is_ahead * run / (run + 2) * move
+        slope = norm_gradient(ahead * (np.abs(ahead) > _NOISE), training.norm)
         plane = objective.step(slope, last or start)
+        has_gained = plane is not None and (last is None or is_better(plane, last))
+        if is_ahead and not has_gained:
+            run = 0
+            continue
         if plane is None:
             return
         yield plane
-        is_fixed = slope @ plane.w >= training.length(plane.w) * (1 - 1e-14)
-        if is_fixed or objective.is_least(plane) or (last and not is_better(plane, last)):
+        reached = plane.w / training.length(plane.w)
+        if not has_gained or slope @ reached >= 1 - 1e-14 or objective.is_least(plane):
             return
-        last, w = plane, plane.w
+        last, w, move, run = plane, reached, reached - w, run + 1
 
 
 def descend(objective: Objective, w: Floats, start: Plane | None = None) -> Plane | None:

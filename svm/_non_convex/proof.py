@@ -14,12 +14,12 @@ from dataclasses import replace
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from bpoe.optimize._matrix import Floats
+from bpoe.optimize._matrix import Floats, Indices
 from svm._non_convex.dca import descend, is_better
 from svm._non_convex.objectives import LeastSuperquantile, Objective
 from svm._training import Plane, Training
 
-MOST_L1_FEATURES = 20
+MOST_L1_FEATURES = 16
 _CHEAP_PROGRAMS = 40  # "auto" proves the optimum when it takes no more small programs than this
 _SMALL_ENTRIES = 20_000  # a program with this many entries costs as much as two small ones
 _TIE = 1e-7
@@ -69,7 +69,7 @@ def _is_wanted(training: Training, rank: int) -> bool:
     return rank == 1 or programs <= _CHEAP_PROGRAMS / (1 + entries / _SMALL_ENTRIES)
 
 
-def _varying(training: Training) -> Floats:
+def _varying(training: Training) -> Indices:
     return np.flatnonzero(training.rows.spread)
 
 
@@ -125,7 +125,9 @@ class _Proof:
         """Rule a slope of the norm out, or else take its step."""
         if self.best.is_global or self._rules_out(slope, 0.0):
             return
-        plane = self.objective.step(slope, None)
+        is_own = slope @ self.best.w >= self.training.length(self.best.w) * (1 - _TIE)
+        # A start that claims to beat w = 0 gets its proof even where it only ties with that.
+        plane = self.objective.step(slope, replace(self.best, value=0.0) if is_own else None)
         self.is_complete &= plane is not None and plane.gap <= self.training.tol
         if plane and is_better(plane, self.best):
             self.best = descend(self.objective, plane.w, plane) or plane

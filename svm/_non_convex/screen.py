@@ -30,9 +30,11 @@ _ROUNDS = (
     _Round(6000, 16, 0.2, 0.03, 6),
     _Round(24000, 20, 0.08, 0.005, 3),
 )
-_LAST_ROUND = _Round(np.inf, 60, 0.03, 1e-4, 3)
-_AXES, _AXES_KEPT = 32, 4
-_APART, _DESCENTS = 0.02, 3
+_LAST_ROUND = _Round(np.inf, 60, 0.03, 1e-4, 1)  # on long data, cheaper than more steps of DCA
+_AXES = 32  # the features of least deviation are tried singly,
+_AXES_KEPT = 4  # and the best become starts
+_DESCENTS = 3  # the most starts that DCA gets,
+_APART = 0.02  # and the least angle between them
 _NUDGE = 1e-3
 _MOMENTUM = 0.6
 _LEVEL_UPDATES = 3
@@ -152,7 +154,7 @@ class Screen:
             drawn, times = np.unique(np.searchsorted(reached, steps), return_counts=True)
             chosen.append(side[drawn])
             shares.append(times * (reached[-1] / count))
-        return Tails.of(self.training, np.concatenate(chosen), np.concatenate(shares))
+        return Tails.of(self.training, (np.concatenate(chosen), np.concatenate(shares)))
 
     @cached_property
     def _ordered_sides(self) -> list[Indices]:

@@ -35,13 +35,14 @@ class Tails(NamedTuple):
     """The rows with weight: of each class, or all together when there is no intercept."""
 
     @classmethod
-    def of(cls, training: Training, rows: Indices | None = None, share: Floats = None) -> Self:  # type: ignore[assignment]
-        """All the rows, or the chosen `rows` with their shares of the weight."""
+    def of(cls, training: Training, sample: tuple[Indices, Floats] | None = None) -> Self:
+        """All the rows; or a `sample`, which is some rows and their shares of the weight."""
         matrix, sign = training.rows.matrix, training.rows.sign
-        if rows is None:
+        if sample is None:
             share = training.rows.weight / training.total
         else:
-            matrix, sign = matrix[rows], sign[rows]
+            chosen, share = sample
+            matrix, sign = matrix[chosen], sign[chosen]
         sides = (sign < 0, sign > 0) if training.fit_intercept else (True,)
         return cls(matrix, sign, share, tuple(np.flatnonzero(side & (share > 0)) for side in sides))
 

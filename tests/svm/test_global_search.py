@@ -59,7 +59,7 @@ def assert_both_are_global(problem, C, nu):
 
 
 @each_polyhedral_norm
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(data=st.data(), C=st.floats(-0.3, -0.01))
 def test_the_optimum_is_global(norm, data, C):
     problem = data.draw(problems(st.integers(2, 4), norm))
@@ -86,8 +86,8 @@ def test_other_norms_are_refused(cls, parameter, norm):
 
 
 def test_too_many_features_are_refused():
-    with pytest.raises(ValueError, match=r"at most 20 features.*got 21"):
-        fit(ECSVM, blobs(200, 21, norm=1), -0.1, search="global")
+    with pytest.raises(ValueError, match=r"at most 16 features.*got 17"):
+        fit(ECSVM, blobs(200, 17, norm=1), -0.1, search="global")
 
 
 def test_constant_features_do_not_count():

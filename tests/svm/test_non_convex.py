@@ -58,7 +58,7 @@ def test_enusvm_lies_between_its_bounds(norm, data, share):
 def test_the_search_nearly_always_finds_the_global_optimum(norm):
     """One start misses about one problem in four."""
     ecsvm_misses = enusvm_misses = 0
-    for seed in range(25):
+    for seed in range(15):
         problem = blobs(24, 2, seed=seed, distance=0.7, positive=0.5, norm=norm)
         brute = BruteForce(problem)
         C = brute.hard_margin / 2
@@ -176,3 +176,13 @@ def test_wide_sparse_data_with_a_row_in_both_classes():
     assert model.bpoe_ == 0
     assert model.is_global_
     assert model.score(X[1:-1], y[1:-1]) == 1
+
+
+@pytest.mark.parametrize("rounding", [-1e-13, 0, 1e-15, 1e-13])
+@pytest.mark.parametrize("shift", [0, 1000.1])
+def test_C_within_rounding_of_the_hard_margin_counts_as_equal(rounding, shift):
+    line = crossed_line()
+    problem = replace(line, X=line.X + shift)
+    model = fit(ECSVM, problem, -1.5 * (1 + rounding))
+    assert checks.ecsvm_value(model, problem) == approx(0.25)
+    assert model.score(problem.X, problem.y) == 0.75

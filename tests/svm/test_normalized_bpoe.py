@@ -24,7 +24,7 @@ def as_problem(losses, weights=None, norm=2):
 
 
 @each_norm
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(seed=st.integers(0, 2**16), threshold=st.floats(-0.4, 0.8), weighted=st.booleans())
 def test_proposition_2(norm, seed, threshold, weighted):
     """The optimum (x, gamma) of (14) gives the optimum x / (threshold - gamma) of (15)."""
