@@ -19,6 +19,7 @@ from bpoe._keys import Groups, as_keys, find_groups
 from bpoe._labels import aligned
 from bpoe._methods import Measures
 from bpoe._numbers import Numbers
+from bpoe._pieces import stretches
 from bpoe._search import (
     CHUNK,
     MOST_SELECTED,
@@ -122,7 +123,10 @@ def _in_runs(array: Numbers, groups: Groups, places: list[Integers]) -> tuple[Fl
     def run(task: tuple[tuple[int, ...], int]) -> bool:
         sample, index = task
         rows, codes, _, _ = groups.stretches[index]
-        return scatter(flat(array[sample][rows]), codes, places[index].copy(), out[sample])
+        values, ends, saw_nan = array[sample][rows], places[index].copy(), False
+        for part in stretches(values, CHUNK):
+            saw_nan |= scatter(flat(values[part]), codes[part], ends, out[sample])
+        return saw_nan
 
     tasks = [(sample, k) for sample in np.ndindex(array.shape[:-1]) for k in range(len(places))]
     return out, any(thread_map(run, tasks))

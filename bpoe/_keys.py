@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._frames import columns_of, is_frame, is_plain, library_of
+from bpoe._frames import chunks_of, columns_of, is_frame, is_plain, library_of
 from bpoe._kernels.groups import EMPTY, Codes, Words, count_codes, number_keys
 from bpoe._kernels.sums import Floats, Integers
 from bpoe._numbers import for_kernel
+from bpoe._pieces import joined
 from bpoe._threads import thread_count, thread_map
 
 STRETCH = 2**16  # the fewest rows that are worth a thread
@@ -50,9 +51,9 @@ def as_keys(by: Any, length: int) -> Any:
 def find_groups(by: Any) -> Groups:
     """Sort rows into groups by what `as_keys` returned."""
     keys = _sortable(by)
-    size = max(-(-len(keys) // thread_count()), STRETCH)
-    spans = [slice(start, start + size) for start in range(0, len(keys), size)]
-    numbered = thread_map(lambda rows: _number(_words(keys[rows])), spans)
+    size = max(-(-keys.size // thread_count()), STRETCH)
+    spans = [slice(start, start + size) for start in range(0, keys.size, size)]
+    numbered = thread_map(lambda rows: _number(_words(np.asarray(keys[rows]))), spans)
     firsts = np.concatenate([s.start + part[2] for s, part in zip(spans, numbered, strict=True)])
     distinct, index, groups = np.unique(keys[firsts], return_index=True, return_inverse=True)
     has_missing = bool(distinct[-1] != distinct[-1])
@@ -114,7 +115,7 @@ def _pair_ranks(major: Floats, minor: Floats) -> Floats:
 def _polars_sortable(by: Any) -> NDArray[Any]:
     by = by.to_physical() if by.dtype.is_temporal() else by
     if by.dtype.is_float() or (is_plain(by.dtype) and not by.null_count()):
-        return by.to_numpy()
+        return joined([chunk.to_numpy() for chunk in chunks_of(by)])
     distinct = by.unique().drop_nulls().sort()
     ranks = np.arange(len(distinct))
     return by.replace_strict(distinct, ranks, default=None, return_dtype=int).to_numpy()

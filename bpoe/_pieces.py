@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,7 @@ class Column:
     def _between(self, start: int, stop: int) -> Any:
         overlap = range(bisect_right(self.starts, start) - 1, bisect_left(self.starts, stop))
         ends = [(k, max(start - self.starts[k], 0), stop - self.starts[k]) for k in overlap]
-        return _joined([self.chunks[k][first:last] for k, first, last in ends])
+        return joined([self.chunks[k][first:last] for k, first, last in ends])
 
 
 class Columns:
@@ -74,9 +74,23 @@ def in_place(losses: Any) -> Any:
     return _column(losses.name, losses)
 
 
+def stretches(values: Any, most: int) -> list[slice]:
+    """Slices of the last axis with `most` points at most, which straddle no long chunks."""
+    length = values.shape[-1]
+    first = values.columns[0] if isinstance(values, Columns) else values
+    has_long_chunks = isinstance(first, Column) and len(first.chunks) * most <= 4 * length
+    edges = first.starts if has_long_chunks else [0, max(length, 1)]
+    return [
+        slice(start, min(start + most, stop))
+        for begin, stop in pairwise(edges)
+        for start in range(begin, stop, most)
+    ]
+
+
 def _column(label: Any, series: Any) -> Any:
-    return _joined([series_numbers(label, chunk, "losses") for chunk in chunks_of(series)])
+    return joined([series_numbers(label, chunk, "losses") for chunk in chunks_of(series)])
 
 
-def _joined(chunks: list[Numbers]) -> Any:
+def joined(chunks: list[Numbers]) -> Any:
+    """Consecutive chunks as one column, without a copy."""
     return chunks[0] if len(chunks) == 1 else Column(chunks)

@@ -18,6 +18,7 @@ from bpoe._kernels.select import select_runs
 from bpoe._kernels.sums import Floats, Integers
 from bpoe._numbers import Numbers, for_kernel
 from bpoe._passes import search_by_passes, subsample_limit
+from bpoe._pieces import stretches
 from bpoe._threads import thread_map
 
 CHUNK = 2**18  # points in one thread's task; a longer sample is searched by passes
@@ -81,18 +82,15 @@ def run_pass(
     is_crowded = len(brackets) > MOST_SIEVED * prod(samples.values.shape[:-1])
     size = 8 * CHUNK if is_crowded else CHUNK  # a chunk has a fixed cost for each bracket
 
-    def run(start: int) -> Sieved:
-        chunk = samples.part(np.s_[..., start : start + size])
+    def run(stretch: slice) -> Sieved:
+        chunk = samples.part((..., stretch))
         return sieve_chunk(chunk.values, chunk.weights, brackets, limit, is_crowded)
 
-    starts = range(0, max(samples.values.shape[-1], 1), size)
-    wave = max(WAVE * CHUNK // size, 2)
+    chunks, wave = stretches(samples.values, size), WAVE * CHUNK // size
+    mapped = thread_map if threaded else map
     merged: list[Sieved] = []
-    for first in range(0, len(starts), wave):
-        batch = starts[first : first + wave]
-        merged = [
-            merge(merged + (thread_map(run, batch) if threaded else [*map(run, batch)]), limit)
-        ]
+    for first in range(0, len(chunks), wave):
+        merged = [merge([*merged, *mapped(run, chunks[first : first + wave])], limit)]
     return merged[0]
 
 

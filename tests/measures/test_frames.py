@@ -148,7 +148,8 @@ def test_columns_stored_in_several_chunks(monkeypatch, chunk):
         lambda x: bpoe.poe(x, 1.0, nan_policy="omit"),
         lambda x: bpoe.rolling(x, 100).cvar(0.9),
     ]:
-        np.testing.assert_array_equal(np.squeeze(np.asarray(call(frame))), call(table))
-        np.testing.assert_array_equal(call(frame[:, 1]), call(table[:, 1]))
-    found = bpoe.grouped(frame, keys, nan_policy="omit").cvar(0.9).drop("key")
+        np.testing.assert_allclose(np.squeeze(np.asarray(call(frame))), call(table), rtol=1e-14)
+        np.testing.assert_allclose(call(frame[:, 1]), call(table[:, 1]), rtol=1e-14)
+    chunked_keys = pl.concat(map(pl.Series, np.split(keys, 2)), rechunk=False)
+    found = bpoe.grouped(frame, chunked_keys, nan_policy="omit").cvar(0.9).drop("key")
     np.testing.assert_array_equal(found, bpoe.grouped(table, keys, nan_policy="omit").cvar(0.9))

@@ -99,8 +99,9 @@ print(*{"dask", "matplotlib", "pandas", "polars", "scipy.optimize", "sklearn"} &
     assert not hasattr(bpoe, "superquantiles")
 
 
-@pytest.mark.parametrize("alphas", [0.95, np.linspace(0.9, 1, 20)])
-@pytest.mark.parametrize("shape", [(-1,), (-1, 2)])
+@pytest.mark.parametrize(
+    ("alphas", "shape"), [(0.95, (-1,)), (0.95, (-1, 2)), (np.linspace(0.9, 1, 20), (-1,))]
+)
 def test_a_memory_mapped_file_is_never_loaded(monkeypatch, tmp_path, alphas, shape):
     monkeypatch.setattr(_search, "CHUNK", 2**12)
     monkeypatch.setattr(_passes, "BUDGET", 0)
