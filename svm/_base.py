@@ -157,7 +157,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
             return 1e-8 if self.kernel == "linear" else 1e-6
         return _inputs.number("tol", self.tol, "a positive number or None", np.finfo(float).tiny)
 
-    def _dataset(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Dataset:
+    def _dataset(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
         is_ready = _inputs.is_ready(X, y)
         X, y = validate_data(
@@ -232,7 +232,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
         self.support_, self.dual_coef_ = _one_vs_one.packed(supports, duals, data.labels, n_classes)
         self.n_support_ = np.bincount(data.labels[self.support_], minlength=n_classes)
         for name in ("coef_", "gamma_", "support_vectors_", "_expansion"):  # of an earlier kernel
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if data.kernel.is_linear:
             self.coef_ = np.array(normals)
         else:

@@ -60,7 +60,7 @@ class Formulation:
         result = solve(
             self._problem(names),
             np.append(w, [known[name] for name in names]),
-            warm=start and (start.warm or Warm()),
+            warm=(start.warm or Warm()) if start else None,
             tol=training.tol,
             max_iter=training.max_iter,
             ceiling=ceiling,

@@ -54,7 +54,10 @@ def _ecsvm(task: Task, **options: Any) -> Answer:
 
 def _l2_row(name: str, source: Source, size: int, C: float = 1.0, **fields: Any) -> Problem:
     """By default SoftMarginSVM, beside the peers at their default settings."""
-    usual = {"ours": _soft_margin, "peers": {"LinearSVC": _liblinear, "ReHLine": _rehline}}
+    usual: dict[str, Any] = {
+        "ours": _soft_margin,
+        "peers": {"LinearSVC": _liblinear, "ReHLine": _rehline},
+    }
     return Problem(
         name=name,
         data=lambda n: tasks.soft_margin_task(*source(n), C),
