@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bpoe.optimize._blas import single_threaded_blas
 from bpoe.optimize._matrix import Floats, Indices, Matrix
 from svm import _inputs
 from svm._dual._kernel import Kernel, not_psd
@@ -41,7 +42,7 @@ class KernelEigenmap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         "exact" forms the whole kernel matrix. "nystroem" works in the span of some random rows, the
         landmarks, and never does. "auto" is exact for up to 1,500 rows, or `n_landmarks` if more.
     n_landmarks : int or None
-        For "nystroem": at least `n_components`, and by default twice that plus 100.
+        For "nystroem": at least `n_components`, and by default four times that plus 100.
     random_state : int, RandomState or None
         Draws the landmarks.
 
@@ -121,7 +122,7 @@ class KernelEigenmap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _count_landmarks(self, count: int, height: int) -> int:
         solver = _inputs.choice("solver", self.solver, "auto", "exact", "nystroem")
-        size = 2 * count + 100
+        size = 4 * count + 100
         if self.n_landmarks is not None:
             size = _inputs.count("n_landmarks", self.n_landmarks)
         if size < count:
@@ -162,7 +163,9 @@ def _leading(matrix: Floats, count: int, *, is_psd: bool) -> tuple[Floats, Float
     """At most `count` eigenvalues that stand above rounding, largest first, and their vectors."""
     size, scale = len(matrix), np.abs(matrix.diagonal()).sum()
     if is_psd and scale > 0 and count <= _LANCZOS_SHARE * size:
-        values, vectors = eigsh(matrix, count, v0=np.random.default_rng(0).standard_normal(size))
+        with single_threaded_blas():
+            start = np.random.default_rng(0).standard_normal(size)
+            values, vectors = eigsh(matrix, count, v0=start)
     else:
         values, vectors = np.linalg.eigh(matrix)
     largest = values.max(initial=0.0)

@@ -4,20 +4,24 @@ Plain subgradient steps need hundreds of passes on correlated columns. Here each
 by the inverse of the objective's curvature, which is estimated from the rows near the kink, and the
 answer is an average that favours late iterates. Batches and stages grow in proportion to the rows
 seen, so the work that is not linear in a row's entries happens a logarithmic number of times. They
-carry over from one call to the next, so it does not matter where a stream is cut.
+carry over from one call to the next, so it does not matter where a stream is cut. The
+constants were chosen on public data, standardised.
 """
 
 import numpy as np
+from scipy.linalg import cholesky, lapack
 
 from bpoe.optimize._matrix import Floats, Indices, Matrix, storage
 from svm._stream_kernels import TALLY, Stream, visit
 
 _WIDEST_FULL = 512  # beyond this many columns only the curvature's diagonal is kept
+_LONGEST_DELAY = 150
 _STAGE_GROWTH = 1.25
-_FADING = 0.65  # what a stage keeps of the statistics before it
+_FADING = 0.75  # what a stage keeps of the statistics before it
 _WIDEST_BAND = 2.0
-_BANDED_PER_ACTIVE = 2.0
-_RIDGE = 1.2
+_BANDED_PER_ACTIVE = 1.7
+_LEAST_GAIN, _MOST_GAIN = 1.6, 4.5
+_INFLATION, _RIDGE, _BEND = 5.0, 0.8, 3.0
 _SAMPLED_PER_COLUMN = 20  # dense rows' worth of curvature in a stage
 _ROWS_PER_CALL = 100_000  # so that Ctrl-C is seen
 
@@ -27,7 +31,8 @@ def new_stream(width: int) -> Stream:
     size = width + 1
     side = size if width <= _WIDEST_FULL else 0
     tally = np.zeros(1, TALLY)
-    tally["stage_end"], tally["step"] = 1, 1 / size
+    tally["stage_end"], tally["gain"], tally["step"] = 1, _LEAST_GAIN, 1 / size
+    tally["delay"] = min(size, _LONGEST_DELAY)
     tally["band"], tally["budget"] = _WIDEST_BAND, np.inf
     shapes = {"lower": (side, side), "inverse": (side, side)}
     return Stream(tally, *(np.zeros(shapes.get(name, size)) for name in Stream._fields[1:]))
@@ -47,7 +52,7 @@ def learn(
     tally, parts = stream.tally[0], storage(X)
     while len(order):
         count = min(int(tally["stage_end"] - tally["rows"]), _ROWS_PER_CALL)
-        visit(*parts, signed_weight, order[:count], stream, C, norm, float(fit_intercept))
+        visit(*parts, signed_weight, order[:count], stream, C, norm)
         order = order[count:]
         if tally["rows"] == tally["stage_end"]:
             _invert_curvature(stream, C, norm, fit_intercept)
@@ -61,23 +66,28 @@ def recent_objective(stream: Stream) -> float:
 
 
 def _invert_curvature(stream: Stream, C: float, norm: float, fit_intercept: bool) -> None:
-    """The curvature is the hinge's, plus the norm's, plus a ridge that fades as rows arrive."""
-    tally, size = stream.tally[0], len(stream.iterate)
-    hinge = stream.diagonal / tally["sampled"]
-    density, doubt = hinge[-1], size / tally["rows"]
-    scales = stream.squares / tally["weight"]
-    scales[-1] = fit_intercept
-    ridge = max(_RIDGE * doubt * (density + doubt), 1e-9) * scales
-    bend = C * density / max(tally["length"], 1 / np.sqrt(scales[:-1].mean() or 1.0))
-    diagonal = hinge * (1 + doubt) + ridge + bend * (size - 1) ** (1 / norm - 0.5) * (scales > 0)
-    diagonal[-1] = hinge[-1] * (1 + doubt) + ridge[-1]
-    stream.reach[:] = np.divide(1, diagonal, out=np.zeros(size), where=scales > 0)
+    diagonal = _regularised_diagonal(stream, C, norm)
+    diagonal[-1] *= fit_intercept
+    stream.reach[:] = np.divide(1, diagonal, out=np.zeros(len(diagonal)), where=diagonal > 1e-280)
     if len(stream.lower):
         root = np.sqrt(stream.reach)
         units = root[:, None] * root
-        correlation = (stream.lower + stream.lower.T) * units / tally["sampled"]
+        correlation = stream.lower * units / stream.tally["sampled"]
         np.fill_diagonal(correlation, 1.0)
-        stream.inverse[:] = np.linalg.inv(correlation) * units
+        half = np.tril(lapack.dpotri(cholesky(correlation, lower=True), lower=True)[0])
+        stream.inverse[:] = (half + np.tril(half, -1).T) * units
+
+
+def _regularised_diagonal(stream: Stream, C: float, norm: float) -> Floats:
+    """The hinge's curvature, the norm's, and ridges that fade. It is 0 for a column not yet met."""
+    tally, size = stream.tally[0], len(stream.iterate)
+    hinge, scales = stream.diagonal / tally["sampled"], stream.squares / stream.squares[-1]
+    density, doubt = hinge[-1], tally["delay"] / tally["rows"]
+    diagonal = hinge * (1 + _INFLATION * doubt) + _RIDGE * doubt * (density + doubt) * scales
+    length = max(tally["length"], 1 / np.sqrt(scales[:-1].mean() or 1.0))
+    bend = _BEND * C * density / length * (size - 1) ** (1 / norm - 0.5)
+    diagonal[:-1] += bend * (scales[:-1] > 0)
+    return diagonal
 
 
 def _start_stage(stream: Stream) -> None:
@@ -85,8 +95,11 @@ def _start_stage(stream: Stream) -> None:
     prior = 10 * tally["weight"] / tally["rows"]
     ratio = (_BANDED_PER_ACTIVE * tally["stage_active"] + prior) / (tally["stage_banded"] + prior)
     tally["band"] = min(tally["band"] * min(max(ratio**0.5, 0.5), 2.0), _WIDEST_BAND)
+    # The wider the scores are spread, the farther there is to travel.
+    spread = np.sqrt(tally["recent_squared_score"] / tally["recent"])
+    tally["gain"] = min(max(spread, _LEAST_GAIN), _MOST_GAIN)
     tally["stage_active"] = tally["stage_banded"] = 0.0
-    tally["stage_end"] = np.ceil(_STAGE_GROWTH * tally["rows"]) + 1
+    tally["stage_end"] = np.ceil(_STAGE_GROWTH * tally["rows"]) + 1 + len(stream.lower) // 16
     tally["budget"] = _SAMPLED_PER_COLUMN * max(size, 25) * size ** (2 if len(stream.lower) else 1)
     for name in ("sampled", "recent", "recent_hinge", "recent_squared_score"):
         tally[name] *= _FADING

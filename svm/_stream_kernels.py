@@ -10,13 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._jit import jit_sums, jitable_sums
+from bpoe._kernels.intrinsics import prefetch
 from bpoe.optimize._matrix import Floats, Indices
 from bpoe.optimize._row_kernels import _extent
 
+_LOOK_AHEAD = 4  # rows
 _BATCH_SHARE = 0.004  # of the rows seen so far
 _AVERAGING_POWER = 6
 _LONGEST_MOVE = 2.0  # how far one row may shift its own margin, in residuals
-_LEAST_GAIN, _MOST_GAIN = 1.5, 6.0
+
+Extent = tuple[np.uint64, np.uint64]
+"""Where a row starts among the stored values, and how many it has."""
 
 TALLY = np.dtype(
     [
@@ -26,6 +30,8 @@ TALLY = np.dtype(
             "weight",  # their total weight
             "stage_end",  # the row at which the curvature is next inverted
             "length",  # the norm of w
+            "gain",  # the step size times the rows seen
+            "delay",  # rows added to those seen, to shorten the first steps
             "step",  # the step size
             "band",  # rows whose residual is smaller than this count as on the kink
             "budget",  # products left to spend on the curvature in this stage
@@ -55,7 +61,7 @@ class Stream(NamedTuple):
     slope: Floats
     """A subgradient of the norm at the iterate."""
     squares: Floats
-    """Each column's weighted sum of squares."""
+    """Each column's weighted sum of squares, over the rows that were sampled or had a hinge."""
     diagonal: Floats
     """The diagonal of the hinge's curvature, times ``sampled``."""
     lower: Floats
@@ -76,36 +82,66 @@ def visit(
     stream: Stream,
     C: float,
     norm: float,
-    one: float,
 ) -> None:
-    """Learn from the rows in `order`. `one` is the intercept's column: 1, or 0 for no intercept."""
+    """Learn from the rows in `order`. A variable whose reach is 0, such as a fixed b, stays put."""
     tally, iterate, gradient = stream.tally[0], stream.iterate, stream.gradient
     squares, reach, width = stream.squares, stream.reach, len(iterate) - 1
-    for i in order:
-        first, count = _extent(pointers, i, width)
+    for position, i in enumerate(order):
+        coming = order[min(position + _LOOK_AHEAD, len(order) - 1)]
+        prefetch(signed_weight, coming)
+        _fetch(values, columns, _extent(pointers, coming, width))
+        row = _extent(pointers, i, width)
         sign, weight = np.sign(signed_weight[i]), abs(signed_weight[i])
-        score, leverage = iterate[width], reach[width]
-        for k in range(count):
-            j, x = k if columns is None else np.uint64(columns[first + k]), values[first + k]
-            score += x * iterate[j]
-            leverage += x * x * reach[j]
-            squares[j] += weight * x * x
+        score = _dot(values, columns, row, iterate, False) + iterate[width]
         residual = 1 + C * tally.length - sign * score
         _count(tally, weight, score, residual)
+        if tally.budget > 0 or residual > 0:
+            _add(values, columns, row, squares, weight, True)
+            squares[width] += weight
         if tally.budget > 0:
             tally.sampled += weight
             if abs(residual) < tally.band:
-                _add_curvature(values, columns, first, count, stream, weight / 2 / tally.band, one)
+                _add_curvature(values, columns, row, stream, weight / (2 * tally.band))
         if residual > 0:
+            leverage = _dot(values, columns, row, reach, True) + reach[width]
             longest = _LONGEST_MOVE * max(residual, tally.band / 2) / (tally.step * leverage)
             multiplier = min(weight * tally.rows / tally.weight, longest)
-            for k in range(count):
-                j = k if columns is None else np.uint64(columns[first + k])
-                gradient[j] -= multiplier * sign * values[first + k]
-            gradient[width] -= multiplier * sign * one
+            _add(values, columns, row, gradient, -multiplier * sign, False)
+            gradient[width] -= multiplier * sign
             tally.batch_active += multiplier
         if tally.batch_rows >= _BATCH_SHARE * tally.rows:
             _step(stream, C, norm)
+
+
+@jitable_sums
+def _fetch(values: Floats, columns: Indices | None, row: Extent) -> None:
+    """Start loading a row into the cache. Shuffled rows otherwise wait on memory."""
+    first, count = row
+    for entry in range(np.int64(first), np.int64(first + count), 8):
+        prefetch(values, entry)
+        if columns is not None:
+            prefetch(columns, entry)
+
+
+@jitable_sums
+def _dot(values: Floats, columns: Indices | None, row: Extent, v: Floats, squared: bool) -> float:
+    """The product of `v` with a row, or with its squares."""
+    (first, count), total = row, 0.0
+    for k in range(count):
+        j, x = k if columns is None else np.uint64(columns[first + k]), values[first + k]
+        total += (x * x if squared else x) * v[j]
+    return total
+
+
+@jitable_sums
+def _add(
+    values: Floats, columns: Indices | None, row: Extent, v: Floats, factor: float, squared: bool
+) -> None:
+    """Add to `v` a multiple of a row, or of its squares."""
+    first, count = row
+    for k in range(count):
+        j, x = k if columns is None else np.uint64(columns[first + k]), values[first + k]
+        v[j] += factor * (x * x if squared else x)
 
 
 @jitable_sums
@@ -122,22 +158,17 @@ def _count(tally: Any, weight: float, score: float, residual: float) -> None:
 
 @jitable_sums
 def _add_curvature(
-    values: Floats,
-    columns: Indices | None,
-    first: np.uint64,
-    count: np.uint64,
-    stream: Stream,
-    mass: float,
-    one: float,
+    values: Floats, columns: Indices | None, row: Extent, stream: Stream, mass: float
 ) -> None:
     """Add `mass` times the outer product of a row with itself."""
     diagonal, lower, width = stream.diagonal, stream.lower, len(stream.diagonal) - 1
+    first, count = row
     diagonal[width] += mass
     for k in range(count):
         j, x = k if columns is None else np.uint64(columns[first + k]), values[first + k]
         diagonal[j] += mass * x * x
         if len(lower):
-            lower[width, j] += mass * x * one
+            lower[width, j] += mass * x
             for before in range(k):
                 other = before if columns is None else np.uint64(columns[first + before])
                 lower[j, other] += mass * x * values[first + before]
@@ -168,9 +199,7 @@ def _step(stream: Stream, C: float, norm: float) -> None:
         average[j] += share * (iterate[j] - average[j])
         gradient[j] = 0.0
     tally.length = _norm_and_slope(iterate[:-1], norm, slope)
-    # The wider the scores are spread, the farther there is to travel.
-    gain = min(max(np.sqrt(tally.recent_squared_score / tally.recent), _LEAST_GAIN), _MOST_GAIN)
-    tally.step = gain / (tally.rows + size)
+    tally.step = tally.gain / (tally.rows + tally.delay)
     tally.batch_rows = tally.batch_active = 0.0
 
 

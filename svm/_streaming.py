@@ -149,10 +149,10 @@ class StreamingECSVM(PairwiseClassifier):
                 "the whole stream. Estimate the weights from a sample."
             )
         matrix, y = self._validated(X, y, sample_weight, reset=not resumes)
-        if classes is not None:
-            known = unique_labels(classes)
+        if resumes and (classes is None or np.array_equal(classes, self.classes_)):
+            known = self.classes_
         else:
-            known = self.classes_ if resumes else unique_labels(y)
+            known = unique_labels(y if classes is None else classes)
         labels = _positions(y, known)
         weight = np.zeros(len(y))
         if sample_weight is None or np.any(sample_weight) or np.size(sample_weight) != len(y):
