@@ -23,8 +23,6 @@ from bpoe.optimize._units import Optimum
 
 Limit = SuperquantileLimit | BpoeLimit
 
-_CLEARANCE = 1e-13
-
 
 @documented
 def minimize_cost(
@@ -118,17 +116,10 @@ class _ReadLimit:
         return float(0.0 - of_risk * buffer / (self.given.at_most or np.inf))
 
     def clearance(self, losses: Floats, x: Floats) -> float:
-        """How far below a bPOE limit's threshold to keep the worst loss, if it is on it.
-
-        bPOE jumps there, so a rounding error in the loss would break the limit by far more.
-        """
-        given, rows = self.given, self.scenarios.rows
-        if isinstance(given, SuperquantileLimit) or given.at_most == 1:
+        """How far to tighten a bPOE limit that a rounding error could break."""
+        if isinstance(self.given, SuperquantileLimit) or self.given.at_most == 1:
             return 0.0
-        terms = (np.abs(rows.centre) + rows.spread) @ np.abs(x) + self.scenarios.offset_size
-        rounding = _CLEARANCE * float(terms + abs(self.scenarios.level))
-        worst = losses.max(where=rows.weight > 0, initial=-np.inf)
-        return rounding if abs(worst - given.threshold) < rounding else 0.0
+        return self.scenarios.rounding_at(self.given.threshold, losses, x)
 
 
 def _cleared(problem: RiskProblem, optimum: Optimum, clearances: Sequence[float]) -> Optimum:

@@ -5,6 +5,7 @@ bPOE is the least over a >= 0 of ``E[a * (loss - z) + 1]+``. With ``y = a * x`` 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -79,10 +80,12 @@ class _Scaled:
         result = proved(problem, np.append(self.start, 0.0))
         y, a, own = result.v[:-2], result.v[-2], len(region.inequalities)
         of_bounds = result.inequality_multipliers[own:] @ self._bound_rows()[:, :-1]
+        of_equalities = result.equality_multipliers[:-1].copy()
+        of_equalities[:1] -= self._level * result.equality_multipliers[-1]
         marginals = region.marginals(
             y / (a or 1.0),
             _TYPICAL * a * (result.slopes[: len(y)] - of_bounds),
-            _TYPICAL * a * result.equality_multipliers[:-1],
+            _TYPICAL * a * of_equalities,
             _TYPICAL * a * result.inequality_multipliers[:own],
         )
         value, bound, none = _TYPICAL * result.value, _TYPICAL * result.bound, np.empty(0)
@@ -107,7 +110,8 @@ class _Scaled:
         box = np.where(region.extent * units[-1] <= BOX * units[:-1], np.inf, BOX * units[:-1])
         lower = np.where(region.lower == 0, 0.0, -box)
         upper = np.where(region.needed_upper == 0, 0.0, box)
-        common = np.append(scenarios.rows.centre, [scenarios.level - self.threshold, -1.0, 1.0])
+        constant = scenarios.level + self._level * (region.budget or 0.0) - self.threshold
+        common = np.append(scenarios.rows.centre - self._level, [constant, -1.0, 1.0])
         mix = np.array([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])
         return Problem(
             [Hinge(scenarios.rows, mix, 1 / (_TYPICAL * scenarios.total))],
@@ -120,6 +124,11 @@ class _Scaled:
             floor=0.0,
             scale=1e-4,
         )
+
+    @cached_property
+    def _level(self) -> float:
+        """What the columns' centres share: under a budget, a constant that cancels exactly."""
+        return 0.0 if self.region.budget is None else float(np.median(self.scenarios.rows.centre))
 
     def _bound_rows(self) -> Floats:
         """The bounds other than 0, as rows for which ``row @ (*y, a) <= 0``."""

@@ -36,7 +36,7 @@ class RiskProblem:
     def solve(self, good_enough: float = -np.inf) -> Optimum:
         """If the objective is unbounded, settle for a value below `good_enough` or else raise."""
         x, units = first_guess(self.region, [self.objective, *self.limits])
-        if not self.limits and (riskless := riskless_optimum(self.objective, self.region, units)):
+        if riskless := riskless_optimum([self.objective, *self.limits], self.region, units):
             return riskless
         try:
             return self.solve_from(Start(x), units, good_enough)

@@ -101,8 +101,10 @@ def minimize_bpoe(
     scenarios = read_scenarios(losses, sample_weight, offset)
     region = read_region(budget, bounds, constraints, scenarios.width, scenarios.labels)
     optimum = least_bpoe(scenarios, threshold, region)
-    x = optimum.x
-    found = tail(scenarios.losses(x), threshold=threshold, sample_weight=scenarios.sample_weight)
+    x, outcomes = optimum.x, scenarios.losses(optimum.x)
+    if scenarios.rounding_at(threshold, outcomes, x):
+        outcomes = scenarios.plain_losses(x)
+    found = tail(outcomes, threshold=threshold, sample_weight=scenarios.sample_weight)
     mean_loss = scenarios.mean_loss(x)
     return report(
         optimum, found.probability, region, scenarios.labels, tail=found, mean_loss=mean_loss

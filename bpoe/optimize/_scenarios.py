@@ -13,6 +13,8 @@ from bpoe.optimize._arguments import Names, read_vector
 from bpoe.optimize._matrix import Floats, Matrix
 from bpoe.optimize._rows import Rows
 
+_ROUNDING = 1e-13
+
 
 @dataclass(frozen=True)
 class Scenarios:
@@ -22,8 +24,10 @@ class Scenarios:
     labels: Names
     sample_weight: Floats | None
     """As the measures take it: `rows.weight`, or None if the caller gave none."""
+    offset: Floats | None = None
+    """The caller's."""
     level: float = 0.0
-    """The mean of the caller's offset."""
+    """The offset's mean."""
     offset_size: float = 0.0
     """The offset's mean distance from that."""
 
@@ -48,6 +52,20 @@ class Scenarios:
         losses += self.rows.centre @ x + self.level
         return losses
 
+    def plain_losses(self, x: Floats) -> Floats:
+        """`losses`, rounded just as the caller's own ``losses @ x + offset`` is."""
+        return np.asarray(self.rows.matrix @ x) + (0.0 if self.offset is None else self.offset)
+
+    def rounding_at(self, threshold: float, losses: Floats, x: Floats) -> float:
+        """The rounding error in x's losses if their worst is that near the threshold, or else 0.
+
+        bPOE jumps there, so an error in the last digit changes it by far more.
+        """
+        terms = (np.abs(self.rows.centre) + self.rows.spread) @ np.abs(x) + self.offset_size
+        rounding = _ROUNDING * float(terms + abs(self.level))
+        worst = losses.max(where=self.rows.weight > 0, initial=-np.inf)
+        return rounding if abs(worst - threshold) < rounding else 0.0
+
     def mean_loss(self, x: Floats) -> float:
         return float(self.means @ x + self.level)
 
@@ -58,7 +76,7 @@ def read_scenarios(
     """Check and measure the arguments, in one pass. A C-ordered float64 table is not copied."""
     matrix = _read_matrix(losses)
     height, index = matrix.shape[0], labels_of(losses) or labels_of(sample_weight)
-    weight, level, offset_size = np.ones(height), 0.0, 0.0
+    weight, centred_offset, level, offset_size = np.ones(height), None, 0.0, 0.0
     if sample_weight is not None:
         weight = read_vector("sample_weight", sample_weight, height, index, "scenario")
         weight /= weight_scale(weight.min(), weight.max(keepdims=True)) or 1.0
@@ -67,9 +85,9 @@ def read_scenarios(
     if offset is not None:
         offset = read_vector("offset", offset, height, index, "scenario")
         level = float(np.average(offset, weights=weight)) if np.ptp(offset) else offset[0]
-        offset -= level
-        offset_size = float(np.average(np.abs(offset), weights=weight))
-    rows = Rows.of(matrix, weight, offset=offset, centred=centred)
+        centred_offset = offset - level
+        offset_size = float(np.average(np.abs(centred_offset), weights=weight))
+    rows = Rows.of(matrix, weight, offset=centred_offset, centred=centred)
     if not np.isfinite(rows.spread).all():
         column = np.flatnonzero(~np.isfinite(rows.spread))[0]
         raise ValueError(
@@ -77,7 +95,7 @@ def read_scenarios(
             "missing value or a larger number"
         )
     given_weight = None if sample_weight is None else weight
-    return Scenarios(rows, Names(losses), given_weight, level, offset_size)
+    return Scenarios(rows, Names(losses), given_weight, offset, level, offset_size)
 
 
 def _read_matrix(losses: Any) -> Matrix:

@@ -150,3 +150,13 @@ def test_unbounded_problems():
         bpoe.minimize_cost(-np.ones(5), bpoe.SuperquantileLimit(LOSSES, 0.01, 1), budget=None)
     with pytest.raises(bpoe.UnboundedError, match="the mean loss falls"):
         bpoe.frontier(LOSSES, 0.9, budget=1, bounds=(None, None))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_bpoe_on_its_jump_is_what_the_caller_computes(seed):
+    losses = returns_like(seed, 50, 4)
+    threshold = bpoe.minimize_superquantile(losses, 1, budget=1, offset=0.3).value
+    solution = bpoe.minimize_bpoe(losses, threshold, budget=1, offset=0.3)
+    assert solution.value == pytest.approx(bpoe.bpoe(losses @ solution.x + 0.3, threshold))
+    assert solution.value <= 4 / 50 + 1e-9
+    assert solution.gap <= 1e-8

@@ -59,6 +59,20 @@ def test_a_riskless_asset(region, alpha):
     oracles.assert_optimal(solution, oracles.least_superquantile(losses, alpha, **region), **region)
 
 
+@pytest.mark.parametrize("at_most", [-0.02, -0.01, 0, 0.5])
+@pytest.mark.parametrize("region", [{"budget": 1}, {"budget": None, "bounds": (-1, 1)}])
+def test_a_limit_with_a_riskless_asset(region, at_most):
+    losses = np.column_stack([returns_like(0, 600, 3), np.full(600, -0.01)])
+    cost = losses.mean(axis=0)
+    limits = [bpoe.SuperquantileLimit(losses, 0.9, at_most), bpoe.BpoeLimit(losses, 9, 0.01)]
+    if at_most < -0.01:
+        with pytest.raises(bpoe.InfeasibleError):
+            bpoe.minimize_cost(cost, limits, **region)
+    else:
+        expected = oracles.least_cost(cost, limits, **region)
+        oracles.assert_optimal(bpoe.minimize_cost(cost, limits, **region), expected, **region)
+
+
 def test_holding_only_cash_is_proved_in_a_few_passes():
     losses = np.column_stack([returns_like(0, 50_000, 5), np.full(50_000, -0.01)])
     solution = bpoe.minimize_superquantile(losses, 0.95, budget=1)
