@@ -38,7 +38,7 @@ class LeastSuperquantile:
         # The solver wants scores of order one, however thin the data is along the slope.
         size = float(np.linalg.norm(self.span.pull(slope))) * self.span.training.typical_spread
         plane = self.span.solve(self._program, slope / size, start)
-        return plane and _divided(plane, slope @ plane.w)
+        return plane and _divided(plane, float(slope @ plane.w))
 
     def is_least(self, plane: Plane) -> bool:
         """Whether the value is 0 to rounding. Below nu_min no normal has less."""
