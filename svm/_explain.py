@@ -123,7 +123,8 @@ def _libsvm_bpoe(reading: Reading, weight: Floats) -> float:
     if len(caps) != model.shape_fit_[0] or not _is_optimal(multipliers, caps, slack, model.tol):
         raise ValueError(
             f"X, y and sample_weight must be those that the {type(model).__name__} was fitted to, "
-            "and its fit must have converged; its multipliers are not optimal for those given"
+            "but its multipliers are not optimal for those given. If they are the same, its fit "
+            "stopped early: lower its tol, or standardise X."
         )
     has_slack = _among(caps[(slack > 1e-6) & (weight > 0)], multipliers).any()
     return float(multipliers.sum() / caps.sum()) if has_slack else 0.0

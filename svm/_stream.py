@@ -15,7 +15,7 @@ from bpoe.optimize._matrix import Floats, Indices, Matrix, storage
 from svm._stream_kernels import TALLY, Stream, visit
 
 _WIDEST_FULL = 512  # beyond this many columns only the curvature's diagonal is kept
-_LONGEST_DELAY = 150
+_FULL_DELAY, _DIAGONAL_DELAY = 150, 500
 _STAGE_GROWTH = 1.25
 _FADING = 0.75  # what a stage keeps of the statistics before it
 _WIDEST_BAND = 2.0
@@ -32,7 +32,7 @@ def new_stream(width: int) -> Stream:
     side = size if width <= _WIDEST_FULL else 0
     tally = np.zeros(1, TALLY)
     tally["stage_end"], tally["gain"], tally["step"] = 1, _LEAST_GAIN, 1 / size
-    tally["delay"] = min(size, _LONGEST_DELAY)
+    tally["delay"] = min(size, _FULL_DELAY) if side else _DIAGONAL_DELAY
     tally["band"], tally["budget"] = _WIDEST_BAND, np.inf
     shapes = {"lower": (side, side), "inverse": (side, side)}
     return Stream(tally, *(np.zeros(shapes.get(name, size)) for name in Stream._fields[1:]))
@@ -66,8 +66,7 @@ def recent_objective(stream: Stream) -> float:
 
 
 def _invert_curvature(stream: Stream, C: float, norm: float, fit_intercept: bool) -> None:
-    diagonal = _regularised_diagonal(stream, C, norm)
-    diagonal[-1] *= fit_intercept
+    diagonal = _regularised_diagonal(stream, C, norm, fit_intercept)
     stream.reach[:] = np.divide(1, diagonal, out=np.zeros(len(diagonal)), where=diagonal > 1e-280)
     if len(stream.lower):
         root = np.sqrt(stream.reach)
@@ -78,12 +77,17 @@ def _invert_curvature(stream: Stream, C: float, norm: float, fit_intercept: bool
         stream.inverse[:] = (half + np.tril(half, -1).T) * units
 
 
-def _regularised_diagonal(stream: Stream, C: float, norm: float) -> Floats:
+def _regularised_diagonal(stream: Stream, C: float, norm: float, fit_intercept: bool) -> Floats:
     """The hinge's curvature, the norm's, and ridges that fade. It is 0 for a column not yet met."""
     tally, size = stream.tally[0], len(stream.iterate)
     hinge, scales = stream.diagonal / tally["sampled"], stream.squares / stream.squares[-1]
     density, doubt = hinge[-1], tally["delay"] / tally["rows"]
-    diagonal = hinge * (1 + _INFLATION * doubt) + _RIDGE * doubt * (density + doubt) * scales
+    ridge = _RIDGE * doubt * (density + doubt) * scales
+    if fit_intercept:  # only the lighter class says anything of w
+        positive = tally["positive"] / tally["weight"]
+        ridge[:-1] /= np.sqrt(4 * positive * (1 - positive) + 1e-12)
+    diagonal = hinge * (1 + _INFLATION * doubt) + ridge
+    diagonal[-1] *= fit_intercept
     length = max(tally["length"], 1 / np.sqrt(scales[:-1].mean() or 1.0))
     bend = _BEND * C * density / length * (size - 1) ** (1 / norm - 0.5)
     diagonal[:-1] += bend * (scales[:-1] > 0)

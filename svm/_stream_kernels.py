@@ -28,6 +28,7 @@ TALLY = np.dtype(
         for name in (
             "rows",  # seen so far
             "weight",  # their total weight
+            "positive",  # the positive class's part of it
             "stage_end",  # the row at which the curvature is next inverted
             "length",  # the norm of w
             "gain",  # the step size times the rows seen
@@ -94,7 +95,7 @@ def visit(
         sign, weight = np.sign(signed_weight[i]), abs(signed_weight[i])
         score = _dot(values, columns, row, iterate, False) + iterate[width]
         residual = 1 + C * tally.length - sign * score
-        _count(tally, weight, score, residual)
+        _count(tally, signed_weight[i], score, residual)
         if tally.budget > 0 or residual > 0:
             _add(values, columns, row, squares, weight, True)
             squares[width] += weight
@@ -145,10 +146,12 @@ def _add(
 
 
 @jitable_sums
-def _count(tally: Any, weight: float, score: float, residual: float) -> None:
+def _count(tally: Any, signed_weight: float, score: float, residual: float) -> None:
+    weight = abs(signed_weight)
     tally.rows += 1
     tally.batch_rows += 1
     tally.weight += weight
+    tally.positive += max(signed_weight, 0.0)
     tally.recent += weight
     tally.recent_hinge += weight * max(residual, 0.0)
     tally.recent_squared_score += weight * score * score

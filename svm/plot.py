@@ -155,10 +155,12 @@ def _draw_rows(ax: Axes, points: Floats, reading: Reading, in_tail: Any) -> None
     size = float(np.clip(4000 / len(points), 2, 20))
     sides = zip((-1, 1), reading.model.classes_, (PLAIN, BUFFERED), "o^", strict=True)
     for sign, label, colour, marker in sides:
-        side = points[reading.sign == sign].T
-        ax.scatter(*side, s=size, c=colour, marker=marker, linewidths=0, label=f"class {label}")
+        across, up = points[reading.sign == sign].T
+        ax.scatter(
+            across, up, s=size, c=colour, marker=marker, linewidths=0, label=f"class {label}"
+        )
     ring: dict[str, Any] = {"facecolors": "none", "edgecolors": "0.25", "linewidths": size / 30}
-    ax.scatter(*points[in_tail].T, s=3.5 * size, label="tail", **ring)
+    ax.scatter(points[in_tail, 0], points[in_tail, 1], s=3.5 * size, label="tail", **ring)
 
 
 def _draw_bpoe(ax: Axes, Cs: Floats, models: list[Any]) -> None:

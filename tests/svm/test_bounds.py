@@ -23,7 +23,7 @@ X, y = on_a_disc(20_000)
 SMALL = X[:200], y[:200]
 
 
-def unbiased(penalty, rows=len(y), **params):
+def unbiased(penalty, rows=y.size, **params):
     return svm.SoftMarginSVM(1 / (2 * penalty * rows), fit_intercept=False, **params)
 
 
