@@ -17,6 +17,7 @@ from bpoe.optimize._report import report_superquantile
 from bpoe.optimize._risk import Risk
 from bpoe.optimize._risk_program import Start
 from bpoe.optimize._scenarios import read_scenarios
+from bpoe.optimize._shortlist import Shortlist
 from bpoe.optimize._solution import Solution, UnboundedError
 from bpoe.optimize._solve import Warm
 from bpoe.optimize._units import Optimum, first_guess
@@ -99,12 +100,14 @@ def _optima(
     targets = np.linspace(means @ last.x, means @ end, points)
     is_one_point = targets[0] - targets[-1] <= _ROUNDING * (np.abs(means) @ np.abs(last.x))
     units = np.max([first_guess(region, [risk])[1], np.abs(last.x), np.abs(end)], axis=0)
+    shortlist = Shortlist(risk, units, (region.lower != 0) | (end != 0))
     start = Start(last.x, last.quantiles, Warm())
     last = last._replace(marginals=last.marginals._replace(rows=np.append(last.marginals.rows, 0)))
     for k, target in enumerate(targets):
         part = region.with_equality(means, target)
         if k and not is_one_point:
-            before, last = last, RiskProblem(risk, part).solve_from(start, units)
+            before, last = last, shortlist.solve(part, start)
+            shortlist.revise(before, last)
             miss = np.linalg.norm((last.x - start.x) * risk.sizes) / risk.scale(units)
             start = _one_step_on(before, last, float(miss))
         yield last, part

@@ -76,6 +76,11 @@ class Region:
             heights=(*self.heights, 1),
         )
 
+    def columns(self, kept: Mask) -> Self:
+        """The part in which every other variable is 0."""
+        lower, upper = self.lower[kept], self.upper[kept]
+        return replace(self, lower=lower, upper=upper, matrix=self.matrix[:, kept])
+
     def directions(self, at: Floats | None = None) -> "Region":
         """The directions in which one can go for ever, or some way from the point `at`."""
         near: Floats | float = np.finfo(float).max

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats
+from bpoe.optimize._matrix import Floats, Mask
+from bpoe.optimize._model import Shares
 from bpoe.optimize._rows import Rows
 from bpoe.optimize._scenarios import Scenarios
 
@@ -51,6 +52,15 @@ class Risk:
     def far_away(self) -> Self:
         """The rate at which it grows in the direction x, where constants no longer count."""
         return replace(self, level=0.0, offset_size=0.0)
+
+    def columns(self, kept: Mask) -> Self:
+        """The risk of an x whose other entries are 0."""
+        rows = self.rows and self.rows.columns(np.flatnonzero(kept))
+        return replace(self, linear=self.linear[kept], rows=rows)
+
+    def slopes(self, shares: Shares) -> Floats:
+        """The subgradient in x that the rows' multipliers give, in one pass."""
+        return self.linear + (self.factor * self.rows.pull(shares.dense()) if self.rows else 0.0)
 
     def scale(self, units: Floats) -> float:
         """How much it varies, over the scenarios or else over x, when x is of size `units`."""

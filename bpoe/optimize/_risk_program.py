@@ -84,7 +84,8 @@ class RiskProgram:
 
     def _problem(self, price: float, floor: float) -> Problem:
         width, extras = len(self.units), len(self._tailed) + bool(self.limits)
-        linear, hinges = np.zeros((len(self.scales), width + extras + 1)), []
+        linear = np.zeros((len(self.scales), width + extras + 1))
+        hinges: list[Hinge] = []
         for group, risk in enumerate([self.objective, *self.limits]):
             gain = 1 / self.scales[group]
             linear[group, :width], linear[group, -1] = gain * risk.linear, gain * risk.level

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import LinearConstraint
 
 import bpoe
-from bpoe.optimize import _frontier
+from bpoe.optimize import _frontier, _shortlist
 from tests.optimize import oracles
 from tests.optimize.problems import returns_like
 
@@ -34,6 +34,20 @@ def test_every_point_is_optimal(losses, options, region):
         cap = LinearConstraint(means, ub=solution.mean_loss + 1e-13 if k else np.inf)
         part = region | {"constraints": [*region.get("constraints", []), cap]}
         expected = oracles.least_superquantile(losses, 0.9, sample_weight=weight, **part)
+        oracles.assert_optimal(solution, expected, **region)
+
+
+@pytest.mark.parametrize("lookahead", [0, 4])
+@pytest.mark.parametrize("bounds", [(0, None), (0, 0.3)])
+def test_assets_that_come_and_go(monkeypatch, lookahead, bounds):
+    """With no lookahead, an asset that enters must be found by its price."""
+    monkeypatch.setattr(_shortlist, "_LOOKAHEAD", lookahead)
+    losses = returns_like(2, 80, 40) - np.linspace(0, 1, 40) * returns_like(3, 80, 1) ** 2
+    losses += np.linspace(0, 2, 40) * returns_like(4, 80, 1)
+    region = {"budget": 1, "bounds": bounds}
+    for solution in bpoe.frontier(losses, 0.9, points=12, **region)[1:]:
+        cap = LinearConstraint(losses.mean(axis=0), ub=solution.mean_loss + 1e-13)
+        expected = oracles.least_superquantile(losses, 0.9, constraints=[cap], **region)
         oracles.assert_optimal(solution, expected, **region)
 
 
