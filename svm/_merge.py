@@ -4,15 +4,16 @@ The solver then sees the same problem whether a row is repeated or weighted, so 
 where the optimum is not unique.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe.optimize._matrix import Floats, Indices, Matrix, storage
+from bpoe._jit import jit
+from bpoe.optimize._matrix import Floats, Indices, Mask, Matrix, storage
 from bpoe.optimize._row_kernels import fingerprints
 
-_ALWAYS_MERGED = 4000  # with more rows, merging is worth its copy only where a probe finds repeats
+_PROBED = 4000  # with twice as many rows, merging is worth its copy only if these have repeats
 _REPEATS = 0.02
 
 
@@ -32,19 +33,15 @@ class Merged(NamedTuple):
 
 def merge_rows(X: Matrix, sign: NDArray[np.int8], weight: Floats) -> Merged:
     """Drop the rows with no weight, and sum the weights of equal rows with equal labels."""
-    if len(sign) > _ALWAYS_MERGED:
-        probe = _fingerprints(X[:: len(sign) // _ALWAYS_MERGED].copy())
+    if len(sign) >= 2 * _PROBED:
+        probe = _fingerprints(X[:: len(sign) // _PROBED].copy())
         if len(np.unique(probe)) > (1 - _REPEATS) * len(probe):
             return Merged(X, sign, weight)
     marks = _fingerprints(X)
     order = np.flatnonzero(weight)
     order = order[np.argsort(marks[order])]
     order = order[np.argsort(sign[order], kind="stable")]
-    later, earlier = order[1:], order[:-1]
-    repeat = (marks[later] == marks[earlier]) & (sign[later] == sign[earlier])
-    if repeat.any():
-        repeat[repeat] = (X[later[repeat]] != X[earlier[repeat]]).sum(axis=1) == 0
-    first = np.append(True, ~repeat)
+    first = _first_of_kind(*storage(X), X.shape[1], order, marks, sign)
     source = np.zeros(len(sign), np.intp)
     source[order] = np.cumsum(first) - 1
     merged = np.bincount(source, weight)
@@ -53,3 +50,35 @@ def merge_rows(X: Matrix, sign: NDArray[np.int8], weight: Floats) -> Merged:
 
 def _fingerprints(X: Matrix) -> Floats:
     return fingerprints(*storage(X), *X.shape)
+
+
+@jit
+def _first_of_kind(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    width: int,
+    order: Indices,
+    marks: Floats,
+    sign: NDArray[np.int8],
+) -> Mask:
+    """Whether each row in `order` differs from the one before it, in its sign or in an entry."""
+    first = np.ones(len(order), np.bool_)
+    for k in range(1, len(order)):
+        i, j = order[k - 1], order[k]
+        if marks[i] != marks[j] or sign[i] != sign[j]:
+            continue
+        if pointers is None or columns is None:
+            first[k] = _differ(values, i * width, (i + 1) * width, j * width, (j + 1) * width)
+        else:
+            a, b, c, d = pointers[i], pointers[i + 1], pointers[j], pointers[j + 1]
+            first[k] = _differ(values, a, b, c, d) or _differ(columns, a, b, c, d)
+    return first
+
+
+@jit
+def _differ(array: NDArray[Any], start: int, stop: int, other: int, other_stop: int) -> bool:
+    same = stop - start == other_stop - other
+    for k in range(stop - start if same else 0):
+        same &= array[start + k] == array[other + k]
+    return not same

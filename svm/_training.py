@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from scipy.linalg.blas import dnrm2
 
 from bpoe.optimize._matrix import Floats
 from bpoe.optimize._problem import dual_order, vector_norm
@@ -113,7 +114,7 @@ class Training:
         return None
 
     def length(self, w: Floats) -> float:
-        return vector_norm(w, self.norm)
+        return float(dnrm2(w)) if self.norm == 2 else vector_norm(w, self.norm)
 
     def margins(self, w: Floats, b: float = 0.0) -> Floats:
         return self.rows.sign * (self.rows.project(w) + b)
