@@ -14,7 +14,7 @@ from bpoe._kernels.intrinsics import prefetch
 from bpoe.optimize._matrix import Floats, Indices
 from bpoe.optimize._row_kernels import _extent
 
-_LOOK_AHEAD = 4  # rows
+_LOOK_AHEAD = 8  # rows
 _BATCH_SHARE = 0.004  # of the rows seen so far
 _AVERAGING_POWER = 6
 _LONGEST_MOVE = 2.0  # how far one row may shift its own margin, in residuals

@@ -178,8 +178,9 @@ class StreamingECSVM(PairwiseClassifier):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool
     ) -> tuple[Matrix, NDArray[Any]]:
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
+        skip = not reset and _need_no_conversion(X, y)
         X, labels = validate_data(
-            self, X, y, reset=reset, ensure_all_finite=False, **_inputs.MATRIX
+            self, X, y, reset, skip_check_array=skip, ensure_all_finite=False, **_inputs.MATRIX
         )
         matrix = _inputs.canonical(X)
         values = storage(matrix)[0]
@@ -229,6 +230,12 @@ class StreamingECSVM(PairwiseClassifier):
         self.C_, self.threshold_ = per_pair([C] * count), per_pair([-C] * count)
         self.is_global_, self.n_iter_ = per_pair([False] * count), per_pair([passes] * count)
         return self
+
+
+def _need_no_conversion(X: Any, y: Any) -> bool:
+    """scikit-learn's conversion takes longer than learning from a thousand rows."""
+    are_arrays = type(X) is type(y) is np.ndarray and X.ndim == 2 and y.shape == X.shape[:1]
+    return are_arrays and X.size > 0 and X.dtype == np.float64 and X.flags.c_contiguous
 
 
 def _positions(y: NDArray[Any], classes: NDArray[Any]) -> Indices:

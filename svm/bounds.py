@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_array
+from sklearn.utils.extmath import row_norms
 
 from bpoe import superquantile
 from bpoe.optimize._problem import dual_order
@@ -156,7 +157,10 @@ def _is_own_tail(reading: Reading, explanation: Explanation) -> bool:
 
 
 def _largest_row(X: Any, order: float) -> float:
-    sizes = abs(_inputs.canonical(check_array(X, **_inputs.MATRIX)))
+    rows = _inputs.canonical(check_array(X, ensure_all_finite=False, **_inputs.MATRIX))
+    if order == 2:
+        return float(row_norms(rows).max())
+    sizes = abs(rows)
     largest = sizes.max()
     if order == np.inf:
         return float(largest)
