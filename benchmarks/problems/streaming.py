@@ -75,7 +75,7 @@ def _stream(name: str, data: Callable[[int], Task], size: int, *, whole: bool = 
         name=f"StreamingECSVM {'fit' if whole else 'partial_fit'}, {name}",
         data=data,
         size=size,
-        quick_size=10_000,
+        quick_size=20_000,
         ours=_five_passes if whole else _in_pieces,
         peers={"SGDClassifier": [partial(peer, passes=passes) for passes in PASSES]},
         target=2,
