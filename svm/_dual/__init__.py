@@ -1,7 +1,7 @@
 """The L2 problems of the convex range, solved in the dual: for kernels, and for wide rows.
 
 `_form` puts every problem on one path of soft-margin duals, `_solve` follows it in rounds of
-`_blocks` or `_descent`, and `_certificate` proves the gap. `_training` joins them to the estimators.
+`_blocks` or `_descent`, and `_certificate` proves the gap. `_training` serves the estimators.
 """
 
 from svm._dual._kernel import Kernel

@@ -24,7 +24,7 @@ def solve_block(
     gram, box, pull = state.space.block(rows), state.box[rows], state.pull[rows]
     start, scores, softest = box.a.copy(), state.scores[rows], _SOFTEST * state.space.variance
     level, mass, square = state.level, state.box.mass, state.space.square(state.w)
-    is_solved = True
+    is_solved, is_whole = True, len(rows) == state.space.height
     for count in range(_PASSES):
         if is_solved:
             change = box.a - start
@@ -36,9 +36,7 @@ def solve_block(
             level = steered
         stiffness, before = steering.spring.stiffness, box.a.copy()
         is_solved = _sweep(gram, box, pull, stiffness, precision, state.has_intercept)
-        if not is_solved or np.count_nonzero(box.free) <= min(
-            _ALWAYS_FINISHED, len(pull) * (len(pull) == state.space.height)
-        ):
+        if not is_solved or (is_whole and np.count_nonzero(box.free) <= _ALWAYS_FINISHED):
             finish(gram, box, pull, stiffness, state.has_intercept)
         level -= stiffness * (box.sign @ (box.a - before))
     state.level = steering.clipped(level)

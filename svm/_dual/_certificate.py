@@ -40,4 +40,5 @@ def bound(state: State, form: Form) -> tuple[float, Floats]:
     space, w, a = state.space, state.w, state.balanced()
     if isinstance(space, LinearSpace):  # a kernel's w holds the multipliers; this one only follows
         w = space.combine(np.arange(len(a)), a)
-    return form.bound(float(state.box.sign @ a), space.square(w)), state.box.shares(a)
+    mass = float(state.box.sign @ a)
+    return form.bound(mass, space.square(w)), state.box.shares(a) / form.surplus(mass)

@@ -14,6 +14,7 @@ from typing import ClassVar
 
 from svm._formulation import Formulation
 
+_FIRST_LEVEL = 12.0  # over its least value; a high level is the cheaper side to err on
 _EXACT = 1e-13  # a constraint that holds to this share holds but for rounding
 
 
@@ -39,6 +40,10 @@ class Form(ABC):
     def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
         """The masses that are feasible and lose at most `tol`, as far as this point can tell."""
         return -inf, inf
+
+    def surplus(self, mass: float) -> float:
+        """What the multipliers are divided by to be those of this problem."""
+        return 1.0
 
     def sharpness(self, level: float, mass: float, square: float) -> float:
         """How clearly the path crosses the form here, from 0 where they run together to 1."""
@@ -74,7 +79,7 @@ class Conic(Form):
     C: float
 
     def first_level(self, most: float, cap: float, variance: float) -> float:
-        return 5 * (self.radius + self.C * most / 2) ** 2 / most
+        return _FIRST_LEVEL * (self.radius + self.C * most / 2) ** 2 / most
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
         unit = level - self.C * length
@@ -117,6 +122,9 @@ class Tail(Form):
     def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
         slack = tol * min(square * self.factor / level, 1.0)
         return (1 - _EXACT / 2) / self.factor, (1 + slack) / self.factor
+
+    def surplus(self, mass: float) -> float:
+        return self.factor * mass if self.factor * mass > 1 + _EXACT else 1.0
 
 
 def form_of(problem: Formulation) -> Form | None:

@@ -88,28 +88,26 @@ class Kernel:
 
     def times(self, A: Matrix, B: Matrix, coefficients: Floats) -> Floats:
         """``matrix(A, B) @ coefficients``, without holding the matrix."""
-        height, formula = A.shape[0], self.formula
+        shape, formula = (A.shape[0], *coefficients.shape[1:]), self.formula
         if not B.shape[0]:
-            return np.zeros((height, *coefficients.shape[1:]))
-        batches = list(gen_batches(height, max(_BATCH_ENTRIES // B.shape[0], 64)))
+            return np.zeros(shape)
         if formula is None:
-            return np.concatenate([self.matrix(A[rows], B) @ coefficients for rows in batches])
+            parts = [self.matrix(A[rows], B) @ coefficients for rows in _batches(A, B.shape[0])]
+            return np.concatenate(parts)
         right = Points.of(B, formula.is_radial)
         if coefficients.size == len(right):
-            vector = np.array(coefficients, float).ravel()
-            batches = list(
-                gen_batches(
-                    height, max(_BATCH_ENTRIES * len(right) // (1 + right.matrix.size), 1024)
-                )
-            )
-            sums = [evaluate(formula, right.like(A[rows]), right, vector) for rows in batches]
-            return np.concatenate(sums).reshape(height, *coefficients.shape[1:])
+            vector, stored = np.array(coefficients, float).ravel(), right.matrix.size // len(right)
+            parts = [
+                evaluate(formula, right.like(A[rows]), right, vector)
+                for rows in _batches(A, min(stored + 1, 1000))
+            ]
+            return np.concatenate(parts).reshape(shape)
 
         def part(rows: slice) -> Floats:
             return evaluate(formula, right.like(A[rows]), right) @ coefficients
 
         with single_threaded_blas():
-            return np.concatenate(thread_map(part, batches))
+            return np.concatenate(thread_map(part, _batches(A, max(B.shape))))
 
 
 def numbers(points: Matrix) -> Indices:
@@ -123,6 +121,11 @@ def not_psd() -> ValueError:
         'no inner product and the problem has no provable optimum. With "poly", keep coef0 >= 0; '
         "a precomputed matrix must hold similarities, not distances."
     )
+
+
+def _batches(A: Matrix, width: int) -> list[slice]:
+    """Runs of rows that each take some megabytes, at `width` numbers a row."""
+    return list(gen_batches(A.shape[0], max(_BATCH_ENTRIES // width, 256)))
 
 
 def _variance(X: Matrix, weight: Floats) -> float:

@@ -20,7 +20,6 @@ _IDLE_ROUNDS = 8  # with nothing but rounding error to mend
 _NEAR_PATH = 0.05
 _SHALLOW, _DEEP = 0.1, 0.01  # a round leaves this share of the largest pull
 _DENSE_BLOCK, _SPARSE_BLOCK = 2000, 200  # with fewer rows, the Gram matrix is cheaper than descent
-TRACE = False
 
 
 class Solver:
@@ -53,6 +52,7 @@ class Solver:
         state = State.at_rest(self.space, box, training.fit_intercept, level)
         if last and last.box.mass and not form.has_fixed_level:
             state = last.within(box, 1 / (form.factor * last.box.mass) if problem.rows else 1.0)
+            state.lower_level()
         if not problem.rows:  # whose caps are not the weights
             self.last = state
         return state
@@ -83,7 +83,8 @@ class _Search:
         else:
             solve_block(state, self.steering, precision, self.rng)
         self.off_path = state.off_path()
-        return error > 1e-12 * size or abs(state.level - before) > 0.01 * before
+        has_moved = error > 1e-12 * size or abs(state.level - before) > 0.01 * before
+        return has_moved and state.level > 1e-15 * size
 
     def check(self, problem: Formulation, n_iter: int) -> tuple[Plane, float]:
         """The state's plane, with its gap and the bound that proves it."""
@@ -92,12 +93,6 @@ class _Search:
         bound, shares = _certificate.bound(state, self.form)
         bound = max(bound, problem.floor)
         gap = relative_gap(value, bound, problem.scale) if value < np.inf else np.inf
-        if TRACE:
-            print(
-                f"off {self.off_path:.1e} level {state.level:.9g} mass {state.box.mass:.9g} free {state.box.free.sum()} value {value:.9g} bound {bound:.9g}",
-                self.steering.is_held,
-                self.visited,
-            )
         return Plane(state.w, b, level, value, gap, shares, n_iter).scaled(scale), bound
 
     def _descend(self, precision: float) -> None:

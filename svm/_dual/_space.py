@@ -14,12 +14,12 @@ from svm._dual._points import Points, evaluate
 from svm._dual._tiles import Formula
 
 _SINGLE = 2e-7  # a user's kernel may have been computed in float32
-_PROBE = 900
+_PROBE = 400
 _BATCH = 64
 
 
 class Space(ABC):
-    """The rows as vectors. A vector `w` is whatever `combine` returns, and may be scaled and added."""
+    """The rows as vectors. Those that `combine` returns may be scaled and added."""
 
     height: int
     width: int
@@ -131,9 +131,9 @@ class KernelSpace(Space):
     def square(self, w: Floats) -> float:
         coefficients, scores = w[: self.height], w[self.height :]
         square = float(coefficients @ scores)
-        if square < -_SINGLE * self.variance * np.abs(coefficients).sum() ** 2:
-            if not self.kernel.is_surely_psd:
-                raise not_psd()
+        noise = _SINGLE * self.variance * np.abs(coefficients).sum() ** 2
+        if square < -noise and not self.kernel.is_surely_psd:
+            raise not_psd()
         return max(square, 0.0)
 
     def _times(self, rows: Indices, coefficients: Floats) -> Floats:

@@ -105,6 +105,15 @@ class State:
             movable = heavier
         return a * (1 - movable * min(excess / (a @ movable), 1.0))
 
+    def lower_level(self) -> None:
+        """If a whole class is at its caps, its kink may be far out, where scores lose digits."""
+        box = self.box
+        for side, caps in (-1, box.low), (1, box.high):
+            if self.has_intercept and np.all(box.a == caps, where=caps != 0):
+                spare = np.min(side * (self.pull - self.b), where=caps != 0, initial=np.inf) / 2
+                if 0 < spare < self.level:
+                    self.level, self.b = self.level - spare, self.b + side * spare
+
     def move(self, rows: Indices, a: Floats) -> None:
         """Give some rows new multipliers."""
         change, w = a - self.box.a[rows], self.w

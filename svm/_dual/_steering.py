@@ -5,7 +5,7 @@ to what the form asks, and the level is the force in that spring.
 """
 
 from dataclasses import dataclass
-from math import exp, log
+from math import copysign, exp, log
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from svm._dual._state import State
 _LONGEST = log(4.0)  # these three are in the level's logarithm
 _SHORTEST = 0.04
 _SPRING_REACH = 0.15
+_DOUBT = 0.5  # a jump is cut short by this times the gap over the elasticity
 _KICK = 0.1  # a spring adds at most this share of the level at a time
 _STIFFEST = 1e12
 
@@ -63,7 +64,12 @@ class Steering:
         strain = self.shortfall(level, mass, square) / mass
         if self.last_point and abs(run := log(level / self.last_point[0])) > _SHORTEST:
             elasticity = min(max(log(mass / self.last_point[1]) / run, 1e-3), 1.0)
-        if abs(jump := log(1 + strain) / elasticity) > _SHORTEST:
+        doubt = min(_DOUBT * off_path / max(min(elasticity, square / (level * mass)), 1e-9), 1.0)
+        jump = log(1 + strain) / elasticity
+        jump = copysign(max(abs(jump) - doubt, 0.0), jump)
+        if abs(jump) <= _SHORTEST and doubt > _SPRING_REACH:
+            return level
+        if abs(jump) > _SHORTEST:
             self.reach *= 0.5 if jump * self.last_jump < 0 else 1.3
             self.reach = min(max(self.reach, _SHORTEST / 2), _LONGEST)
             self.last_jump, self.last_point = jump, (level, mass)

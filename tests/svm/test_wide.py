@@ -1,0 +1,88 @@
+"""L2 fits on many columns, which are solved in the dual."""
+
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import sparse
+from sklearn.base import clone
+
+import svm
+from tests.svm import checks
+from tests.svm.oracles import Problem
+from tests.svm.samples import blobs, each_intercept
+
+
+def texts(n, d, *, words=8, seed=0, **options):
+    """Sparse rows with common and rare columns, repeats under both labels, and empty rows."""
+    rng = np.random.default_rng(seed)
+    columns = (d ** rng.random((n, words))).astype(int) - 1
+    values = rng.random((n, words)) * (rng.random((n, 1)) > 0.02)
+    X = sparse.coo_array((values.ravel(), (np.arange(n).repeat(words), columns.ravel())), (n, d))
+    X = X.tocsr()[np.arange(n) % (n - n // 10)]
+    y = np.where(X @ rng.standard_normal(d) + rng.standard_normal(n) > 0.5, 1.0, -1.0)
+    return Problem(X, y, rng.uniform(0.5, 2, n), **options)
+
+
+@each_intercept
+@pytest.mark.parametrize("C", [0.003, 0.03])
+def test_sparse_fits_are_proved_by_their_multipliers(intercept, C):
+    problem = texts(600, 3000, intercept=intercept)
+    model = checks.fit(svm.ECSVM, problem, C)
+    problem = replace(problem, X=problem.X.toarray())
+    checks.assert_multipliers_prove_the_optimum(model, problem)
+    checks.assert_property_5(model, problem)
+    assert checks.fit(svm.ECSVM, problem, C).objective_ == approx(model.objective_, rel=2e-8)
+
+
+@each_intercept
+@pytest.mark.parametrize(
+    "model",
+    [
+        svm.ECSVM(2.0),
+        svm.ECSVM(0.1),
+        svm.ENuSVM(0.5),
+        svm.CSVM(20.0),
+        svm.NuSVM(0.3),
+        svm.SoftMarginSVM(0.005),
+        svm.SoftMarginSVM(1e9),
+        svm.HardMarginSVM(),
+    ],
+    ids=repr,
+)
+def test_wide_rows_fit_like_the_same_rows_in_few_columns(model, intercept):
+    problem = blobs(30, 200, weighted=True)
+    X = problem.X + 0.5
+    basis = np.linalg.qr(X.T)[0]
+    model = clone(model).set_params(fit_intercept=intercept)
+    narrow = clone(model).fit(X @ basis, problem.y, problem.weights)
+    model.fit(X, problem.y, problem.weights)
+    assert model.objective_ == approx(narrow.objective_, rel=3e-8)
+    assert model.coef_[0] == approx(basis @ narrow.coef_[0], abs=1e-3 * narrow.norm_)
+    assert model.intercept_ == approx(narrow.intercept_, abs=1e-3)
+
+
+@pytest.mark.parametrize("C", [1, 1e3])
+def test_columns_of_very_different_sizes(C):
+    problem = texts(500, 2000)
+    size = 100 * np.random.default_rng(0).random((500, 1))
+    X, y = sparse.hstack([problem.X, size, size * 0 + 1e6], format="csr"), problem.y
+    model = svm.SoftMarginSVM(C).fit(X, y)
+    w, signed = model.coef_[0], model.dual_coef_[0]
+    primal = w @ w / 2 + C * np.maximum(1 - y * model.decision_function(X), 0).sum()
+    dual = np.abs(signed).sum() - np.sum((signed @ X[model.support_, :-1]) ** 2) / 2
+    assert abs(signed.sum()) < 1e-9 * C and np.abs(signed).max() <= C * (1 + 1e-12)
+    assert primal == approx(dual, rel=2e-8)
+
+
+def test_memory_grows_with_the_non_zeros():
+    problem = texts(3000, 100_000)
+    svm.ECSVM(0.01).fit(problem.X[:300], problem.y[:300])
+    tracemalloc.start()
+    model = checks.fit(svm.ECSVM, problem, 0.01)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert model.duality_gap_ <= 1e-8
+    assert peak < 3e7  # the Gram matrix would take 7e7, and dense rows 2e9
