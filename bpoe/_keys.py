@@ -1,6 +1,8 @@
 """Turning group keys of any type into numbers that follow their sorted order."""
 
 from functools import reduce
+from importlib import import_module
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 from bpoe._frames import chunks_of, columns_of, is_frame, is_plain, library_of
 from bpoe._kernels.groups import EMPTY, Codes, Words, count_codes, number_keys
 from bpoe._kernels.sums import Floats, Integers
-from bpoe._numbers import for_kernel
+from bpoe._numbers import for_kernel, is_null
 from bpoe._pieces import joined
 from bpoe._threads import thread_count, thread_map
 
@@ -40,6 +42,8 @@ class Groups(NamedTuple):
 
 def as_keys(by: Any, length: int) -> Any:
     """A series, a frame with a key of several parts in each row, or an array."""
+    if type(by).__module__.startswith("pandas") and library_of(by) is None:  # such as a Categorical
+        by = import_module("pandas").Index(by)
     keys = by if library_of(by) in ("pandas", "polars") else np.asanyarray(by)
     if isinstance(by, list | tuple) and keys.dtype.kind == "U":  # numpy makes text of NaN too
         keys = keys if all(isinstance(key, str) for key in by) else np.array(by, object)
@@ -123,8 +127,8 @@ def _polars_sortable(by: Any) -> NDArray[Any]:
 
 def _object_ranks(keys: list[Any]) -> Floats:
     try:
-        distinct = sorted(key for key in set(keys) if key is not None and key == key)
+        distinct = sorted(key for key in set(keys) if not is_null(key) and key == key)
     except TypeError as error:
         raise TypeError(f"by must hold keys that can be sorted: {error}") from None
     ranks = {key: float(rank) for rank, key in enumerate(distinct)}
-    return np.array([ranks.get(key, np.nan) for key in keys])
+    return np.fromiter(map(ranks.get, keys, repeat(np.nan)), np.float64, len(keys))

@@ -5,9 +5,12 @@ from functools import partial, reduce
 from math import isnan
 from operator import or_
 from typing import Any, NamedTuple, TypeVar
+from uuid import uuid4
 
 import dask
 import numpy as np
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
 
 from bpoe._chunks import Bracket, Points, Sieved, draw, merge, pool
 from bpoe._goals import Found, Goals
@@ -59,6 +62,7 @@ class Reader(NamedTuple):
     nan_policy: str
     flatten: bool
     is_unordered: bool  # a dataframe's rows may come in another order in each pass
+    weight_unit: Numbers | None = None  # what extreme weights are divided by
 
     def search(self, samples: Samples, goals: Goals) -> Found:
         """Answer every goal for each sample."""
@@ -95,6 +99,8 @@ class Reader(NamedTuple):
             weights = np.broadcast_to(weights, values.shape)
         if self.flatten:
             values, weights = values.ravel(), None if weights is None else weights.ravel()
+        if self.weight_unit is not None:
+            weights = weights / self.weight_unit
         return Samples(values, weights, self.nan_policy)
 
     def _search_whole(self, goals: Goals, values: Any, weights: Any) -> Found:
@@ -105,7 +111,7 @@ class Reader(NamedTuple):
         if drawn.length == 0:
             raise ValueError("losses is empty: it needs a value")
         if (scale := weight_scale(drawn.lightest, drawn.heaviest)) is not None:
-            return self._search_by_passes([(x, w / scale) for x, w in blocks], length, goals)
+            return self._replace(weight_unit=scale)._search_by_passes(blocks, length, goals)
 
         def run(brackets: Sequence[Bracket], limit: int) -> Sieved:
             sieve = partial(run_pass, brackets=brackets, limit=limit, threaded=False)
@@ -124,11 +130,19 @@ class Reader(NamedTuple):
         self, blocks: list[Block], each: Callable[[Samples], T], join: Callable[[list[T]], T]
     ) -> tuple[T, int]:
         """One pass: `each` of every chunk, joined in a fixed tree, and a checksum of the data."""
-        leaf, node = dask.delayed(partial(self._leaf, each)), dask.delayed(partial(_node, join))
-        parts = [leaf(*block) for block in blocks]
-        while len(parts) > 1:
-            parts = [node(*parts[k : k + FAN_IN]) for k in range(0, len(parts), FAN_IN)]
-        return parts[0].compute()
+        # One layer written out: a delayed call for each chunk would merge graphs in quadratic time.
+        name, leaf = f"bpoe-pass-{uuid4().hex}", partial(self._leaf, each)
+        tasks: list[Any] = [(leaf, x.key, None if w is None else w.key) for x, w in blocks]
+        level = range(len(tasks))
+        while len(level) > 1:
+            keys = [(name, number) for number in level]
+            groups = (keys[start : start + FAN_IN] for start in range(0, len(keys), FAN_IN))
+            tasks += [(partial(_node, join), *group) for group in groups]
+            level = range(level.stop, len(tasks))
+        layer: dict[Any, Any] = {(name, number): task for number, task in enumerate(tasks)}
+        sources = [part for part in blocks[0] if part is not None]
+        graph = HighLevelGraph.from_collections(name, layer, sources)
+        return Delayed((name, level[0]), graph, layer=name).compute()
 
     def _leaf(self, each: Callable[[Samples], T], values: Any, weights: Any) -> tuple[T, int]:
         chunk = self._read(values, weights)

@@ -64,6 +64,11 @@ def series_numbers(label: Any, series: Any, name: str) -> Numbers:
     return array
 
 
+def is_null(item: Any) -> bool:
+    """Whether this is None or ``pandas.NA``."""
+    return item is None or type(item).__name__ == "NAType"
+
+
 def _not_numbers(name: str, found: str) -> TypeError:
     """The error for text, dates, complex numbers and the like."""
     return TypeError(f"{name} must hold real numbers, got {found}")
@@ -79,6 +84,6 @@ def _as_array(data: Any, name: str) -> NDArray[Any]:
 def _as_float(item: Any, name: str) -> float:
     if isinstance(item, Real | Decimal | np.bool_) and not isinstance(item, np.timedelta64):
         return float(item)
-    if item is None or type(item).__name__ == "NAType":  # pandas.NA
+    if is_null(item):
         return np.nan
     raise _not_numbers(name, f"{item!r:.40} of type {type(item).__name__}")

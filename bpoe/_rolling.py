@@ -2,6 +2,7 @@
 
 from functools import reduce
 from itertools import product
+from math import prod
 from numbers import Integral
 from operator import or_
 from typing import Any
@@ -19,6 +20,7 @@ from bpoe._search import without_overflow
 from bpoe._threads import thread_map
 
 TASK = 2**15  # windows for one thread at a time
+SHORT = 2**12  # rows in a sample that is not worth a task of its own
 
 
 class Rolling(Measures):
@@ -40,26 +42,39 @@ class Rolling(Measures):
     def _search(self, samples: Samples, goals: Goals) -> Found:
         """Answers with the axes (rows, samples, goals)."""
         *shape, length = samples.values.shape
-        window = min(self.window, length)
-        span = min(2 ** (2 * window + 128).bit_length(), length + window - 1)
-        rows = (span - window + 1) * max(TASK // span, 1)
-        answers = np.empty((*shape, len(goals.targets), length))
-
-        def run(task: tuple[tuple[int, ...], int]) -> int:
-            sample, start = task
-            out = answers[sample][:, start : start + rows]
-            values = _padded(samples.values[sample], start, out.shape[1], window, span)
-            # Ranking NaN as inf keeps numpy's sort on its vectorised path.
-            spans = sliding_window_view(np.fmin(values, np.inf), span)[:: span - window + 1]
-            tree, found = np.empty((2 << (span - 1).bit_length(), FIELDS)), np.empty(out.shape)
-            least = min(max(self.min_periods, 1), length + 1)
-            status = search_windows(values, spans.argsort(), window, least, *goals[:2], tree, found)
-            out[:] = found
-            return status
-
-        tasks = list(product(np.ndindex(*shape), range(0, length, rows)))
-        status = reduce(or_, thread_map(run, tasks), 0)
+        window, least = min(self.window, length), min(max(self.min_periods, 1), length + 1)
+        if (
+            prod(shape) > 1 and length < SHORT
+        ):  # many short samples run as one, parted by missing values
+            parted = np.full((*shape, window - 1 + length), np.nan)
+            parted[..., window - 1 :] = samples.values
+            answers, status = _search_windows(parted.ravel(), window, least, goals)
+            answers = answers.reshape(len(answers), *parted.shape)[..., window - 1 :]
+            return np.moveaxis(answers, (0, -1), (-1, 0)), status
+        answers, status = _search_windows(samples.values, window, least, goals)
         return np.moveaxis(answers, -1, 0), status
+
+
+def _search_windows(lines: Numbers, window: int, least: int, goals: Goals) -> Found:
+    """Answers with the axes (samples, goals, rows)."""
+    *shape, length = lines.shape
+    span = min(2 ** (2 * window + 128).bit_length(), length + window - 1)
+    rows = (span - window + 1) * max(TASK // span, 1)
+    answers = np.empty((*shape, len(goals.targets), length))
+
+    def run(task: tuple[tuple[int, ...], int]) -> int:
+        sample, start = task
+        out = answers[sample][:, start : start + rows]
+        values = _padded(lines[sample], start, out.shape[1], window, span)
+        # Ranking NaN as inf keeps numpy's sort on its vectorised path.
+        spans = sliding_window_view(np.fmin(values, np.inf), span)[:: span - window + 1]
+        tree, found = np.empty((2 << (span - 1).bit_length(), FIELDS)), np.empty(out.shape)
+        status = search_windows(values, spans.argsort(), window, least, *goals[:2], tree, found)
+        out[:] = found
+        return status
+
+    tasks = list(product(np.ndindex(*shape), range(0, length, rows)))
+    return answers, reduce(or_, thread_map(run, tasks), 0)
 
 
 def _padded(line: Numbers, start: int, rows: int, window: int, span: int) -> Floats:

@@ -117,7 +117,9 @@ def _search_panels(samples: Samples, goals: Goals, sort: bool) -> Found:
 
     if samples.values.size <= CHUNK:
         return answers, run(())
-    return answers, reduce(or_, thread_map(run, _panels(shape, max(CHUNK // length, 1))))
+    neighbours = min(prod(shape) // 16, 8)  # columns share cache lines, so read a few at once
+    panels = _panels(shape, max(CHUNK // length, neighbours, 1))
+    return answers, reduce(or_, thread_map(run, panels))
 
 
 def _panels(shape: tuple[int, ...], most: int) -> list[tuple[int | slice, ...]]:

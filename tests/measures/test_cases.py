@@ -1,9 +1,11 @@
 """Small samples on which tail measures commonly go wrong."""
 
+import os
 import pickle
 from dataclasses import astuple
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy import inf, nan
 
@@ -82,6 +84,14 @@ def test_thresholds(losses, thresholds, upper, lower):
         expected = pytest.approx(expected, rel=1e-15)
         assert [bpoe.bpoe(losses, z, kind=kind) for z in thresholds] == expected
         assert bpoe.Empirical(losses).bpoe(thresholds, kind=kind) == expected
+
+
+@pytest.mark.skipif("DANISH_FIRE_CSV" not in os.environ, reason="DANISH_FIRE_CSV is not set")
+def test_the_danish_fire_losses():
+    """The 2,167 losses in the R package fitdistrplus, whose licence keeps it out of here."""
+    losses = pd.read_csv(os.environ["DANISH_FIRE_CSV"])["Total"]
+    assert bpoe.superquantile(losses, 0.99) == pytest.approx(59.078711974, abs=1e-9)
+    assert bpoe.bpoe(losses, 50) == pytest.approx(0.01354446, abs=1e-8)
 
 
 def test_poe_is_strict():

@@ -52,6 +52,7 @@ def test_very_many_groups():
         np.array([DAY + datetime.timedelta(k) for k in range(3)]),
         pd.Series(["a", "b", "c"]),
         pd.Series([1, 2, 3], dtype="Int64"),
+        pd.Categorical(["c", "b", "a"], ["c", "b", "a"]),
         pd.Series(pd.Categorical(["low", "mid", "high"], ["low", "unused", "mid", "high"])),
         pd.Series(pd.date_range("2020", periods=3, tz="UTC")),
         pd.period_range("2020", periods=3, freq="M"),
@@ -78,7 +79,7 @@ def test_both_zeros_are_one_key():
     "keys",
     [
         [1, np.nan, 1, -np.nan],
-        ["a", np.nan, "a", None],
+        ["a", pd.NA, "a", None],
         ["a", np.nan, "a", np.nan],
         np.ma.masked_equal([1, 2, 1, 2], 2),
         np.array(["2020", "NaT", "2020", "NaT"], "M8[D]"),

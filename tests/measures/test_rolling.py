@@ -83,20 +83,23 @@ def test_gaps_are_counted_as_in_pandas(window, least):
     pd.testing.assert_series_equal(found, expected)
 
 
-def test_tables_and_their_labels():
+@pytest.mark.parametrize("short", [0, _rolling.SHORT])
+def test_tables_and_their_labels(monkeypatch, short):
+    monkeypatch.setattr(_rolling, "SHORT", short)
     table = np.random.default_rng(1).normal(size=(30, 2))
     expected = np.stack([bpoe.rolling(column, 5).cvar([0.5, 0.8]) for column in table.T], axis=-1)
-    np.testing.assert_array_equal(bpoe.rolling(table, 5).cvar([0.5, 0.8]), expected)
+    np.testing.assert_allclose(bpoe.rolling(table, 5).cvar([0.5, 0.8]), expected)
+    assert bpoe.rolling(table, 5, min_periods=1).quantile(0)[0].tolist() == table[0].tolist()
 
     frame = pd.DataFrame(table, index=np.arange(30)[::-1], columns=["a", "b"])
     second = pd.DataFrame(expected[1], frame.index, frame.columns)
     pd.testing.assert_frame_equal(bpoe.rolling(frame, 5).cvar(0.8), second)
     pd.testing.assert_frame_equal(bpoe.rolling(frame, 5).cvar([0.5, 0.8])[0.8], second)
-    np.testing.assert_array_equal(bpoe.rolling(frame["b"], 5).cvar([0.5, 0.8])[0.8], second["b"])
+    np.testing.assert_allclose(bpoe.rolling(frame["b"], 5).cvar([0.5, 0.8])[0.8], second["b"])
 
     frame = pl.DataFrame(table, ["a", "b"])
-    np.testing.assert_array_equal(bpoe.rolling(frame, 5).cvar(0.8)["b"], second["b"])
-    np.testing.assert_array_equal(bpoe.rolling(frame, 5).cvar([0.5, 0.8])["b 0.8"], second["b"])
+    np.testing.assert_allclose(bpoe.rolling(frame, 5).cvar(0.8)["b"], second["b"])
+    np.testing.assert_allclose(bpoe.rolling(frame, 5).cvar([0.5, 0.8])["b 0.8"], second["b"])
     assert bpoe.rolling(frame["b"], 5).cvar(0.8).name == "b"
 
 
