@@ -1,1 +1,1 @@
-"""The convex solver under every optimiser and SVM."""
+"""The optimisers, which `bpoe` exports, and the convex solver under them and every SVM."""

@@ -4,24 +4,23 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from bpoe.optimize._arguments import read_number, read_probability
+from bpoe.optimize._docs import documented
 
 
+@documented
 @dataclass(frozen=True, eq=False)
 class SuperquantileLimit:
     """The constraint ``superquantile(losses @ x + offset, alpha) <= at_most``.
 
     Parameters
     ----------
-    losses : array-like or sparse matrix of shape (scenarios, variables)
-        The loss of one unit of each variable in each scenario: negate returns.
+    %(losses)s
     alpha : float
-        A level in [0, 1]; 0.95 means the worst 5%. At 1 every scenario must meet the limit.
+        A level in [0, 1]; 0.95 means the worst 5%%. At 1 every scenario must meet the limit.
     at_most : float
         The largest superquantile allowed, in the units of the losses.
-    offset : float or array-like of shape (scenarios,), optional
-        The part of each scenario's loss that does not depend on x.
-    sample_weight : array-like of shape (scenarios,), optional
-        The scenarios' probabilities, on any scale.
+    %(offset)s
+    %(sample_weight)s
     """
 
     __module__ = "bpoe"
@@ -38,6 +37,7 @@ class SuperquantileLimit:
         object.__setattr__(self, "at_most", read_number("at_most", self.at_most))
 
 
+@documented
 @dataclass(frozen=True, eq=False)
 class BpoeLimit:
     """The constraint ``bpoe(losses @ x + offset, threshold, kind="lower") <= at_most``.
@@ -47,17 +47,14 @@ class BpoeLimit:
 
     Parameters
     ----------
-    losses : array-like or sparse matrix of shape (scenarios, variables)
-        The loss of one unit of each variable in each scenario: negate returns.
+    %(losses)s
     threshold : float
         The loss that counts as failure.
     at_most : float
         The largest buffered probability allowed, in [0, 1]. At 0 no scenario may exceed the
         threshold.
-    offset : float or array-like of shape (scenarios,), optional
-        The part of each scenario's loss that does not depend on x.
-    sample_weight : array-like of shape (scenarios,), optional
-        The scenarios' probabilities, on any scale.
+    %(offset)s
+    %(sample_weight)s
     """
 
     __module__ = "bpoe"
