@@ -26,8 +26,8 @@ def read_lazy(losses: Any, sample_weight: Any, axis: int | None, nan_policy: str
     if _is_table(sample_weight) and _is_table(losses) and axis in (0, None):
         values, weights = _joined(losses, sample_weight)
     else:
-        values = _array(losses, "losses")
-        weights = None if sample_weight is None else _array(sample_weight, "sample_weight")
+        values = lazy_array(losses, "losses")
+        weights = None if sample_weight is None else lazy_array(sample_weight, "sample_weight")
     if values.ndim == 0:
         values = values.reshape(1)
     if axis is not None:
@@ -56,7 +56,8 @@ def _labels(losses: Any, axis: int | None) -> Labels | None:
     return Labels("pandas", losses.index.compute() if axis in (1, -1) else None, losses.columns)
 
 
-def _array(data: Any, name: str) -> Any:
+def lazy_array(data: Any, name: str) -> Any:
+    """Any array or table of numbers as a dask array."""
     if is_lazy_table(data):
         meta = np.empty((0, len(data.columns)) if data.ndim == 2 else 0)
         return data.map_partitions(as_numbers, name, meta=meta)
@@ -83,7 +84,7 @@ def _joined(losses: Any, weights: Any) -> tuple[Any, Any]:
         raise ValueError(f"sample_weight must have the columns of losses, got {[*weights.columns]}")
     columns = [weights] if weights.ndim == 1 else [weights[label] for label in losses.columns]
     named = {f"sample_weight {place}": column for place, column in enumerate(columns)}
-    both, width = _array(table.assign(**named), "losses"), len(table.columns)
+    both, width = lazy_array(table.assign(**named), "losses"), len(table.columns)
     return (
         both[:, 0] if losses.ndim == 1 else both[:, :width],
         both[:, width] if weights.ndim == 1 else both[:, width:],
