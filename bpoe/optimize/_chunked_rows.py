@@ -13,11 +13,47 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe.optimize._matrix import Floats, Indices, Matrix
+from bpoe._lazy_inputs import is_lazy_table, lazy_array
+from bpoe._numbers import as_numbers
+from bpoe.optimize._matrix import Floats, Indices, Mask, Matrix
 from bpoe.optimize._rows import Draw, Rows, Sample, Scan, bulk, column_sums
 
 _LEAST_DRAWN = 32  # from each chunk
 _MOST_GATHERED = 1 << 25  # entries
+
+
+def whole_rows(table: Any, name: str, *, sized: bool = True) -> Matrix:
+    """A dask table of numbers in chunks of whole rows: if `sized`, of known size and not empty."""
+    table = lazy_array(table, name)
+    if table.ndim == 2 and np.isnan(table.size if sized else table.shape[1]):
+        table = table.copy().compute_chunk_sizes()
+    if table.ndim != 2 or 0 in table.shape:
+        raise ValueError(f"{name} must be a table with rows and columns; got shape {table.shape}")
+    heights = {0: tuple(filter(None, table.chunks[0]))} if sized else {}
+    return table.rechunk({**heights, 1: -1})
+
+
+def beside(table: Any, name: str, vector: Any) -> Any:
+    """A vector with an entry for each row of a dask table. A series must have the table's index."""
+    if not (is_lazy_table(vector) or hasattr(vector, "iloc")):
+        return vector
+    if is_lazy_table(table):
+        rows, entries = dask.compute(table.index, vector.index)
+        if not rows.equals(entries):
+            raise ValueError(
+                f"{name} must have the same index as the table; got {list(entries[:3])}... against "
+                f"{list(rows[:3])}... Take both from one dataframe, or pass an array."
+            )
+    return vector.values
+
+
+def header(table: Any) -> Any:
+    """An in-memory table with no rows, and the columns of a dask table."""
+    if is_lazy_table(table):
+        import pandas as pd
+
+        return pd.DataFrame(columns=table.columns)
+    return np.empty((0, *table.shape[1:]))
 
 
 class _TwoValued(NamedTuple):
@@ -55,22 +91,17 @@ class _Task(NamedTuple):
     def __call__(self, block: Matrix) -> tuple[bytes, Any]:
         """Returns a mark of the chunk's content, and the job's answer."""
         weight, sign, offset, *own = map(_unpacked, self.vectors)
-        matrix = np.ascontiguousarray(block, dtype=np.float64)
+        matrix = np.ascontiguousarray(as_numbers(block, "a chunk"), dtype=np.float64)
         rows = Rows(matrix, weight, sign, offset, *self.statistics)
         return matrix[[0, -1]].tobytes(), self.job(rows, *own, *self.arguments)
 
 
 @dataclass(frozen=True)
 class ChunkedRows(Rows):
-    """`matrix` is a dask array whose chunks have known sizes and hold whole rows."""
+    """`matrix` is a dask array as `whole_rows` returns it."""
 
     marks: list[bytes] = field(default_factory=list)
     is_dense: ClassVar[bool] = True  # type: ignore[misc]
-
-    @classmethod
-    def of(cls, matrix: Matrix, weight: Floats, **others: Any) -> Self:
-        heights = tuple(height for height in matrix.chunks[0] if height)
-        return super().of(matrix.rechunk((heights, -1)), weight, **others)
 
     @staticmethod
     def filled(height: int, value: np.generic) -> NDArray[Any]:
@@ -88,6 +119,12 @@ class ChunkedRows(Rows):
 
     def columns(self, kept: Indices) -> Self:
         return replace(self, matrix=self.matrix[:, kept], marks=[], **self._statistics(kept))
+
+    def take(self, position: Indices) -> Matrix:
+        chosen = np.zeros(self.shape[0], bool)
+        chosen[position] = True
+        rows = np.concatenate(self._map(_chosen, own=(chosen,)))
+        return rows[np.unique(position, return_inverse=True)[1]]
 
     def pull(self, shares: Floats) -> Floats:
         return np.sum(self._map(Rows.pull, own=(shares,)), axis=0)
@@ -159,6 +196,10 @@ def _bulk(rows: Rows, centred: bool) -> tuple[Floats, Floats]:
 
 def _column_sums(rows: Rows, centre: Floats) -> Floats:
     return column_sums(rows.matrix, rows.weight, rows.sign, centre)
+
+
+def _chosen(rows: Rows, chosen: Mask) -> Matrix:
+    return rows.matrix[chosen]
 
 
 def _gram(rows: Rows, weight: Floats, units: Floats) -> Floats:

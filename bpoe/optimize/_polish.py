@@ -97,10 +97,13 @@ def _linearized(cone: Cone, v: Floats, kappa: float, hessian: Floats) -> Floats:
 
 
 class _Cholesky:
-    """A pivoted factorisation of a positive semi-definite matrix, which finds its rank."""
+    """A pivoted factorisation of a positive semi-definite matrix, which finds its rank.
 
-    def __init__(self, matrix: Floats) -> None:
-        diagonal = matrix.diagonal()
+    It is scaled to a unit diagonal, but entries below `least` are not magnified.
+    """
+
+    def __init__(self, matrix: Floats, least: float = 0.0) -> None:
+        diagonal = np.maximum(matrix.diagonal(), least)
         balance = np.where(diagonal > 0, diagonal, np.inf) ** -0.5
         factor, pivots, rank, _ = lapack.dpstrf(matrix * balance * balance[:, None], _DEPENDENT)
         self.basic, self.free = pivots[:rank] - 1, pivots[rank:] - 1
@@ -118,7 +121,7 @@ class _Subspace:
     """The null space of some constraints, given by their Gram matrix, and a curvature on it."""
 
     def __init__(self, constraint_gram: Floats, hessian: Floats) -> None:
-        factors = _Cholesky(constraint_gram)
+        factors = _Cholesky(constraint_gram, least=1.0)  # a column of rounding errors is no pivot
         self.across, free = factors.solve, factors.free
         self.basis = None
         if len(free):

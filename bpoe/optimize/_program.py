@@ -104,10 +104,10 @@ class Program:
         caps[: len(self.cap)] = self.cap * lam[self.group]
         return caps
 
-    def folded(self, keep: Mask, active: Mask) -> Self:
-        """Keep some rows. Of the others, the active ones turn linear and the rest are dropped."""
+    def folded(self, keep: Mask, shares: Floats) -> Self:
+        """Keep some rows. Each other hinge turns linear, with the given share of its slope."""
         hinges = keep[: len(self.cap)]
-        shares = (active & ~hinges).astype(float)
+        shares = np.where(hinges, 0.0, shares)
         return replace(
             self,
             matrix=self.matrix[keep],
@@ -117,10 +117,10 @@ class Program:
             linear=self.linear + [self.pull(shares, k) for k in range(len(self.linear))],
         )
 
-    def unfolded(self, point: Point, keep: Mask, active: Mask) -> Point:
+    def unfolded(self, point: Point, keep: Mask, shares: Floats) -> Point:
         """A point of the folded program as a point of this one."""
         beta = np.zeros(len(self.constant))
-        beta[: len(self.cap)] = self.cap * point.lam[self.group] * active
+        beta[: len(self.cap)] = self.cap * point.lam[self.group] * shares
         beta[keep] = point.beta
         return point._replace(beta=beta)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -91,7 +91,8 @@ class Rows:
         height, width = matrix.shape
         sign = cls.filled(height, np.int8(1)) if sign is None else sign
         offset = cls.filled(height, np.float64(0)) if offset is None else offset
-        rows = cls(matrix, weight, sign, offset, *np.zeros((3, width)), np.zeros((2, width)))
+        unknown = np.zeros(width)
+        rows = cls(matrix, weight, sign, offset, unknown, unknown, unknown, unknown)
         centre, typical, sums = rows.measure(centred)
         spread = np.sqrt(sums[2] / weight.sum())
         size = np.where(typical > 0, np.minimum(spread, _OUTLYING * typical), spread)
@@ -139,6 +140,10 @@ class Rows:
         matrix = self.matrix.take(kept, axis=1) if self.is_dense else self.matrix[:, kept]
         return replace(self, matrix=matrix, **self._statistics(kept))
 
+    def take(self, position: Indices) -> Matrix:
+        """Some rows of the matrix, in memory."""
+        return self.matrix[position]
+
     def pull(self, shares: Floats) -> Floats:
         """The sum of the centred rows, each times its sign, its weight and its share."""
         sums = column_sums(self.matrix, self.weight * shares, self.sign, self.centre)
@@ -172,7 +177,7 @@ class Rows:
         key, importance = np.empty((2, height))  # first the residuals and the leverages
         data = self.weight, self.sign, self.offset, self.centre, self._precision
         blocks = over_blocks(kernels.scan, self.matrix, *data, coefficients, key, importance)
-        sums, active = np.sum(blocks, axis=0), key > 0
+        sums, active = reduce(np.add, blocks), key > 0
         emphasis = 1 / np.sqrt(np.where(self.totals > 0, self.totals, 1.0))
         kernels.prioritize(self.weight, self.sign, emphasis, reach, seed, key, importance)
         cut = np.partition(key, size)[size] if size < height else np.inf
@@ -222,7 +227,7 @@ def over_blocks(kernel: Callable[..., Any], matrix: Matrix, *arguments: Any) -> 
 
 def column_sums(matrix: Matrix, weight: Floats, sign: NDArray[np.int8], centre: Floats) -> Floats:
     """Weighted sums about `centre`: of the negative rows, the positive rows, and the squares."""
-    return np.sum(over_blocks(kernels.moments, matrix, weight, sign, centre), axis=0)
+    return reduce(np.add, over_blocks(kernels.moments, matrix, weight, sign, centre))
 
 
 def bulk(matrix: Matrix, weight: Floats, centred: bool) -> tuple[Floats, Floats]:
@@ -231,12 +236,15 @@ def bulk(matrix: Matrix, weight: Floats, centred: bool) -> tuple[Floats, Floats]
     Both are 0 for a sparse column with gaps, which cannot be shifted without filling them.
     """
     height, width = matrix.shape
-    counted = np.flatnonzero(weight)
-    probe, full = matrix[counted[:: 1 + len(counted) // _PROBE]], np.ones(width, bool)
+    centre, typical = np.zeros((2, width))
+    full = np.ones(width, bool)
     if not is_dense(matrix):
         full = np.bincount(matrix.indices, minlength=width) == height
-        probe = probe[:, full].toarray()
-    centre, typical = np.zeros((2, width))
+    if not full.any():
+        return centre, typical
+    counted = np.flatnonzero(weight)
+    probe = matrix[counted[:: 1 + len(counted) // _PROBE]]
+    probe = probe if is_dense(matrix) else probe[:, full].toarray()
     if centred:
         centre[full] = np.sort(probe, axis=0)[len(probe) // 2]
     with np.errstate(invalid="ignore"):  # the spread reports entries that are not finite

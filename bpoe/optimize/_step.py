@@ -21,6 +21,7 @@ ON_FLOOR = 1e-14
 _GAPS = (1e-6, 1e-9, 1e-11, 1e-14)  # relative gaps at which to try the finish
 _MOVED = 0.02  # a stand-in whose multiplier changes by this share of its cap has moved
 _RESTARTS = 2
+_FEW_ROWS = 500  # in a simplex finish; thousands on the kink would take it seconds
 
 
 class Goal(NamedTuple):
@@ -171,14 +172,17 @@ def _rough(program: Program, point: Point) -> Step:
 
 def _finishes(program: Program, guess: Guess) -> Iterator[Point]:
     """Candidates for the exact optimum, the likeliest first."""
-    if program.is_linear:
-        radius = 3 * guess.error + 1e-9 * (1 + np.abs(guess.point.v).max())
-        most = 1.5 * guess.on_kink[: len(program.cap)].sum() + 8 if guess.is_first else np.inf
-        if vertex := simplex(program, guess.point, radius, most):
-            yield vertex
+    point, size = guess.point, 1 + np.abs(guess.point.v).max()
+    radius, most = 3 * guess.error + 1e-9 * size, max(8 * len(point.v), _FEW_ROWS)
+    if guess.is_first:
+        most = min(most, int(1.5 * guess.on_kink[: len(program.cap)].sum()) + 8)
+    if program.is_linear and (vertex := simplex(program, point, radius, most, guess.on_kink)):
+        yield vertex
     polished = polish(program, guess)
-    if polished and np.abs(polished.v).max() < 10 * (1 + np.abs(guess.point.v).max()):
+    if polished and np.abs(polished.v).max() < 10 * size:
         yield polished
+    if program.is_linear and guess.is_last and (vertex := simplex(program, point, radius)):
+        yield vertex
 
 
 def _certified(model: Model, point: Point, goal: Goal) -> Step:

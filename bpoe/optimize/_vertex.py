@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from bpoe.optimize._matrix import Floats, diagonal, is_dense, stack
+from bpoe.optimize._matrix import Floats, Mask, diagonal, is_dense, stack
 from bpoe.optimize._program import Point, Program, affine
 
 _OPTIONS = {
@@ -18,20 +18,29 @@ _OPTIONS = {
 _ROUNDING = 1e-11
 
 
-def simplex(program: Program, guess: Point, radius: float, most: float = np.inf) -> Point | None:
+def simplex(
+    program: Program,
+    guess: Point,
+    radius: float,
+    most: float = np.inf,
+    on_kink: Mask | None = None,
+) -> Point | None:
     """The optimum within `radius` of the guess in each variable, or None if HiGHS finds none.
 
-    Of the hinge rows that could change sides, only about the `most` nearest are let do so.
+    Of the hinge rows that could change sides, only about the `most` nearest are let do so. Others
+    that are `on_kink` keep the guess's multipliers.
     """
     residuals, hinges = program.residuals(guess.v), len(program.cap)
     distance = np.abs(residuals) / (abs(program.matrix) @ np.ones(len(guess.v)) + 1e-300)
-    near = distance <= radius
+    near, shares = distance <= radius, 1.0 * (residuals[:hinges] > 0)
     if near[:hinges].sum() > most:
-        near[:hinges] = distance[:hinges] <= np.partition(distance[:hinges], int(most))[int(most)]
+        near[np.argpartition(distance[:hinges], int(most))[int(most) :]] = False
+    if on_kink is not None:
+        fractions = (guess.beta / program.multiplier_caps(guess.lam))[:hinges]
+        shares = np.where(on_kink[:hinges], np.clip(fractions, 0.0, 1.0), shares)
     near[hinges:] |= residuals[hinges:] > 0
-    active = residuals[:hinges] > 0
-    point = _solve_dual(program.folded(near, active), guess, radius)
-    return point and program.unfolded(point, near, active)
+    point = _solve_dual(program.folded(near, shares), guess, radius)
+    return point and program.unfolded(point, near, shares)
 
 
 def _solve_dual(local: Program, guess: Point, radius: float) -> Point | None:
@@ -41,7 +50,7 @@ def _solve_dual(local: Program, guess: Point, radius: float) -> Point | None:
     """
     v, count, rows = guess.v, len(guess.v), len(local.constant)
     caps = local.multiplier_caps(guess.lam)[: len(local.cap)]
-    unit = float(np.median(caps)) if len(caps) else 1.0
+    unit = float(np.median(caps[caps > 0])) if caps.any() else 1.0
     stretch = np.maximum(guess.lam[1:] / unit, 1.0)
     small = np.concatenate([local.linear[1:] * stretch[:, None], local.equalities])
     boxed, radius = (count, radius) if radius < np.inf else (0, 1.0)
