@@ -43,9 +43,7 @@ class Rolling(Measures):
         """Answers with the axes (rows, samples, goals)."""
         *shape, length = samples.values.shape
         window, least = min(self.window, length), min(max(self.min_periods, 1), length + 1)
-        if (
-            prod(shape) > 1 and length < SHORT
-        ):  # many short samples run as one, parted by missing values
+        if prod(shape) > 1 and length < SHORT:  # they run as one sample, parted by NaN
             parted = np.full((*shape, window - 1 + length), np.nan)
             parted[..., window - 1 :] = samples.values
             answers, status = _search_windows(parted.ravel(), window, least, goals)
