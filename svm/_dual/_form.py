@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from math import inf, sqrt
 from typing import ClassVar
 
+from svm._dual._space import Space
 from svm._formulation import Formulation
 
-_FIRST_LEVEL = 12.0  # over its least value; a high level is the cheaper side to err on
 _EXACT = 1e-13  # a constraint that holds to this share holds but for rounding
 
 
@@ -26,8 +26,8 @@ class Form(ABC):
     """Multiplies the weighted hinge sum."""
 
     @abstractmethod
-    def first_level(self, most: float, cap: float, variance: float) -> float:
-        """A guess from the largest mass, a typical cap and the rows' variance."""
+    def first_level(self, most: float, cap: float, space: Space) -> float:
+        """A guess from the largest mass and a typical cap."""
 
     @abstractmethod
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
@@ -58,7 +58,7 @@ class Squared(Form):
 
     penalty: float
 
-    def first_level(self, most: float, cap: float, variance: float) -> float:
+    def first_level(self, most: float, cap: float, space: Space) -> float:
         return self.penalty / self.factor
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
@@ -78,8 +78,8 @@ class Conic(Form):
     radius: float
     C: float
 
-    def first_level(self, most: float, cap: float, variance: float) -> float:
-        return _FIRST_LEVEL * (self.radius + self.C * most / 2) ** 2 / most
+    def first_level(self, most: float, cap: float, space: Space) -> float:
+        return space.looseness * (self.radius + self.C * most / 2) ** 2 / most
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
         unit = level - self.C * length
@@ -108,8 +108,8 @@ class Tail(Form):
 
     radius: float
 
-    def first_level(self, most: float, cap: float, variance: float) -> float:
-        return variance * min(cap, 0.03 / self.factor)
+    def first_level(self, most: float, cap: float, space: Space) -> float:
+        return space.variance * min(cap, 0.03 / self.factor)
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
         scale = self.radius / length if length else 0.0

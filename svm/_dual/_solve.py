@@ -48,7 +48,7 @@ class Solver:
         caps, sign = (problem.rows or training.rows).weight, training.rows.sign * 1.0
         box = Box(sign, -caps * (sign < 0), caps * (sign > 0), np.zeros(len(sign)))
         most = box.most(training.fit_intercept)
-        level = form.first_level(most, caps.mean(), self.space.variance)
+        level = form.first_level(most, caps.mean(), self.space)
         state = State.at_rest(self.space, box, training.fit_intercept, level)
         if last and last.box.mass and not form.has_fixed_level:
             state = last.within(box, 1 / (form.factor * last.box.mass) if problem.rows else 1.0)
@@ -76,7 +76,7 @@ class _Search:
         size = state.level + abs(state.b) + space.variance * sqrt(state.box.a @ state.box.a)
         depth = _SHALLOW
         if self.off_path < _NEAR_PATH and state.level == before:
-            depth = min(max(0.3 * self.tol / (self.off_path + 1e-300), _DEEP), 2 * _SHALLOW)
+            depth = min(max(self.tol / (self.off_path + 1e-300), _DEEP), 2 * _SHALLOW)
         precision = max(depth * error, 1e-16 * size)
         if self.by_descent:
             self._descend(precision)

@@ -21,6 +21,8 @@ _BATCH = 64
 class Space(ABC):
     """The rows as vectors. Those that `combine` returns may be scaled and added."""
 
+    looseness: float
+    """A first guess at the level, over the least it could be. Only the time depends on it."""
     height: int
     width: int
     capacity: int
@@ -60,8 +62,10 @@ class Space(ABC):
 
 
 class LinearSpace(Space):
+    looseness = 4.0  # wide rows nearly separate
+
     def __init__(self, matrix: Matrix, cache_size: float) -> None:
-        super().__init__(*matrix.shape, cache_size)
+        super().__init__(matrix.shape[0], matrix.shape[1], cache_size)
         self.matrix = matrix
 
     @cached_property
@@ -96,6 +100,8 @@ class LinearSpace(Space):
 
 class KernelSpace(Space):
     """A vector is its coefficient on each row, followed by its inner product with each."""
+
+    looseness = 12.0
 
     def __init__(self, kernel: Kernel, X: Matrix, weight: Floats, cache_size: float) -> None:
         super().__init__(X.shape[0], 2 * X.shape[0], cache_size)

@@ -42,7 +42,7 @@ class DualTraining(Training):
         self, formulation: Formulation, start: Plane | None, ceiling: float
     ) -> Plane | None:
         form = form_of(formulation)
-        return form and self.solver.solve(formulation, form, ceiling)
+        return self.solver.solve(formulation, form, ceiling) if form else None
 
 
 @dataclass(frozen=True)
