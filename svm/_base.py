@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -13,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bpoe._frames import is_lazy
 from bpoe.optimize._matrix import Floats, Indices
 from svm import _inputs, _one_vs_one
 from svm._dataset import Dataset, Pair
@@ -106,6 +108,8 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
         is as in scikit-learn's SVC: a column for each class, or for each pair if
         ``decision_function_shape`` is "ovo".
         """
+        if is_lazy(X):
+            return self._lazily("decision_function", X)
         scores = self._scores(X)
         if self.decision_function_shape == "ovo" and len(self.classes_) > 2:
             return scores
@@ -113,6 +117,8 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class on whose side each row lies; of many, the one that wins most pairs."""
+        if is_lazy(X):
+            return self._lazily("predict", X)
         scores = self._scores(X)
         return self.classes_[_one_vs_one.winners(scores, len(self.classes_))]
 
@@ -121,6 +127,19 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
+
+    def _lazily(self, method: str, X: Any) -> Any:
+        """The method on each block of a dask array, by a copy that a later fit does not change."""
+        from bpoe.optimize._chunked_rows import header
+        from svm._chunked import by_blocks
+
+        check_is_fitted(self, "intercept_")
+        validate_data(self, header(X), reset=False, skip_check_array=True)
+        model = copy(self)
+        vars(model).pop("feature_names_in_", None)
+        if hasattr(model, "coef_"):  # these grow with the rows, and need not go to the workers
+            del model.support_, model.dual_coef_
+        return by_blocks(getattr(model, method), X)
 
     def _scores(self, X: ArrayLike) -> Floats:
         """A column for each pair."""
@@ -158,6 +177,13 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
         return _inputs.number("tol", self.tol, "a positive number or None", np.finfo(float).tiny)
 
     def _dataset(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
+        if is_lazy(X):
+            from bpoe.optimize._chunked_rows import header
+            from svm._chunked import ChunkedDataset
+
+            data = ChunkedDataset.of_chunks(X, y, sample_weight, self.class_weight, self.kernel)
+            validate_data(self, header(X), skip_check_array=True)
+            return data
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
         is_ready = _inputs.is_ready(X, y)
         X, y = validate_data(
@@ -213,7 +239,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
             support, signed = pair.support(plane.shares)
             expansion = training.multiplier(plane) * signed
             return Solved(expansion, plane.b, support, fit.multiplier * signed, numbers)
-        support, signed = pair.support(fit.multiplier * plane.shares)
+        support, signed = pair.support(plane.shares, fit.multiplier)
         b = plane.b - pair.ends.training.rows.centre @ plane.w
         return Solved(plane.w, b, support, signed, numbers)
 

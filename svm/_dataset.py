@@ -28,11 +28,11 @@ class Pair:
     position: Indices | None
     """Where those rows stand in X. None if they are all of it."""
 
-    def support(self, shares: Floats) -> tuple[Indices, Floats]:
-        """The rows of X that have a share, and for each its sign times its weight and share."""
-        multipliers = self.merged.spread(shares * self.merged.weight)
-        support = np.flatnonzero(multipliers)
-        signed = self.sign[support] * multipliers[support]
+    def support(self, shares: Floats, factor: float = 1.0) -> tuple[Indices, Floats]:
+        """The rows of X that have a share, and for each ``factor * sign * weight * share``."""
+        support, signed = self.merged.multipliers(shares if factor else 0 * shares)
+        signed *= factor
+        signed *= self.sign[support]
         return (support if self.position is None else self.position[support]), signed
 
 
@@ -61,6 +61,19 @@ class Dataset:
         weight = _inputs.sample_weights(sample_weight, len(labels))
         X = _inputs.canonical(X)
         resolved = Kernel.of(*kernel, X, weight)
+        return cls.weighted(resolved.points(X), classes, labels, weight, class_weight, resolved)
+
+    @classmethod
+    def weighted(
+        cls,
+        X: Matrix,
+        classes: NDArray[Any],
+        labels: Indices,
+        weight: Floats,
+        class_weight: dict[Any, float] | str | None,
+        kernel: Kernel,
+    ) -> Self:
+        """Apply the class weights, and drop the classes that are left with no weight."""
         if class_weight is not None:
             weight *= _inputs.class_weights(class_weight, classes, labels, weight)[labels]
         present = np.bincount(labels, weight) > 0
@@ -70,7 +83,7 @@ class Dataset:
             )
         if not present.all():
             labels = np.maximum(np.cumsum(present) - 1, 0)[labels]
-        return cls(resolved.points(X), classes[present], labels, weight, resolved)
+        return cls(X, classes[present], labels, weight, kernel)
 
     @property
     def sides(self) -> list[tuple[int, int]]:

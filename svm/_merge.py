@@ -26,9 +26,16 @@ class Merged(NamedTuple):
     portion: Floats | float = 1.0
     """For each row given, its part of that merged row's weight."""
 
-    def spread(self, multipliers: Floats) -> Floats:
-        """Share the merged rows' multipliers among the rows given."""
-        return multipliers if self.source is None else multipliers[self.source] * self.portion
+    def multipliers(self, shares: Floats) -> tuple[Indices, Floats]:
+        """The rows given that have a multiplier, and that: their weight times their share."""
+        weight = self.weight
+        if self.source is not None:
+            shares, weight = shares[self.source], weight[self.source] * self.portion
+        has_one = shares != 0
+        has_one &= weight != 0
+        values = shares[has_one]
+        values *= weight[has_one]
+        return np.flatnonzero(has_one), values
 
 
 def merge_rows(X: Matrix, sign: NDArray[np.int8], weight: Floats) -> Merged:
