@@ -136,7 +136,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "intercept_")
         validate_data(self, header(X), reset=False, skip_check_array=True)
         model = copy(self)
-        vars(model).pop("feature_names_in_", None)
+        model.__dict__.pop("feature_names_in_", None)
         if hasattr(model, "coef_"):  # these grow with the rows, and need not go to the workers
             del model.support_, model.dual_coef_
         return by_blocks(getattr(model, method), X)

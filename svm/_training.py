@@ -75,9 +75,9 @@ class Training:
 
     @cached_property
     def typical_spread(self) -> float:
-        """The middle one of the varying columns' spreads."""
+        """The middle one of the varying columns' spreads, unless the largest dwarfs it."""
         spreads = np.sort(self.rows.size[self.rows.size > 0])
-        return float(spreads[len(spreads) // 2]) if len(spreads) else 1.0
+        return float(max(spreads[len(spreads) // 2], 1e-4 * spreads[-1])) if len(spreads) else 1.0
 
     @cached_property
     def deviations(self) -> Floats:

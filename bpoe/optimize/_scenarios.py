@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from bpoe._frames import is_lazy
 from bpoe._inputs import weight_scale
 from bpoe._labels import labels_of
 from bpoe._numbers import as_numbers
@@ -74,7 +75,15 @@ def read_scenarios(
     losses: Any, sample_weight: Any = None, offset: Any = None, *, centred: bool = True
 ) -> Scenarios:
     """Check and measure the arguments, in one pass. A C-ordered float64 table is not copied."""
-    matrix = _read_matrix(losses)
+    kind = Rows
+    if is_lazy(losses):
+        from bpoe.optimize._chunked_rows import ChunkedRows, beside, header, whole_rows
+
+        sample_weight = beside(losses, "sample_weight", sample_weight)
+        offset = beside(losses, "offset", offset)
+        matrix, kind, losses = whole_rows(losses, "losses"), ChunkedRows, header(losses)
+    else:
+        matrix = _read_matrix(losses)
     height, index = matrix.shape[0], labels_of(losses) or labels_of(sample_weight)
     weight, centred_offset, level, offset_size = np.ones(height), None, 0.0, 0.0
     if sample_weight is not None:
@@ -87,7 +96,7 @@ def read_scenarios(
         level = float(np.average(offset, weights=weight)) if np.ptp(offset) else offset[0]
         centred_offset = offset - level
         offset_size = float(np.average(np.abs(centred_offset), weights=weight))
-    rows = Rows.of(matrix, weight, offset=centred_offset, centred=centred)
+    rows = kind.of(matrix, weight, offset=centred_offset, centred=centred)
     if not np.isfinite(rows.spread).all():
         column = np.flatnonzero(~np.isfinite(rows.spread))[0]
         raise ValueError(

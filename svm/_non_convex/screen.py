@@ -127,7 +127,7 @@ class Screen:
         values, _, pulls = tails.read(normals, self.nu)
         values /= lengths
         concave = _coarse(values / self.scale)[:, None] * self.scale * _coarse(slopes)
-        return values, self.span.pull(pulls @ tails.matrix - concave)
+        return values, self.span.pull(np.asarray(pulls @ tails.matrix) - concave)
 
     def _follow(self, tails: Tails, points: Floats) -> None:
         """Move nu towards the least bPOE among the points. Each update is a bound on it."""

@@ -42,7 +42,7 @@ class Tails(NamedTuple):
             share = training.rows.weight / training.total
         else:
             chosen, share = sample
-            matrix, sign = matrix[chosen], sign[chosen]
+            matrix, sign = training.rows.take(chosen), sign[chosen]
         sides = (sign < 0, sign > 0) if training.fit_intercept else (True,)
         return cls(matrix, sign, share, tuple(np.flatnonzero(side & (share > 0)) for side in sides))
 

@@ -1,0 +1,85 @@
+"""A dask array as the data of a linear fit, and lazy predictions on one.
+
+X stays where dask keeps it. The labels come to the client, at a byte a row.
+"""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import dask
+import dask.array as da
+import numpy as np
+from numpy.typing import NDArray
+
+from bpoe.optimize._chunked_rows import ChunkedRows, beside, whole_rows
+from bpoe.optimize._matrix import Indices
+from svm import _inputs
+from svm._dataset import Dataset, Pair
+from svm._dual import Kernel
+from svm._ends import Ends
+from svm._merge import Merged
+from svm._training import Training
+
+
+class ChunkedDataset(Dataset):
+    @classmethod
+    def of_chunks(cls, X: Any, y: Any, sample_weight: Any, class_weight: Any, kernel: Any) -> Self:
+        if kernel != "linear":
+            raise ValueError(
+                f'kernel must be "linear" when X is a dask array; got {kernel!r}. Map its blocks '
+                "through a KernelEigenmap that is fitted to a sample, and fit a linear model."
+            )
+        y, sample_weight = beside(X, "y", y), beside(X, "sample_weight", sample_weight)
+        X, (classes, labels) = whole_rows(X, "X"), _encoded(y)
+        if len(labels) != len(X):
+            raise ValueError(f"y must have one label for each of {len(X)} rows; got {len(labels)}")
+        weight = np.broadcast_to(1.0, len(labels))
+        if sample_weight is None and class_weight is None and len(classes) > 1:
+            return cls(X, classes, labels, weight, Kernel("linear", 1.0, 1, 0.0))
+        weight = _inputs.sample_weights(dask.compute(sample_weight)[0], len(labels))
+        return cls.weighted(X, classes, labels, weight, class_weight, Kernel("linear", 1.0, 1, 0.0))
+
+    def _pair(self, negative: int, positive: int, options: dict[str, Any]) -> Pair:
+        """The rows of other classes stay, with no weight, since taking rows would copy X."""
+        sign, weight = 2 * (self.labels == positive).view(np.int8) - np.int8(1), self.weight
+        if len(self.classes) > 2:
+            weight = weight * ((self.labels == negative) | (sign > 0))
+        rows = ChunkedRows.of(self.X, weight, sign=sign, centred=options["fit_intercept"])
+        if not np.isfinite(rows.spread).all():
+            column = np.flatnonzero(~np.isfinite(rows.spread))[0]
+            raise ValueError(
+                f"X must be finite and below 1e150 in size, but column {column} has a NaN, an "
+                "infinity or a larger number"
+            )
+        options = {name: value for name, value in options.items() if name != "cache_size"}
+        return Pair(Ends(Training(rows, **options)), Merged(self.X, sign, weight), sign, None)
+
+
+def _encoded(y: Any) -> tuple[NDArray[Any], Indices]:
+    """The sorted classes and each row's place among them, in one pass and in small integers."""
+    y = da.asarray(y)
+    if y.ndim != 1:
+        raise ValueError(f"y must have one label for each row; got shape {y.shape}")
+    parts = dask.compute(*map(dask.delayed(_encoded_block), y.to_delayed()))
+    classes = np.unique(np.concatenate([own for own, _ in parts]))
+    kind = np.min_scalar_type(-2 * len(classes))
+    places = [np.searchsorted(classes, own).astype(kind)[labels] for own, labels in parts]
+    return classes, np.concatenate(places)
+
+
+def _encoded_block(block: Any) -> tuple[NDArray[Any], Indices]:
+    block = np.asarray(block)
+    classes, labels = _inputs.encoded(block) if len(block) else (block, np.empty(0))
+    return classes, labels.astype(np.min_scalar_type(len(classes)))
+
+
+def by_blocks(method: Callable[[Any], NDArray[Any]], X: Any) -> Any:
+    """A lazy array of `method`, which maps rows to results, on each block of X's rows."""
+    X = whole_rows(X, "X", sized=False)
+    empty = method(np.zeros((1, X.shape[1])))[:0]
+    return X.map_blocks(
+        lambda block: method(block) if len(block) else empty,
+        meta=empty,
+        chunks=(X.chunks[0], *empty.shape[1:]),
+        drop_axis=[1] if empty.ndim == 1 else [],
+    )
