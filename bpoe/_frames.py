@@ -5,6 +5,7 @@ Each library is asked directly: a common schema of a wide frame costs as much as
 
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,15 @@ _CONTAINERS = {
 
 def library_of(data: Any) -> str | None:
     """The library whose series or frame this is, if any."""
-    if type(data) is not np.ndarray:
-        for library, kinds in _CONTAINERS.items():
-            module = sys.modules.get(library)
-            if any(isinstance(data, getattr(module, kind, ())) for kind in kinds):
-                return library
+    return _library_of_type(data.__class__)
+
+
+@lru_cache(256)
+def _library_of_type(kind: type) -> str | None:
+    for library, names in _CONTAINERS.items():
+        module = sys.modules.get(library)
+        if any(issubclass(kind, getattr(module, name, ())) for name in names):
+            return library
     return None
 
 
@@ -57,8 +62,9 @@ def series_array(series: Any) -> NDArray[Any]:
     """A column's values. Numbers come with NaN for nulls, and are not copied if they have none."""
     if library_of(series) == "polars":
         kind, polars = series.dtype, sys.modules["polars"]
-        is_number = kind.is_numeric() or kind in (polars.Boolean, polars.Null)
-        return (series.cast(float) if is_number and not is_plain(kind) else series).to_numpy()
+        if not is_plain(kind) and (kind.is_numeric() or kind in (polars.Boolean, polars.Null)):
+            series = series.cast(float)
+        return series.to_numpy()
     if library_of(series) == "pandas" and _is_nullable(series.dtype):
         dtype = np.float32 if series.dtype.type is np.float32 else np.float64
         return series.to_numpy(dtype, na_value=np.nan)

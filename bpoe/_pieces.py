@@ -33,9 +33,9 @@ class Column:
             return self[index[-1]] if index else self
         if isinstance(index, slice):
             return self._between(*index.indices(self.size)[:2])
-        parts = np.split(index, index.searchsorted(self.starts[1:-1]))
-        places = zip(self.chunks, parts, self.starts, strict=False)
-        return np.concatenate([chunk[part - start] for chunk, part, start in places])
+        ends = pairwise(index.searchsorted(self.starts).tolist())
+        places = zip(self.chunks, self.starts, ends, strict=False)
+        return np.concatenate([chunk[index[a:b] - start] for chunk, start, (a, b) in places])
 
     def _between(self, start: int, stop: int) -> Any:
         overlap = range(bisect_right(self.starts, start) - 1, bisect_left(self.starts, stop))
