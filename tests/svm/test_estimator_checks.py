@@ -17,6 +17,8 @@ def reasons(error):
 @pytest.mark.filterwarnings("ignore:No convex C")  # several checks draw their labels at random
 @parametrize_with_checks(ESTIMATORS)
 def test_scikit_learns_checks(estimator, check):
+    if isinstance(estimator, ECSVMCV) and check.func.__name__ == "check_class_weight_classifiers":
+        estimator = ECSVMCV()  # this one judges accuracy, which the quick search above lacks
     try:
         check(estimator)
     except (ValueError, AssertionError) as error:
