@@ -1,12 +1,12 @@
 """scikit-learn's SVC, and its drop-in from scikit-learn-intelex, which is built for x86-64 only."""
 
-import platform
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-HAS_INTELEX = platform.machine().lower() in ("x86_64", "amd64") and platform.system() != "Darwin"
+HAS_INTELEX = find_spec("sklearnex") is not None
 
 
 def fit(package: str, X: Any, y: np.ndarray, **settings: float) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe.optimize._matrix import Floats, Matrix
+from bpoe.optimize._matrix import Floats, Matrix, is_dense
 from bpoe.optimize._rows import Rows
 from svm._dual._form import form_of
 from svm._dual._kernel import Kernel
@@ -22,7 +22,7 @@ from svm._training import Plane, Training
 _AUTO_MARGIN = 0.7  # times the standard error of the rows' mean in the kernel's space
 _OVERLAP = "the classes overlap in the kernel's space, and the parameter is outside that range"
 _FEW_ROWS = 500
-_WIDE = 600
+_WIDE_SPARSE, _WIDE_DENSE = 600, 1500  # columns from which the dual wins however tall the data
 _FEWEST_COLUMNS = 50
 
 
@@ -138,7 +138,8 @@ def beyond_kernels(reason: str) -> ValueError:
 def linear_ends(rows: Rows, cache_size: float, **options: Any) -> Ends:
     """The dual for the L2 norm on wide rows, and otherwise the primal."""
     height, width = rows.shape
-    if options["norm"] != 2 or width < min(_WIDE, max(height / 2, _FEWEST_COLUMNS)):
+    wide = _WIDE_DENSE if is_dense(rows.matrix) else _WIDE_SPARSE
+    if options["norm"] != 2 or width < min(wide, max(height / 2, _FEWEST_COLUMNS)):
         return Ends(Training(rows, **options))
     space = LinearSpace(shifted(rows.matrix, rows.centre), cache_size)
     return DualEnds(DualTraining(rows, space=space, **options))
