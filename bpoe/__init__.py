@@ -26,7 +26,7 @@ if TYPE_CHECKING:
         Solution,
         UnboundedError,
     )
-    from bpoe.optimize._solve import SolverError
+    from bpoe.optimize._solver.solve import SolverError
 
 # Names that are loaded on first use, to keep `import bpoe` quick, and their modules.
 _LAZY = {
@@ -36,7 +36,7 @@ _LAZY = {
     "NoSolutionError": "bpoe.optimize._solution",
     "NotAttainedError": "bpoe.optimize._solution",
     "Solution": "bpoe.optimize._solution",
-    "SolverError": "bpoe.optimize._solve",
+    "SolverError": "bpoe.optimize._solver.solve",
     "SuperquantileLimit": "bpoe.optimize._limits",
     "UnboundedError": "bpoe.optimize._solution",
     "bpoe_gradient": "bpoe._sensitivities",

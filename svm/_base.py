@@ -15,7 +15,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bpoe._frames import is_lazy
-from bpoe.optimize._matrix import Floats, Indices
+from bpoe.optimize._solver.matrix import Floats, Indices
 from svm import _inputs, _one_vs_one
 from svm._dataset import Dataset, Pair
 from svm._dual import Kernel, KernelTraining
@@ -130,7 +130,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
 
     def _lazily(self, method: str, X: Any) -> Any:
         """The method on each block of a dask array, by a copy that a later fit does not change."""
-        from bpoe.optimize._chunked_rows import header
+        from bpoe.optimize._solver.chunked_rows import header
         from svm._chunked import by_blocks
 
         check_is_fitted(self, "intercept_")
@@ -178,7 +178,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
 
     def _dataset(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
         if is_lazy(X):
-            from bpoe.optimize._chunked_rows import header
+            from bpoe.optimize._solver.chunked_rows import header
             from svm._chunked import ChunkedDataset
 
             data = ChunkedDataset.of_chunks(X, y, sample_weight, self.class_weight, self.kernel)

@@ -11,8 +11,8 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe.optimize._chunked_rows import ChunkedRows, beside, whole_rows
-from bpoe.optimize._matrix import Indices
+from bpoe.optimize._solver.chunked_rows import ChunkedRows, beside, whole_rows
+from bpoe.optimize._solver.matrix import Indices
 from svm import _inputs
 from svm._dataset import Dataset, Pair
 from svm._dual import Kernel

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bpoe.optimize._blas import single_threaded_blas
-from bpoe.optimize._matrix import Floats, Indices, Matrix
-from bpoe.optimize._rows import Rows
+from bpoe.optimize._solver.blas import single_threaded_blas
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
+from bpoe.optimize._solver.rows import Rows
 from svm import _inputs, _one_vs_one
 from svm._dual import Kernel, kernel_ends, linear_ends
 from svm._ends import Ends

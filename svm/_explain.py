@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.svm import SVC
 
-from bpoe.optimize._matrix import Floats, dense
+from bpoe.optimize._solver.matrix import Floats, dense
 from svm import _inputs
 from svm._reading import Reading, is_libsvm
 

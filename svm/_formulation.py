@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._problem import Hinge, Problem
-from bpoe.optimize._rows import Rows
-from bpoe.optimize._solve import Warm, solve
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.problem import Hinge, Problem
+from bpoe.optimize._solver.rows import Rows
+from bpoe.optimize._solver.solve import Warm, solve
 from svm._training import Plane, Training
 
 _NEAR_ZERO = 1e-4  # a margin, in typical spreads, below which its gap is absolute

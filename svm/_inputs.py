@@ -11,7 +11,7 @@ from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from bpoe.optimize._matrix import Floats, Indices, Matrix, is_dense
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, is_dense
 
 MATRIX = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 """How scikit-learn's validation is to convert X."""

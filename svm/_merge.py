@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._jit import jit
-from bpoe.optimize._matrix import Floats, Indices, Mask, Matrix, storage
-from bpoe.optimize._row_kernels import fingerprints
+from bpoe.optimize._solver.matrix import Floats, Indices, Mask, Matrix, storage
+from bpoe.optimize._solver.row_kernels import fingerprints
 
 _PROBED = 4000  # with twice as many rows, merging is worth its copy only if these have repeats
 _REPEATS = 0.02

@@ -7,12 +7,12 @@ from sklearn.utils import check_random_state
 
 import bpoe
 from bpoe.optimize._arguments import read_number
-from bpoe.optimize._blas import single_threaded_blas
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._problem import relative_gap
-from bpoe.optimize._rows import Rows
 from bpoe.optimize._scenarios import read_scenarios
 from bpoe.optimize._solution import Solution
+from bpoe.optimize._solver.blas import single_threaded_blas
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.problem import relative_gap
+from bpoe.optimize._solver.rows import Rows
 from svm import _inputs
 from svm._ends import Ends
 from svm._fit_enu import fit_enu

@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats, Indices
+from bpoe.optimize._solver.matrix import Floats, Indices
 
 
 def sides(n_classes: int) -> list[tuple[int, int]]:

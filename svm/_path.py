@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bpoe.optimize._matrix import Floats
+from bpoe.optimize._solver.matrix import Floats
 from svm import _inputs
 from svm._base import BaseSVM, Solved
 from svm._dataset import Dataset

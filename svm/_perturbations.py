@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from bpoe.optimize._problem import norm_gradient
+from bpoe.optimize._solver.problem import norm_gradient
 from svm._explain import threshold_of
 from svm._reading import Reading, is_linear, norm_order, normal
 

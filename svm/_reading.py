@@ -9,8 +9,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, NuSVC
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from bpoe.optimize._matrix import Floats, dense
-from bpoe.optimize._problem import vector_norm
+from bpoe.optimize._solver.matrix import Floats, dense
+from bpoe.optimize._solver.problem import vector_norm
 from svm import _inputs
 
 

@@ -11,7 +11,7 @@ constants were chosen on public data, standardised.
 import numpy as np
 from scipy.linalg import cholesky, lapack
 
-from bpoe.optimize._matrix import Floats, Indices, Matrix, storage
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
 from svm._stream_kernels import TALLY, Stream, visit
 
 _WIDEST_FULL = 512  # beyond this many columns only the curvature's diagonal is kept

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from bpoe._jit import jit_sums, jitable_sums
 from bpoe._kernels.intrinsics import prefetch
-from bpoe.optimize._matrix import Floats, Indices
-from bpoe.optimize._row_kernels import _extent
+from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe.optimize._solver.row_kernels import _extent
 
 _LOOK_AHEAD = 8  # rows
 _BATCH_SHARE = 0.004  # of the rows seen so far

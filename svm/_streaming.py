@@ -10,9 +10,9 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bpoe.optimize._blas import single_threaded_blas
-from bpoe.optimize._matrix import Floats, Indices, Matrix, storage
-from bpoe.optimize._problem import vector_norm
+from bpoe.optimize._solver.blas import single_threaded_blas
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
+from bpoe.optimize._solver.problem import vector_norm
 from svm import _inputs, _one_vs_one
 from svm._base import per_pair
 from svm._dataset import Dataset

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from scipy.linalg.blas import dnrm2
 
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._problem import dual_order, vector_norm
-from bpoe.optimize._rows import Rows
-from bpoe.optimize._solve import Warm
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.problem import dual_order, vector_norm
+from bpoe.optimize._solver.rows import Rows
+from bpoe.optimize._solver.solve import Warm
 
 if TYPE_CHECKING:
     from svm._formulation import Formulation

@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 
 from bpoe import superquantile
-from bpoe.optimize._problem import dual_order
+from bpoe.optimize._solver.problem import dual_order
 from svm import _inputs
 from svm._explain import Explanation, explained, weighed
 from svm._reading import Reading, is_libsvm, is_linear, norm_order

@@ -13,7 +13,7 @@ from benchmarks import _labelled as sets
 from benchmarks._labelled import Labelled
 from benchmarks.peers import kernel_svc
 from benchmarks.problem import Problem, relative_error
-from bpoe.optimize._matrix import dense, is_dense
+from bpoe.optimize._solver.matrix import dense, is_dense
 from svm._dual import Kernel
 
 ROUGH = 1e-4

@@ -7,7 +7,7 @@ import numpy as np
 from bpoe._frames import is_frame
 from bpoe._labels import Labels, aligned, labels_of
 from bpoe._numbers import as_numbers
-from bpoe.optimize._matrix import Floats
+from bpoe.optimize._solver.matrix import Floats
 
 
 def read_number(name: str, value: Any) -> float:

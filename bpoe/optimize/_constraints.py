@@ -8,9 +8,9 @@ from scipy.optimize import Bounds, LinearConstraint
 from bpoe._frames import is_frame
 from bpoe._numbers import as_numbers
 from bpoe.optimize._arguments import Names, read_number
-from bpoe.optimize._matrix import Floats
 from bpoe.optimize._region import Region
 from bpoe.optimize._solution import InfeasibleError
+from bpoe.optimize._solver.matrix import Floats
 
 
 def read_region(budget: Any, bounds: Any, constraints: Any, width: int, labels: Names) -> Region:

@@ -14,11 +14,11 @@ from bpoe.optimize._constraints import one_or_many, read_region
 from bpoe.optimize._docs import documented
 from bpoe.optimize._least_risk import RiskProblem
 from bpoe.optimize._limits import BpoeLimit, SuperquantileLimit
-from bpoe.optimize._matrix import Floats
 from bpoe.optimize._report import report
 from bpoe.optimize._risk import Risk
 from bpoe.optimize._scenarios import Scenarios, read_scenarios
 from bpoe.optimize._solution import InfeasibleError, Solution
+from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._units import Optimum
 
 Limit = SuperquantileLimit | BpoeLimit

@@ -11,7 +11,6 @@ from bpoe.optimize._arguments import read_probability
 from bpoe.optimize._constraints import read_region
 from bpoe.optimize._docs import documented
 from bpoe.optimize._least_risk import RiskProblem
-from bpoe.optimize._matrix import Floats
 from bpoe.optimize._region import Region
 from bpoe.optimize._report import report_superquantile
 from bpoe.optimize._risk import Risk
@@ -19,7 +18,8 @@ from bpoe.optimize._risk_program import Start
 from bpoe.optimize._scenarios import read_scenarios
 from bpoe.optimize._shortlist import Shortlist
 from bpoe.optimize._solution import Solution, UnboundedError
-from bpoe.optimize._solve import Warm
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.solve import Warm
 from bpoe.optimize._units import Optimum, first_guess
 
 _QUIET_SECONDS = 2.0

@@ -10,13 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from bpoe.optimize._least_risk import RiskProblem
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._problem import Hinge, Problem
 from bpoe.optimize._proof import proved
 from bpoe.optimize._region import Marginals, Region
 from bpoe.optimize._risk import Risk
 from bpoe.optimize._scenarios import Scenarios
 from bpoe.optimize._solution import NotAttainedError
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.problem import Hinge, Problem
 from bpoe.optimize._units import BOX, Optimum, first_guess, widen
 
 _TYPICAL = 0.05  # the bPOE at which the solver's objective is 1

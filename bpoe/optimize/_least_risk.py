@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats
 from bpoe.optimize._region import Region
 from bpoe.optimize._risk import Risk
 from bpoe.optimize._risk_program import RiskProgram, Start
 from bpoe.optimize._riskless import riskless_optimum
 from bpoe.optimize._solution import InfeasibleError, UnboundedError
-from bpoe.optimize._solve import SolverError
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.solve import SolverError
 from bpoe.optimize._units import BOX, Optimum, first_guess, widen
 
 _PRICES = (1e2, 1e5, 1e8)  # of breaking the limits; the first above their multipliers is exact

@@ -1,8 +1,8 @@
 """A solve that either proves its answer or fails."""
 
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._problem import Problem
-from bpoe.optimize._solve import Result, SolverError, Warm, solve
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.problem import Problem
+from bpoe.optimize._solver.solve import Result, SolverError, Warm, solve
 
 _GAP = 5e-9  # leaves room for rounding when the value is computed again from x
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.optimize import linprog
 
-from bpoe.optimize._matrix import Floats, Mask
 from bpoe.optimize._solution import InfeasibleError
-from bpoe.optimize._solve import SolverError
+from bpoe.optimize._solver.matrix import Floats, Mask
+from bpoe.optimize._solver.solve import SolverError
 
 _ROUNDING = 1e-12
 _HIGHS_INFEASIBLE = 2

@@ -6,10 +6,10 @@ import numpy as np
 
 from bpoe._measures import tail
 from bpoe.optimize._arguments import Names
-from bpoe.optimize._problem import relative_gap
 from bpoe.optimize._region import Region
 from bpoe.optimize._scenarios import Scenarios
 from bpoe.optimize._solution import Multipliers, Solution
+from bpoe.optimize._solver.problem import relative_gap
 from bpoe.optimize._units import Optimum
 
 

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats, Mask
-from bpoe.optimize._model import Shares
-from bpoe.optimize._rows import Rows
 from bpoe.optimize._scenarios import Scenarios
+from bpoe.optimize._solver.matrix import Floats, Mask
+from bpoe.optimize._solver.model import Shares
+from bpoe.optimize._solver.rows import Rows
 
 _HARD_CAP = 2.0  # no scenario's multiplier reaches it, as together they sum to 1
 _LEAST_SCALE = 1e-5  # of the linear part

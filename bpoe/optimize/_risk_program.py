@@ -11,13 +11,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._problem import Hinge, Problem
 from bpoe.optimize._proof import proved
 from bpoe.optimize._region import Region
 from bpoe.optimize._risk import Risk
-from bpoe.optimize._rows import Rows
-from bpoe.optimize._solve import Warm
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.problem import Hinge, Problem
+from bpoe.optimize._solver.rows import Rows
+from bpoe.optimize._solver.solve import Warm
 from bpoe.optimize._units import BOX, Optimum
 
 _NOISE = 1e-16

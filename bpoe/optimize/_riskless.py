@@ -12,11 +12,11 @@ from itertools import compress
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats, Mask
 from bpoe.optimize._region import Region
 from bpoe.optimize._risk import Risk
 from bpoe.optimize._risk_program import RiskProgram, Start
 from bpoe.optimize._solution import InfeasibleError
+from bpoe.optimize._solver.matrix import Floats, Mask
 from bpoe.optimize._units import Optimum, is_inside
 
 _FEW_ROWS = 500  # so few on the kink are no trouble

@@ -11,8 +11,8 @@ from bpoe._inputs import weight_scale
 from bpoe._labels import labels_of
 from bpoe._numbers import as_numbers
 from bpoe.optimize._arguments import Names, read_vector
-from bpoe.optimize._matrix import Floats, Matrix
-from bpoe.optimize._rows import Rows
+from bpoe.optimize._solver.matrix import Floats, Matrix
+from bpoe.optimize._solver.rows import Rows
 
 _ROUNDING = 1e-13
 
@@ -77,7 +77,7 @@ def read_scenarios(
     """Check and measure the arguments, in one pass. A C-ordered float64 table is not copied."""
     kind = Rows
     if is_lazy(losses):
-        from bpoe.optimize._chunked_rows import ChunkedRows, beside, header, whole_rows
+        from bpoe.optimize._solver.chunked_rows import ChunkedRows, beside, header, whole_rows
 
         sample_weight = beside(losses, "sample_weight", sample_weight)
         offset = beside(losses, "offset", offset)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from bpoe.optimize._least_risk import RiskProblem
-from bpoe.optimize._matrix import Floats, Mask
 from bpoe.optimize._region import Region
 from bpoe.optimize._risk import Risk
 from bpoe.optimize._risk_program import Start
+from bpoe.optimize._solver.matrix import Floats, Mask
 from bpoe.optimize._units import Optimum
 
 _LOOKAHEAD = 4  # points

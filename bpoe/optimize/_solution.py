@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bpoe._tail import Tail
-from bpoe.optimize._matrix import Floats
+from bpoe.optimize._solver.matrix import Floats
 
 
 class NoSolutionError(ValueError):

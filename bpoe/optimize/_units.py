@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats
 from bpoe.optimize._region import Marginals, Region
 from bpoe.optimize._risk import Risk
-from bpoe.optimize._solve import Result, SolverError
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.solve import Result, SolverError
 
 BOX = 100.0
 _MOST_BOXES = 20

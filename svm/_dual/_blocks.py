@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats, Indices
+from bpoe.optimize._solver.matrix import Floats, Indices
 from svm._dual._face import finish
 from svm._dual._smo import pair_steps, single_steps
 from svm._dual._state import Box, State

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats
+from bpoe.optimize._solver.matrix import Floats
 from svm._dual._form import Form
 from svm._dual._space import LinearSpace
 from svm._dual._state import State

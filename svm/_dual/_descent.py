@@ -5,7 +5,7 @@ from math import sqrt
 import numpy as np
 
 from bpoe._jit import jit_sums
-from bpoe.optimize._matrix import Floats, Indices, storage
+from bpoe.optimize._solver.matrix import Floats, Indices, storage
 from svm._dual._space import LinearSpace
 from svm._dual._state import State
 from svm._dual._steering import Spring, Steering

@@ -10,8 +10,8 @@ from sklearn.utils import assert_all_finite, gen_batches
 from sklearn.utils.extmath import row_norms
 
 from bpoe._threads import thread_map
-from bpoe.optimize._blas import single_threaded_blas
-from bpoe.optimize._matrix import Floats, Indices, Matrix, dense, is_dense
+from bpoe.optimize._solver.blas import single_threaded_blas
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense
 from svm import _inputs
 from svm._dual._points import Points, evaluate
 from svm._dual._tiles import Formula

@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from bpoe._threads import thread_count, thread_map
-from bpoe.optimize._blas import single_threaded_blas
-from bpoe.optimize._matrix import Floats, Indices, Matrix, dense, is_dense, storage
+from bpoe.optimize._solver.blas import single_threaded_blas
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense, storage
 from svm._dual import _tiles
 from svm._dual._tiles import Formula
 

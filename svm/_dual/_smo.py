@@ -7,7 +7,7 @@ adds `stiffness` times the product of two rows' signs to their inner product.
 import numpy as np
 
 from bpoe._jit import jit, jitable
-from bpoe.optimize._matrix import Floats
+from bpoe.optimize._solver.matrix import Floats
 
 _INDEX_BITS = (1 << 16) - 1
 _FLAT = 1e-14  # the least curvature, over the rows' mean square

@@ -4,8 +4,8 @@ from math import sqrt
 
 import numpy as np
 
-from bpoe.optimize._matrix import is_dense
-from bpoe.optimize._problem import relative_gap
+from bpoe.optimize._solver.matrix import is_dense
+from bpoe.optimize._solver.problem import relative_gap
 from svm._dual import _certificate
 from svm._dual._blocks import solve_block
 from svm._dual._descent import descend

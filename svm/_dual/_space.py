@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import lapack
 from sklearn.utils.extmath import row_norms
 
-from bpoe.optimize._matrix import Floats, Indices, Matrix, dense, is_dense, storage
-from bpoe.optimize._row_kernels import add_rows, fingerprints, multiply
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense, storage
+from bpoe.optimize._solver.row_kernels import add_rows, fingerprints, multiply
 from svm._dual._kernel import Kernel, not_psd, numbers
 from svm._dual._points import Points, evaluate
 from svm._dual._tiles import Formula

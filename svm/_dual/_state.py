@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats, Indices, Mask
+from bpoe.optimize._solver.matrix import Floats, Indices, Mask
 from svm._dual._space import Space
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from bpoe._jit import jit_sums, jitable_sums
-from bpoe.optimize._matrix import Floats, Indices
+from bpoe.optimize._solver.matrix import Floats, Indices
 
 HEIGHT, _WIDTH = 96, 256
 _SPARSE_WIDTH = 256

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe.optimize._matrix import Floats, Matrix, is_dense
-from bpoe.optimize._rows import Rows
+from bpoe.optimize._solver.matrix import Floats, Matrix, is_dense
+from bpoe.optimize._solver.rows import Rows
 from svm._dual._form import form_of
 from svm._dual._kernel import Kernel
 from svm._dual._points import shifted

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats
+from bpoe.optimize._solver.matrix import Floats
 from svm._ends import Ends
 from svm._non_convex.dca import best_descent, descend
 from svm._non_convex.objectives import LeastBpoe, LeastSuperquantile

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from bpoe.optimize._matrix import Floats, Mask
+from bpoe.optimize._solver.matrix import Floats, Mask
 from svm._formulation import Tangent
 from svm._training import Plane, Training
 

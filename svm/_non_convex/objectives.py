@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats
+from bpoe.optimize._solver.matrix import Floats
 from svm._ends import Ends
 from svm._formulation import Tangent, least_bpoe, least_superquantile
 from svm._non_convex.span import Span, WideSpan

@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from bpoe.optimize._matrix import Floats, Indices
+from bpoe.optimize._solver.matrix import Floats, Indices
 from svm._non_convex.dca import descend, is_better
 from svm._non_convex.objectives import LeastSuperquantile, Objective
 from svm._training import Plane, Training

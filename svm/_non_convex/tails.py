@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._jit import jit_sums
-from bpoe.optimize._matrix import Floats, Indices, Matrix
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
 from svm._training import Training
 
 _THINNEST = 1e-14  # a tail of no weight is the worst row

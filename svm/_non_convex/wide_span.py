@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg import lapack, qr, solve_triangular
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
-from bpoe.optimize._matrix import Floats, Indices, Matrix, dense, is_dense, standardized
-from bpoe.optimize._rows import Rows
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense, standardized
+from bpoe.optimize._solver.rows import Rows
 from svm._non_convex.narrow_span import LinearProgram, Span
 from svm._training import Plane, Training
 

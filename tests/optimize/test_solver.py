@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.optimize import linprog
 
-from bpoe.optimize import _step
-from bpoe.optimize._problem import Hinge, Problem, dual_order
-from bpoe.optimize._rows import Rows
-from bpoe.optimize._solve import solve
+from bpoe.optimize._solver import step as _step
+from bpoe.optimize._solver.problem import Hinge, Problem, dual_order
+from bpoe.optimize._solver.rows import Rows
+from bpoe.optimize._solver.solve import solve
 
 WIDTH = 4
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from bpoe._jit import jit, jit_sums
 
 if TYPE_CHECKING:
-    from bpoe.optimize._matrix import Floats, Indices
+    from bpoe.optimize._solver.matrix import Floats, Indices
 
 _LEAST_LEVERAGE = 0.3
 _CACHED_ROWS = 64

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpoe.optimize._conic import BOLDNESS, conic_guess
-from bpoe.optimize._matrix import Floats, dense
-from bpoe.optimize._problem import dual_order, vector_norm
-from bpoe.optimize._program import Cone, Point, Program
-from bpoe.optimize._vertex import simplex
+from bpoe.optimize._solver.conic import BOLDNESS, conic_guess
+from bpoe.optimize._solver.matrix import Floats, dense
+from bpoe.optimize._solver.problem import dual_order, vector_norm
+from bpoe.optimize._solver.program import Cone, Point, Program
+from bpoe.optimize._solver.vertex import simplex
 
 _ELLIPSOIDS = 500
 _FILLED = 0.1  # a matrix with more of its entries stored is as good as dense

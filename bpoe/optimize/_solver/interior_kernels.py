@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe._jit import jit, jit_sums
-from bpoe.optimize import _second_order_cone as cone
-from bpoe.optimize._matrix import Floats, Indices
-from bpoe.optimize._row_kernels import add_rows, multiply
+from bpoe.optimize._solver import second_order_cone as cone
+from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe.optimize._solver.row_kernels import add_rows, multiply
 
 _REGULARIZATION = 1e-14
 

@@ -6,8 +6,8 @@ import clarabel
 import numpy as np
 from scipy import sparse
 
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._program import Cone, Guess, Point, Program
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.program import Cone, Guess, Point, Program
 
 BOLDNESS = (0.95, 0.7)
 """Step lengths, in the order to try them."""

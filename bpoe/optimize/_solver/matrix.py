@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from bpoe._threads import thread_map
-from bpoe.optimize._row_kernels import root_weighted, sparse_gram, standardize
+from bpoe.optimize._solver.row_kernels import root_weighted, sparse_gram, standardize
 
 Floats: TypeAlias = NDArray[Any]  # of float64; numpy's stubs lose that in most arithmetic
 Indices: TypeAlias = NDArray[np.intp]

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bpoe.optimize._blas import single_threaded_blas
-from bpoe.optimize._columns import generate_columns, has_few_columns_in_use
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._problem import Problem
-from bpoe.optimize._search import Result, Search, SolverError, Warm
-from bpoe.optimize._step import Goal
+from bpoe.optimize._solver.blas import single_threaded_blas
+from bpoe.optimize._solver.columns import generate_columns, has_few_columns_in_use
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.problem import Problem
+from bpoe.optimize._solver.search import Result, Search, SolverError, Warm
+from bpoe.optimize._solver.step import Goal
 
 __all__ = ["Result", "SolverError", "Warm", "solve"]
 

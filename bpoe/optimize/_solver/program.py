@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats, Indices, Mask, Matrix
+from bpoe.optimize._solver.matrix import Floats, Indices, Mask, Matrix
 
 
 class Point(NamedTuple):

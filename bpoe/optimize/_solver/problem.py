@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._rows import Rows
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.rows import Rows
 
 
 @dataclass(frozen=True)

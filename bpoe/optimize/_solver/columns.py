@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import linprog
 
-from bpoe.optimize._matrix import Floats, Indices, Mask
-from bpoe.optimize._problem import Problem
-from bpoe.optimize._rows import Draw
-from bpoe.optimize._search import Result, Search, Warm
-from bpoe.optimize._step import Goal
+from bpoe.optimize._solver.matrix import Floats, Indices, Mask
+from bpoe.optimize._solver.problem import Problem
+from bpoe.optimize._solver.rows import Draw
+from bpoe.optimize._solver.search import Result, Search, Warm
+from bpoe.optimize._solver.step import Goal
 
 _FIRST_COLUMNS = 64
 _ROUGH_GAP = 3e-3  # while many columns are missing, an exact solution would be wasted

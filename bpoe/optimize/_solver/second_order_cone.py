@@ -7,7 +7,7 @@ is given by an axis and a factor.
 import numpy as np
 
 from bpoe._jit import jit
-from bpoe.optimize._matrix import Floats
+from bpoe.optimize._solver.matrix import Floats
 
 
 @jit

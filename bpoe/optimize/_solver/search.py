@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe.optimize._certificate import FEASIBLE
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._model import Frame, Model, Shares
-from bpoe.optimize._problem import Problem, relative_gap
-from bpoe.optimize._program import Point
-from bpoe.optimize._rows import Draw, Scan
-from bpoe.optimize._step import ON_FLOOR, Goal, Start, Step, loose_start, solve_model
+from bpoe.optimize._solver.certificate import FEASIBLE
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.model import Frame, Model, Shares
+from bpoe.optimize._solver.problem import Problem, relative_gap
+from bpoe.optimize._solver.program import Point
+from bpoe.optimize._solver.rows import Draw, Scan
+from bpoe.optimize._solver.step import ON_FLOOR, Goal, Start, Step, loose_start, solve_model
 
 _ROUNDS_UNDER_CEILING = 3
 _WARM_GAP = 30.0  # a warm start joins the central path at this many times its expected error

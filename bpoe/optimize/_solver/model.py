@@ -11,10 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats, Indices, Mask, Matrix, diagonal, stack, standardized
-from bpoe.optimize._problem import Hinge, Problem
-from bpoe.optimize._program import Cone, Point, Program
-from bpoe.optimize._rows import Scan
+from bpoe.optimize._solver.matrix import (
+    Floats,
+    Indices,
+    Mask,
+    Matrix,
+    diagonal,
+    stack,
+    standardized,
+)
+from bpoe.optimize._solver.problem import Hinge, Problem
+from bpoe.optimize._solver.program import Cone, Point, Program
+from bpoe.optimize._solver.rows import Scan
 
 
 class Shares(NamedTuple):

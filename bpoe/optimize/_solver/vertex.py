@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from bpoe.optimize._matrix import Floats, Mask, diagonal, is_dense, stack
-from bpoe.optimize._program import Point, Program, affine
+from bpoe.optimize._solver.matrix import Floats, Mask, diagonal, is_dense, stack
+from bpoe.optimize._solver.program import Point, Program, affine
 
 _OPTIONS = {
     "primal_feasibility_tolerance": 1e-10,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._problem import dual_order, vector_norm
-from bpoe.optimize._program import Point, Program, affine
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.problem import dual_order, vector_norm
+from bpoe.optimize._solver.program import Point, Program, affine
 
 FEASIBLE = 1e-11
 """The largest violation of a constraint, relative to the variables, that counts as rounding."""

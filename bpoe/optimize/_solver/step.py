@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe.optimize._certificate import is_feasible, lower_bound
-from bpoe.optimize._conic import BOLDNESS, conic_guess
-from bpoe.optimize._interior import InteriorPoint
-from bpoe.optimize._matrix import Floats
-from bpoe.optimize._model import Model
-from bpoe.optimize._polish import polish
-from bpoe.optimize._program import Guess, Point, Program
-from bpoe.optimize._vertex import simplex
-from bpoe.optimize._wide import wide_points
+from bpoe.optimize._solver.certificate import is_feasible, lower_bound
+from bpoe.optimize._solver.conic import BOLDNESS, conic_guess
+from bpoe.optimize._solver.interior import InteriorPoint
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.model import Model
+from bpoe.optimize._solver.polish import polish
+from bpoe.optimize._solver.program import Guess, Point, Program
+from bpoe.optimize._solver.vertex import simplex
+from bpoe.optimize._solver.wide import wide_points
 
 ON_FLOOR = 1e-14
 """An objective this near its floor is on it."""

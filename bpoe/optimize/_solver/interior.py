@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from bpoe.optimize import _interior_kernels as kernels
-from bpoe.optimize import _second_order_cone as cone
-from bpoe.optimize._matrix import Floats, gram, storage
-from bpoe.optimize._program import Guess, Point, Program, affine
+from bpoe.optimize._solver import interior_kernels as kernels
+from bpoe.optimize._solver import second_order_cone as cone
+from bpoe.optimize._solver.matrix import Floats, gram, storage
+from bpoe.optimize._solver.program import Guess, Point, Program, affine
 
 _MAX_STEPS = 200
 _PATIENCE = 20  # steps in which the gap must halve

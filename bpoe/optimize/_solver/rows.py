@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._threads import thread_map
-from bpoe.optimize import _row_kernels as kernels
-from bpoe.optimize._matrix import (
+from bpoe.optimize._solver import row_kernels as kernels
+from bpoe.optimize._solver.matrix import (
     Floats,
     Indices,
     Mask,

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from bpoe._lazy_inputs import is_lazy_table, lazy_array
 from bpoe._numbers import as_numbers
-from bpoe.optimize._matrix import Floats, Indices, Mask, Matrix
-from bpoe.optimize._rows import Draw, Rows, Sample, Scan, bulk, column_sums
+from bpoe.optimize._solver.matrix import Floats, Indices, Mask, Matrix
+from bpoe.optimize._solver.rows import Draw, Rows, Sample, Scan, bulk, column_sums
 
 _LEAST_DRAWN = 32  # from each chunk
 _MOST_GATHERED = 1 << 25  # entries
