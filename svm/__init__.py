@@ -4,22 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from svm import bounds
-from svm._csvm import CSVM
-from svm._ecsvm import ECSVM
-from svm._ecsvm_cv import ECSVMCV
-from svm._eigenmap import KernelEigenmap
-from svm._enusvm import ENuSVM
-from svm._equivalent import equivalent
-from svm._explain import Explanation, explain
-from svm._hard_margin import HardMarginSVM
-from svm._normalized_bpoe import minimize_normalized_bpoe
-from svm._nusvm import NuSVM
-from svm._path import path
-from svm._perturbations import perturbations
-from svm._range import ParameterRange, parameter_range
-from svm._reading import normalized_losses
-from svm._soft_margin import SoftMarginSVM
-from svm._streaming import StreamingECSVM
+from svm._estimators.csvm import CSVM
+from svm._estimators.ecsvm import ECSVM
+from svm._estimators.ecsvm_cv import ECSVMCV
+from svm._estimators.eigenmap import KernelEigenmap
+from svm._estimators.enusvm import ENuSVM
+from svm._estimators.hard_margin import HardMarginSVM
+from svm._estimators.nusvm import NuSVM
+from svm._estimators.path import path
+from svm._estimators.range import ParameterRange, parameter_range
+from svm._estimators.soft_margin import SoftMarginSVM
+from svm._estimators.streaming import StreamingECSVM
+from svm._problems.normalized_bpoe import minimize_normalized_bpoe
+from svm._reading.equivalent import equivalent
+from svm._reading.explain import Explanation, explain
+from svm._reading.losses import normalized_losses
+from svm._reading.perturbations import perturbations
 
 __all__ = [
     "CSVM",

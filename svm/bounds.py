@@ -11,9 +11,9 @@ from sklearn.utils.extmath import row_norms
 from bpoe import superquantile
 from bpoe.optimize._solver.problem import dual_order
 from svm import _inputs
-from svm._explain import Explanation, explained, weighed
-from svm._reading import Reading, is_libsvm, is_linear, norm_order
-from svm._soft_margin import SoftMarginSVM
+from svm._estimators.soft_margin import SoftMarginSVM
+from svm._reading.explain import Explanation, explained, weighed
+from svm._reading.losses import Reading, is_libsvm, is_linear, norm_order
 
 __all__ = ["bpoe_bound", "error_bound"]
 

@@ -11,8 +11,8 @@ from bpoe.optimize._solver.matrix import Floats, dense
 from bpoe.plot import tail
 from bpoe.plot._canvas import BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
 from svm import _inputs
-from svm._explain import explained, margin_level, weighed
-from svm._reading import Reading, is_linear, normal
+from svm._reading.explain import explained, margin_level, weighed
+from svm._reading.losses import Reading, is_linear, normal
 
 __all__ = ["boundary", "losses", "path"]
 

@@ -13,7 +13,7 @@ from math import inf, sqrt
 from typing import ClassVar
 
 from svm._dual._space import Space
-from svm._formulation import Formulation
+from svm._problems.formulation import Formulation
 
 _EXACT = 1e-13  # a constraint that holds to this share holds but for rounding
 

@@ -13,8 +13,8 @@ from svm._dual._form import Form
 from svm._dual._space import LinearSpace, Space
 from svm._dual._state import Box, State
 from svm._dual._steering import Steering
-from svm._formulation import Formulation
-from svm._training import Plane
+from svm._problems.formulation import Formulation
+from svm._problems.training import Plane
 
 _IDLE_ROUNDS = 8  # with nothing but rounding error to mend
 _NEAR_PATH = 0.05

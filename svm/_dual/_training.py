@@ -14,10 +14,10 @@ from svm._dual._kernel import Kernel
 from svm._dual._points import shifted
 from svm._dual._solve import Solver
 from svm._dual._space import KernelSpace, LinearSpace, Space
-from svm._ends import Ends
-from svm._formulation import Formulation, Tangent, least_superquantile
 from svm._non_convex.span import Span
-from svm._training import Plane, Training
+from svm._problems.ends import Ends
+from svm._problems.formulation import Formulation, Tangent, least_superquantile
+from svm._problems.training import Plane, Training
 
 _AUTO_MARGIN = 0.7  # times the standard error of the rows' mean in the kernel's space
 _OVERLAP = "the classes overlap in the kernel's space, and the parameter is outside that range"

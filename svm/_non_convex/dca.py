@@ -13,7 +13,7 @@ import numpy as np
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import norm_gradient
 from svm._non_convex.objectives import Objective
-from svm._training import Plane
+from svm._problems.training import Plane
 
 _STALLED = 1e-11  # a smaller relative gain is rounding
 _NOISE = 1e-13  # and so is the sign of a smaller coefficient of a unit normal

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from bpoe.optimize._solver.matrix import Floats
-from svm._ends import Ends
 from svm._non_convex.dca import best_descent, descend
 from svm._non_convex.objectives import LeastBpoe, LeastSuperquantile
 from svm._non_convex.proof import check_search, proved
 from svm._non_convex.screen import Screen
-from svm._training import ROUNDING, Plane
+from svm._problems.ends import Ends
+from svm._problems.training import ROUNDING, Plane
 
 _TRACE = 1e-13  # of the fit at C = 0: too little to move the objective, enough to classify
 

@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from bpoe.optimize._solver.matrix import Floats, Mask
-from svm._formulation import Tangent
-from svm._training import Plane, Training
+from svm._problems.formulation import Tangent
+from svm._problems.training import Plane, Training
 
 LinearProgram: TypeAlias = Callable[[Training, Plane | None, Tangent], Plane | None]
 """Solves a problem with a tangent in place of the norm, from a plane if one is given."""

@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 
 from bpoe.optimize._solver.matrix import Floats
-from svm._ends import Ends
-from svm._formulation import Tangent, least_bpoe, least_superquantile
 from svm._non_convex.span import Span, WideSpan
-from svm._training import ROUNDING, Plane, Training
+from svm._problems.ends import Ends
+from svm._problems.formulation import Tangent, least_bpoe, least_superquantile
+from svm._problems.training import ROUNDING, Plane, Training
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 from bpoe.optimize._solver.matrix import Floats, Indices
 from svm._non_convex.dca import descend, is_better
 from svm._non_convex.objectives import LeastSuperquantile, Objective
-from svm._training import Plane, Training
+from svm._problems.training import Plane, Training
 
 MOST_L1_FEATURES = 16
 _CHEAP_PROGRAMS = 40  # "auto" proves the optimum when it takes no more small programs than this

@@ -13,7 +13,7 @@ import numpy as np
 from bpoe.optimize._solver.matrix import Floats, Indices
 from svm._non_convex.span import Span, WideSpan
 from svm._non_convex.tails import Tails
-from svm._training import Plane, Training
+from svm._problems.training import Plane, Training
 
 
 class _Round(NamedTuple):

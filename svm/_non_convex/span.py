@@ -6,7 +6,7 @@ Normals, points and slopes come singly, or as the rows of a matrix.
 
 from svm._non_convex.narrow_span import Span
 from svm._non_convex.wide_span import WideSpan
-from svm._training import Training
+from svm._problems.training import Training
 
 
 def span_of(training: Training) -> Span | WideSpan:

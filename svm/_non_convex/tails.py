@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bpoe._jit import jit_sums
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
-from svm._training import Training
+from svm._problems.training import Training
 
 _THINNEST = 1e-14  # a tail of no weight is the worst row
 

@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense, standardized
 from bpoe.optimize._solver.rows import Rows
 from svm._non_convex.narrow_span import LinearProgram, Span
-from svm._training import Plane, Training
+from svm._problems.training import Plane, Training
 
 _DEPENDENT = 1e-10  # of the longest row; or of its square, where only products of rows are known
 _UNUSED = 1e-9

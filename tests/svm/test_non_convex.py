@@ -15,7 +15,7 @@ from svm import ECSVM, ENuSVM
 from svm._non_convex import dca
 from svm._non_convex.objectives import LeastBpoe, LeastSuperquantile
 from svm._non_convex.span import Span
-from svm._training import Training
+from svm._problems.training import Training
 from tests.svm import checks, oracles
 from tests.svm.checks import fit
 from tests.svm.oracles import BruteForce

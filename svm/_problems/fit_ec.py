@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from svm._ends import Ends
 from svm._non_convex.fits import nonconvex_ec, nonconvex_enu
-from svm._training import Plane, Training, leads
+from svm._problems.ends import Ends
+from svm._problems.training import Plane, Training, leads
 
 
 def fit_ec(ends: Ends, C: float, start: Plane | None = None) -> Plane:

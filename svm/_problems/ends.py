@@ -6,9 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from bpoe.optimize._solver.problem import dual_order, norm_gradient
-from svm._formulation import Tangent, least_bpoe, least_superquantile, least_superquantile_at_limit
 from svm._non_convex.span import Span, WideSpan, span_of
-from svm._training import ROUNDING, Plane, Training
+from svm._problems.formulation import (
+    Tangent,
+    least_bpoe,
+    least_superquantile,
+    least_superquantile_at_limit,
+)
+from svm._problems.training import ROUNDING, Plane, Training
 
 
 class Ends:

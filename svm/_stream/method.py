@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import cholesky, lapack
 
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
-from svm._stream_kernels import TALLY, Stream, visit
+from svm._stream.kernels import TALLY, Stream, visit
 
 _WIDEST_FULL = 512  # beyond this many columns only the curvature's diagonal is kept
 _FULL_DELAY, _DIAGONAL_DELAY = 150, 500

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from bpoe.optimize._solver.matrix import Floats
 from svm import _inputs
-from svm._base import BaseSVM, Solved
-from svm._dataset import Dataset
-from svm._ecsvm import ECSVM, ec_reading
-from svm._ends import Ends
-from svm._fit_ec import fit_ec
-from svm._training import Plane, Training
+from svm._data.dataset import Dataset
+from svm._estimators.base import BaseSVM, Solved
+from svm._estimators.ecsvm import ECSVM, ec_reading
+from svm._problems.ends import Ends
+from svm._problems.fit_ec import fit_ec
+from svm._problems.training import Plane, Training
 
 Fitter: TypeAlias = Callable[[Ends, float, Plane | None], Plane]
 

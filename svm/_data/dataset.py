@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
 from bpoe.optimize._solver.rows import Rows
-from svm import _inputs, _one_vs_one
+from svm import _inputs
+from svm._data import one_vs_one
 from svm._dual import Kernel, kernel_ends, linear_ends
-from svm._ends import Ends
 from svm._merge import Merged, merge_rows
+from svm._problems.ends import Ends
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Dataset:
 
     @property
     def sides(self) -> list[tuple[int, int]]:
-        return _one_vs_one.sides(len(self.classes))
+        return one_vs_one.sides(len(self.classes))
 
     @contextmanager
     def pair(self, side: tuple[int, int], options: dict[str, Any]) -> Iterator[Pair]:

@@ -1,9 +1,9 @@
 """Problem (3) over the whole range of nu."""
 
-from svm._ends import Ends
-from svm._formulation import least_superquantile
 from svm._non_convex.fits import nonconvex_enu
-from svm._training import ROUNDING, Plane, Training, leads
+from svm._problems.ends import Ends
+from svm._problems.formulation import least_superquantile
+from svm._problems.training import ROUNDING, Plane, Training, leads
 
 
 def fit_enu(ends: Ends, nu: float, start: Plane | None = None) -> Plane:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from svm import _inputs
-from svm._base import BaseSVM, Fit
-from svm._ends import Ends
-from svm._fit_penalised import Penalised
-from svm._training import Plane
+from svm._estimators.base import BaseSVM, Fit
+from svm._problems.ends import Ends
+from svm._problems.fit_penalised import Penalised
+from svm._problems.training import Plane
 
 
 @dataclass(repr=False, eq=False)

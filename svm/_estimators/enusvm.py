@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from svm import _inputs
-from svm._auto import auto_nu
-from svm._base import ExtendedSVM, Fit
-from svm._ends import Ends
-from svm._fit_enu import fit_enu
-from svm._training import ROUNDING, Plane, Training
+from svm._estimators.base import ExtendedSVM, Fit
+from svm._problems.auto import auto_nu
+from svm._problems.ends import Ends
+from svm._problems.fit_enu import fit_enu
+from svm._problems.training import ROUNDING, Plane, Training
 
 
 @dataclass(repr=False, eq=False)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from svm import _inputs
-from svm._auto import auto_nu
-from svm._base import BaseSVM, Fit
-from svm._ends import Ends
-from svm._enusvm import checked_nu, nu_reading
-from svm._fit_enu import convex_enu, normalised
-from svm._training import Plane
+from svm._estimators.base import BaseSVM, Fit
+from svm._estimators.enusvm import checked_nu, nu_reading
+from svm._problems.auto import auto_nu
+from svm._problems.ends import Ends
+from svm._problems.fit_enu import convex_enu, normalised
+from svm._problems.training import Plane
 
 
 @dataclass(repr=False, eq=False)

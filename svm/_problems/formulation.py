@@ -13,7 +13,7 @@ from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import Hinge, Problem
 from bpoe.optimize._solver.rows import Rows
 from bpoe.optimize._solver.solve import Warm, solve
-from svm._training import Plane, Training
+from svm._problems.training import Plane, Training
 
 _NEAR_ZERO = 1e-4  # a margin, in typical spreads, below which its gap is absolute
 _HARD_CAP = 2.0  # no multiplier reaches it, as together they sum to 1

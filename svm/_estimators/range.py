@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from svm._base import per_pair
-from svm._ecsvm import ECSVM
-from svm._ends import Ends
+from svm._estimators.base import per_pair
+from svm._estimators.ecsvm import ECSVM
 from svm._non_convex.fits import nonconvex_enu
+from svm._problems.ends import Ends
 
 
 class ParameterRange(NamedTuple):

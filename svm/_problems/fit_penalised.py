@@ -6,10 +6,10 @@ drowns in the other's rounding, so there the optimum is built from the fit at th
 
 from dataclasses import dataclass, replace
 
-from svm._ends import Ends
-from svm._fit_ec import centred
-from svm._formulation import least_penalised
-from svm._training import ROUNDING, Plane
+from svm._problems.ends import Ends
+from svm._problems.fit_ec import centred
+from svm._problems.formulation import least_penalised
+from svm._problems.training import ROUNDING, Plane
 
 _FAINT = 1e-4  # a plane that gains less than this share over w = 0 may be the one at the limit
 

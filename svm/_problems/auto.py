@@ -9,9 +9,9 @@ import warnings
 
 import numpy as np
 
-from svm._ends import Ends
-from svm._fit_ec import completed, fit_ec
-from svm._training import ROUNDING, Plane
+from svm._problems.ends import Ends
+from svm._problems.fit_ec import completed, fit_ec
+from svm._problems.training import ROUNDING, Plane
 
 _DISTURBANCES = 10.0  # on separable classes C passes the hard margin by this many of the first try,
 _MARGINS = 0.05, 4.0  # kept between these multiples of that margin,

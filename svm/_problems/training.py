@@ -13,7 +13,7 @@ from bpoe.optimize._solver.rows import Rows
 from bpoe.optimize._solver.solve import Warm
 
 if TYPE_CHECKING:
-    from svm._formulation import Formulation
+    from svm._problems.formulation import Formulation
 
 ROUNDING = 1e-9
 """A parameter this close to an end of its range, relatively, is at that end."""

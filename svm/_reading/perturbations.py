@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from bpoe.optimize._solver.problem import norm_gradient
-from svm._explain import threshold_of
-from svm._reading import Reading, is_linear, norm_order, normal
+from svm._reading.explain import threshold_of
+from svm._reading.losses import Reading, is_linear, norm_order, normal
 
 
 def perturbations(model: Any, X: ArrayLike, y: ArrayLike) -> Any:

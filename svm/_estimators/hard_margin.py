@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svm._base import BaseSVM, Fit
-from svm._ends import Ends
-from svm._training import Plane
+from svm._estimators.base import BaseSVM, Fit
+from svm._problems.ends import Ends
+from svm._problems.training import Plane
 
 
 @dataclass(repr=False, eq=False)

@@ -16,11 +16,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bpoe._frames import is_lazy
 from bpoe.optimize._solver.matrix import Floats, Indices
-from svm import _inputs, _one_vs_one
-from svm._dataset import Dataset, Pair
+from svm import _inputs
+from svm._data import one_vs_one
+from svm._data.dataset import Dataset, Pair
 from svm._dual import Kernel, KernelTraining
-from svm._ends import Ends
-from svm._training import Plane
+from svm._problems.ends import Ends
+from svm._problems.training import Plane
 
 
 class Fit(NamedTuple):
@@ -113,14 +114,14 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
         scores = self._scores(X)
         if self.decision_function_shape == "ovo" and len(self.classes_) > 2:
             return scores
-        return _one_vs_one.decision(scores, len(self.classes_))
+        return one_vs_one.decision(scores, len(self.classes_))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class on whose side each row lies; of many, the one that wins most pairs."""
         if is_lazy(X):
             return self._lazily("predict", X)
         scores = self._scores(X)
-        return self.classes_[_one_vs_one.winners(scores, len(self.classes_))]
+        return self.classes_[one_vs_one.winners(scores, len(self.classes_))]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -131,7 +132,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
     def _lazily(self, method: str, X: Any) -> Any:
         """The method on each block of a dask array, by a copy that a later fit does not change."""
         from bpoe.optimize._solver.chunked_rows import header
-        from svm._chunked import by_blocks
+        from svm._data.chunked import by_blocks
 
         check_is_fitted(self, "intercept_")
         validate_data(self, header(X), reset=False, skip_check_array=True)
@@ -153,7 +154,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
         def sums(rows: slice, coefficients: Floats) -> Floats:
             return kernel.times(X, self.support_vectors_[rows], coefficients)
 
-        return _one_vs_one.expanded(sums, self._expansion, self.n_support_) + self.intercept_
+        return one_vs_one.expanded(sums, self._expansion, self.n_support_) + self.intercept_
 
     def _options(self) -> dict[str, Any]:
         """The checked keywords, as `Training` takes them."""
@@ -179,7 +180,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
     def _dataset(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
         if is_lazy(X):
             from bpoe.optimize._solver.chunked_rows import header
-            from svm._chunked import ChunkedDataset
+            from svm._data.chunked import ChunkedDataset
 
             data = ChunkedDataset.of_chunks(X, y, sample_weight, self.class_weight, self.kernel)
             validate_data(self, header(X), skip_check_array=True)
@@ -255,7 +256,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
             )
         self.classes_, n_classes = data.classes, len(data.classes)
         self.intercept_ = np.array(intercepts)
-        self.support_, self.dual_coef_ = _one_vs_one.packed(supports, duals, data.labels, n_classes)
+        self.support_, self.dual_coef_ = one_vs_one.packed(supports, duals, data.labels, n_classes)
         self.n_support_ = np.bincount(data.labels[self.support_], minlength=n_classes)
         for name in ("coef_", "gamma_", "support_vectors_", "_expansion"):  # of an earlier kernel
             self.__dict__.pop(name, None)
@@ -263,7 +264,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
             self.coef_ = np.array(normals)
         else:
             self.gamma_, self.support_vectors_ = data.kernel.gamma, data.X[self.support_]
-            self._expansion = _one_vs_one.packed(supports, normals, data.labels, n_classes)[1]
+            self._expansion = one_vs_one.packed(supports, normals, data.labels, n_classes)[1]
         for name in numbers[0]:
             setattr(self, name, per_pair([pair[name] for pair in numbers]))
 

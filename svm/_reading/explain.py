@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 from bpoe.optimize._solver.matrix import Floats, dense
 from svm import _inputs
-from svm._reading import Reading, is_libsvm
+from svm._reading.losses import Reading, is_libsvm
 
 _NEAR_MARGIN = 0.25  # libsvm's margins are inexact, by more than its tolerance on unscaled data
 

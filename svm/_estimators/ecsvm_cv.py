@@ -15,14 +15,14 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from bpoe.optimize._solver.matrix import Floats, Indices
 from svm import _inputs
-from svm._base import ExtendedSVM, Given, per_pair
-from svm._dataset import Dataset
-from svm._ends import Ends
-from svm._fit_ec import fit_ec, fit_ec_or_none
+from svm._data.dataset import Dataset
+from svm._estimators.base import ExtendedSVM, Given, per_pair
+from svm._estimators.path import sweep
+from svm._estimators.range import least_C
 from svm._non_convex.fits import nonconvex_enu
-from svm._path import sweep
-from svm._range import least_C
-from svm._training import Plane
+from svm._problems.ends import Ends
+from svm._problems.fit_ec import fit_ec, fit_ec_or_none
+from svm._problems.training import Plane
 
 _NARROW = 0.8  # the convex part is narrow where nu_min is more than this share of nu_max
 _TIED = 1e-12

@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
 from bpoe.optimize._solver.problem import vector_norm
-from svm import _inputs, _one_vs_one
-from svm._base import per_pair
-from svm._dataset import Dataset
+from svm import _inputs
+from svm._data import one_vs_one
+from svm._data.dataset import Dataset
+from svm._estimators.base import per_pair
 from svm._merge import merge_rows
-from svm._stream import learn, new_stream, recent_objective
-from svm._stream_kernels import Stream
+from svm._stream.kernels import Stream
+from svm._stream.method import learn, new_stream, recent_objective
 
 _FEW_ROWS = 2000
 _LEAST_PASSES, _MOST_PASSES, _LEAST_VISITS = 5, 1000, 200_000
@@ -31,11 +32,11 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
         """Score each row, in the shapes of `ECSVM.decision_function`."""
         scores, count = self._scores(X), len(self.classes_)
         by_pair = count > 2 and self.decision_function_shape == "ovo"
-        return scores if by_pair else _one_vs_one.decision(scores, count)
+        return scores if by_pair else one_vs_one.decision(scores, count)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class that wins most pairs."""
-        winners = _one_vs_one.winners(self._scores(X), len(self.classes_))
+        winners = one_vs_one.winners(self._scores(X), len(self.classes_))
         return self.classes_[winners]
 
     def __sklearn_tags__(self) -> Tags:
@@ -160,7 +161,7 @@ class StreamingECSVM(PairwiseClassifier):
         weight *= _inputs.class_weights(self.class_weight, known, labels, weight)[labels]
         streams = self._resumed(known) if resumes else self._started(known)
         with single_threaded_blas():
-            for stream, side in zip(streams, _one_vs_one.sides(len(known)), strict=True):
+            for stream, side in zip(streams, one_vs_one.sides(len(known)), strict=True):
                 signed = _signed(labels, weight, *side)
                 learn(stream, matrix, signed, np.flatnonzero(signed), **options)
         totals = [stream.tally["weight"][0] for stream in streams]
@@ -198,7 +199,7 @@ class StreamingECSVM(PairwiseClassifier):
 
     def _started(self, classes: NDArray[Any]) -> list[Stream]:
         self.classes_ = classes
-        return [new_stream(self.n_features_in_) for _ in _one_vs_one.sides(len(classes))]
+        return [new_stream(self.n_features_in_) for _ in one_vs_one.sides(len(classes))]
 
     def _resumed(self, classes: NDArray[Any]) -> list[Stream]:
         """The saved state. An array that a load has left read-only is copied."""

@@ -5,13 +5,13 @@ from typing import Any, TypeVar
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from svm._base import BaseSVM
-from svm._csvm import CSVM
-from svm._ecsvm import ECSVM
-from svm._enusvm import ENuSVM
-from svm._hard_margin import HardMarginSVM
-from svm._nusvm import NuSVM
-from svm._soft_margin import SoftMarginSVM
+from svm._estimators.base import BaseSVM
+from svm._estimators.csvm import CSVM
+from svm._estimators.ecsvm import ECSVM
+from svm._estimators.enusvm import ENuSVM
+from svm._estimators.hard_margin import HardMarginSVM
+from svm._estimators.nusvm import NuSVM
+from svm._estimators.soft_margin import SoftMarginSVM
 
 Target = TypeVar("Target", bound=BaseSVM)
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from svm import _inputs
-from svm._auto import constant_with_warning, fit_auto
-from svm._base import ExtendedSVM, Fit
-from svm._ends import Ends
-from svm._fit_ec import fit_ec
-from svm._training import Plane
+from svm._estimators.base import ExtendedSVM, Fit
+from svm._problems.auto import constant_with_warning, fit_auto
+from svm._problems.ends import Ends
+from svm._problems.fit_ec import fit_ec
+from svm._problems.training import Plane
 
 
 @dataclass(repr=False, eq=False)

@@ -1,0 +1,1 @@
+"""The scikit-learn estimators, and the functions that fit them over a range of C."""

@@ -1,0 +1,1 @@
+"""The stochastic subgradient method behind `StreamingECSVM`."""
