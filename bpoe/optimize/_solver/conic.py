@@ -1,11 +1,13 @@
 """A guess by Clarabel: for any p-norm, and as a second opinion where the first method stalls."""
 
 from dataclasses import replace
+from threading import Event
 
 import clarabel
 import numpy as np
 from scipy import sparse
 
+from bpoe.optimize._solver.interrupt import interruptible
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.program import Cone, Guess, Point, Program
 
@@ -66,14 +68,20 @@ def _solve(program: Program, boldness: float) -> Guess | None:
     # Clarabel's tolerances are absolute, so the multipliers are brought to order one.
     unit = float(program.cap.mean())
     quadratic = np.pad(program.quadratic / unit, (0, width - count))
-    solution = clarabel.DefaultSolver(
+    solver = clarabel.DefaultSolver(
         sparse.diags_array(quadratic, format="csc"),
         groups[[0]].toarray()[0] / unit,
         matrix,
         right,
         cones,
         _settings(boldness),
-    ).solve()
+    )
+    is_over = Event()
+    solver.set_termination_callback(lambda _: is_over.is_set())
+    try:
+        solution = interruptible(solver.solve, matrix.size)
+    finally:
+        is_over.set()
     x, slack, y = np.array(solution.x), np.array(solution.s), np.array(solution.z)
     if "Infeasible" in str(solution.status) or not np.isfinite(x).all():
         return None

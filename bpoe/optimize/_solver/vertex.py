@@ -4,10 +4,13 @@ Rows that cannot change sides inside the box are folded away, which leaves about
 variable. The box is magnified to unit size, so HiGHS's tolerances shrink with it.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
+from bpoe.optimize._solver.interrupt import interruptible
 from bpoe.optimize._solver.matrix import Floats, Mask, diagonal, is_dense, stack
 from bpoe.optimize._solver.program import Point, Program, affine
 
@@ -63,7 +66,8 @@ def _solve_dual(local: Program, guess: Point, radius: float) -> Point | None:
     ties = _ties(local, stretch, len(bounds))
     if ties is not None and is_dense(columns):
         ties = ties.toarray()
-    result = linprog(
+    solve = partial(
+        linprog,
         np.append(-gains, np.ones(2 * boxed)),
         A_ub=ties,
         b_ub=None if ties is None else np.zeros(ties.shape[0]),
@@ -73,6 +77,7 @@ def _solve_dual(local: Program, guess: Point, radius: float) -> Point | None:
         method="highs-ds" if boxed else "highs-ipm",
         options={"presolve": not boxed, **_OPTIONS},
     )
+    result = interruptible(solve, columns.size)
     if result.status != 0:
         return None
     beta, lam, nu, _ = np.split(result.x * unit, [rows, rows + len(stretch), len(gains)])
