@@ -14,6 +14,7 @@ from bpoe.optimize._solver.matrix import Floats, Indices, Mask, Matrix, storage
 from bpoe.optimize._solver.row_kernels import fingerprints
 
 _PROBED = 4000  # with twice as many rows, merging is worth its copy only if these have repeats
+_BLOCK = 1 << 16
 _REPEATS = 0.02
 
 
@@ -31,11 +32,16 @@ class Merged(NamedTuple):
         weight = self.weight
         if self.source is not None:
             shares, weight = shares[self.source], weight[self.source] * self.portion
-        has_one = shares != 0
-        has_one &= weight != 0
-        values = shares[has_one]
-        values *= weight[has_one]
-        return np.flatnonzero(has_one), values
+        places = np.int32 if len(shares) < 2**31 else np.intp
+        support = np.empty(np.count_nonzero(shares), places)
+        values, count = np.empty(len(support)), 0
+        for start in range(0, len(shares), _BLOCK):  # so that long data needs no long temporaries
+            products = shares[start : start + _BLOCK] * weight[start : start + _BLOCK]
+            found = np.flatnonzero(products)
+            support[count : count + len(found)] = start + found
+            values[count : count + len(found)] = products[found]
+            count += len(found)
+        return support[:count], values[:count]
 
 
 def merge_rows(X: Matrix, sign: NDArray[np.int8], weight: Floats) -> Merged:
