@@ -16,7 +16,7 @@ def _parser() -> argparse.ArgumentParser:
     add("filters", nargs="*", metavar="TEXT", help="run the rows whose name contains any TEXT")
     add("--quick", action="store_true", help="check errors only, at tiny sizes")
     add("--large", action="store_true", help="add the largest sizes")
-    add("--cap", type=float, default=15, metavar="SECONDS", help="stop a peer then (default: 15)")
+    add("--cap", type=float, default=10, metavar="SECONDS", help="stop a peer then (default: 10)")
     add("--data", type=Path, metavar="DIR", help="add rows for the .npz sets in DIR")
     add(
         "--out",

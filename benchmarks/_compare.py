@@ -6,7 +6,7 @@ from typing import Any
 from benchmarks._timing import Timing, best_time, peak_bytes
 from benchmarks.problem import Problem, Run
 
-BUDGET_SECONDS = 0.5
+BUDGET_SECONDS = 0.3
 
 
 @dataclass(frozen=True)

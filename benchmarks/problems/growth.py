@@ -1,0 +1,105 @@
+"""Every public function and estimator at three sizes: ten times the rows, beside the size before.
+
+The data is heavy-tailed, correlated and unscaled, unlike that of the other rows.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import bpoe
+import svm
+from benchmarks.problem import Problem
+
+_MOST_GROWTH = 15  # ten times the rows, and room for a logarithm and for leaving the cache
+_WIDTH = 13
+
+
+class Table(NamedTuple):
+    X: np.ndarray
+    y: np.ndarray
+
+
+class Pair(NamedTuple):
+    larger: Any
+    smaller: Any
+
+
+def _losses(n: int) -> np.ndarray:
+    return np.random.default_rng(n).standard_t(3, n)
+
+
+def _table(n: int) -> Table:
+    shape, rng = np.random.default_rng(7), np.random.default_rng(n)
+    X = rng.standard_t(4, (n, _WIDTH)) @ (np.eye(_WIDTH) + shape.uniform(0, 0.3, (_WIDTH, _WIDTH)))
+    y = X @ shape.standard_normal(_WIDTH) + 2 * rng.logistic(size=n) > 1
+    return Table(X * shape.uniform(0.5, 3, _WIDTH), y)
+
+
+def _fit(model: Any) -> Callable[[Table], Any]:
+    return lambda table: model.fit(*table).n_features_in_
+
+
+_EVEN = np.full(_WIDTH, 1 / _WIDTH)
+
+ON_LOSSES: dict[str, tuple[int, Callable[[np.ndarray], Any]]] = {
+    "quantile": (10**7, lambda x: bpoe.quantile(x, 0.99)),
+    "superquantile": (10**7, lambda x: bpoe.superquantile(x, 0.99)),
+    "poe": (10**7, lambda x: bpoe.poe(x, 4.0)),
+    "bpoe": (10**7, lambda x: bpoe.bpoe(x, 4.0)),
+    "tail": (10**7, lambda x: bpoe.tail(x, threshold=4.0).quantile),
+    "Empirical": (10**6, lambda x: bpoe.Empirical(x).bpoe(4.0)),
+    "rolling": (10**6, lambda x: bpoe.rolling(x, 50).quantile(0.9)[-1]),
+    "grouped": (10**6, lambda x: bpoe.grouped(x, np.arange(len(x)) % 50).bpoe(2.0)),
+    "confidence_interval": (10**6, lambda x: bpoe.confidence_interval(x, threshold=2.0)),
+}
+ON_TABLES: dict[str, tuple[int, Callable[[Table], Any]]] = {
+    "contributions": (300_000, lambda t: bpoe.contributions(t.X, _EVEN, 0.9)),
+    "bpoe_gradient": (300_000, lambda t: bpoe.bpoe_gradient(t.X, _EVEN, 3.0)),
+    "buffered_auc": (300_000, lambda t: bpoe.buffered_auc(t.y, t.X[:, 0] + 3 * t.y)),
+    "minimize_superquantile": (
+        300_000,
+        lambda t: bpoe.minimize_superquantile(t.X, 0.9, budget=1).x,
+    ),
+    "minimize_bpoe": (300_000, lambda t: bpoe.minimize_bpoe(t.X, 2.0, budget=1).x),
+    "minimize_cost": (
+        300_000,
+        lambda t: bpoe.minimize_cost(-np.arange(_WIDTH), bpoe.BpoeLimit(t.X, 3.0, 0.1), budget=1).x,
+    ),
+    "frontier": (100_000, lambda t: len(bpoe.frontier(t.X, 0.9, budget=1, points=5))),
+    "ECSVM": (300_000, _fit(svm.ECSVM())),
+    "ENuSVM, L-infinity": (300_000, _fit(svm.ENuSVM(norm=np.inf))),
+    "CSVM, L1": (300_000, _fit(svm.CSVM(norm=1))),
+    "NuSVM": (300_000, _fit(svm.NuSVM())),
+    "SoftMarginSVM": (300_000, _fit(svm.SoftMarginSVM())),
+    "HardMarginSVM": (300_000, lambda t: svm.HardMarginSVM().fit(t.X, t.X @ _EVEN > 0).coef_),
+    "ECSVMCV": (30_000, _fit(svm.ECSVMCV(Cs=4, cv=2))),
+    "StreamingECSVM": (100_000, _fit(svm.StreamingECSVM(0.03))),
+    "path": (100_000, lambda t: len(svm.path(*t, [0.01, 0.02, 0.04]))),
+    "parameter_range": (30_000, lambda t: svm.parameter_range(*t).C_max),
+}
+
+
+def _pair(make: Callable[[int], Any], n: int) -> Pair:
+    return Pair(make(n), make(n // 10))
+
+
+def _rows(make: Callable[[int], Any], runs: dict[str, Any]) -> Iterator[Problem]:
+    for name, (largest, run) in runs.items():
+        for size in (largest // 10, largest):
+            yield Problem(
+                name=f"growth of {name}, to {size:,} rows",
+                data=partial(_pair, make),
+                size=size,
+                quick_size=3_000,
+                ours=partial(lambda run, pair: run(pair.larger), run),
+                baselines={
+                    "a tenth of the rows": partial(lambda run, pair: run(pair.smaller), run)
+                },
+                target=1 / _MOST_GROWTH,
+            )
+
+
+PROBLEMS = [*_rows(_losses, ON_LOSSES), *_rows(_table, ON_TABLES)]
