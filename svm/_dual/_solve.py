@@ -82,8 +82,10 @@ class _Search:
             self._descend(precision)
         else:
             solve_block(state, self.steering, precision, self.rng)
-        self.off_path = state.off_path()
-        has_moved = error > 1e-12 * size or abs(state.level - before) > 0.01 * before
+        last, self.off_path = self.off_path, state.off_path()
+        has_moved = (error > 1e-12 * size and last != self.off_path) or abs(
+            state.level - before
+        ) > 0.01 * before
         return has_moved and state.level > 1e-15 * size
 
     def check(self, problem: Formulation, n_iter: int) -> tuple[Plane, float]:

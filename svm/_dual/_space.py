@@ -58,7 +58,7 @@ class Space(ABC):
     @property
     @abstractmethod
     def variance(self) -> float:
-        """Roughly the mean squared distance of the rows from their mean; positive."""
+        """Roughly the mean squared distance of the rows from their centre; positive."""
 
 
 class LinearSpace(Space):
@@ -103,9 +103,12 @@ class KernelSpace(Space):
 
     looseness = 12.0
 
-    def __init__(self, kernel: Kernel, X: Matrix, weight: Floats, cache_size: float) -> None:
+    def __init__(
+        self, kernel: Kernel, X: Matrix, weight: Floats, centred: bool, cache_size: float
+    ) -> None:
         super().__init__(X.shape[0], 2 * X.shape[0], cache_size)
         self.kernel, self.X, self.weight, self.formula = kernel, X, weight, kernel.formula
+        self.centred = centred
         if self.formula:
             self.points = Points.of(X, self.formula.is_radial)
 
@@ -120,7 +123,7 @@ class KernelSpace(Space):
     def variance(self) -> float:
         probe = self.block(np.sort(self.distinct[:: 1 + len(self.distinct) // _PROBE]))
         size = float(probe.diagonal().mean())
-        return max(size - float(probe.mean()), 1e-12 * size) or 1.0
+        return max(size - self.centred * float(probe.mean()), 1e-12 * size) or 1.0
 
     def combine(self, rows: Indices, coefficients: Floats) -> Floats:
         w = np.zeros(self.width)

@@ -158,5 +158,9 @@ def kernel_ends(
     none = np.zeros(0)
     rows = Rows(np.zeros((len(sign), 0)), weight, sign, none, none, none, none, none)
     return KernelEnds(
-        KernelTraining(rows, space=KernelSpace(kernel, X, weight, cache_size), **options)
+        KernelTraining(
+            rows,
+            space=KernelSpace(kernel, X, weight, options["fit_intercept"], cache_size),
+            **options,
+        )
     )

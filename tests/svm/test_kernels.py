@@ -259,6 +259,12 @@ def test_the_ends_of_the_range():
         fit(svm.ECSVM(1.01 * ends.C_max))
 
 
+def test_equal_rows_without_an_intercept():
+    X, y = np.ones((5, 1)), [1, 1, 1, 1, 0]
+    model = svm.ENuSVM(0.8, kernel="rbf", fit_intercept=False).fit(X, y)
+    assert model.threshold_ == approx(-0.5)  # the tail is one row at loss 1 and three at -1
+
+
 def test_a_path_equals_separate_fits():
     (X, y), Cs = moons(200), [0.2, 0.02, 0.05]
     for C, model in zip(Cs, svm.path(X, y, Cs, kernel="rbf"), strict=True):
