@@ -205,7 +205,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
             task = context.subcontext("pair").call_on_fit_task_begin(estimator=self)
             with data.pair(side, options) as pair:
                 fit = self._solve(pair.ends, self._last_plane(data, pair, index))
-            solved.append(self._solved(pair, fit))
+                solved.append(self._solved(pair, fit))
             task.call_on_fit_task_end(estimator=self)
         self._store(data, solved)
 
