@@ -1,41 +1,44 @@
 """Where a user's rows, labels, weights and options become clean arrays and numbers."""
 
+from copy import copy
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, is_dense
+from bpoe._frames import is_lazy
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
 
 MATRIX = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 """How scikit-learn's validation is to convert X."""
 
 
+def are_plain_arrays(X: Any, y: Any) -> bool:
+    """Whether X needs no conversion, and y is an array with an entry for each of its rows."""
+    are_arrays = type(X) is type(y) is np.ndarray and X.ndim == 2 and y.shape == X.shape[:1]
+    return are_arrays and X.size > 0 and X.dtype == np.float64 and X.flags.c_contiguous
+
+
 def is_ready(X: Any, y: Any) -> bool:
     """Whether conversion would change and refuse nothing. It takes a tenth of a small fit."""
-    if type(X) is not np.ndarray or type(y) is not np.ndarray:
-        return False
-    is_shaped = X.ndim == 2 and X.size > 0 and y.shape == X.shape[:1]
-    is_typed = X.dtype == np.float64 and X.flags.c_contiguous and y.dtype.kind in "biuf"
-    return is_shaped and is_typed and bool(np.isfinite(y).all())
+    return are_plain_arrays(X, y) and y.dtype.kind in "biuf" and bool(np.isfinite(y).all())
 
 
-def canonical(X: Matrix) -> Matrix:
-    """A validated X as the kernels need it. They check no bounds, so indices are checked here."""
-    if is_dense(X):
-        return X
-    X = sparse.csr_array(X)
-    X.check_format(full_check=True)
-    if not X.has_canonical_format:
-        X = X.copy()
-        X.sum_duplicates()
-    return X
+def loaded(value: Any) -> Any:
+    """A dask collection as its like in memory, and anything else as it is."""
+    return value.compute() if is_lazy(value) else value
+
+
+def nameless(model: Any) -> Any:
+    """A shallow copy of a fitted model that takes rows with no column names, and does not warn."""
+    model = copy(model)
+    vars(model).pop("feature_names_in_", None)
+    return model
 
 
 def check_entries(X: Matrix, spread: Floats) -> None:
@@ -46,14 +49,19 @@ def check_entries(X: Matrix, spread: Floats) -> None:
 
 
 def check_row_labels(**arguments: Any) -> None:
-    """Refuse pandas arguments whose indexes differ, as their rows are paired by position."""
-    indexes = [(name, value.index) for name, value in arguments.items() if hasattr(value, "iloc")]
+    """Refuse pandas or dask arguments whose indexes differ, as rows are paired by position."""
+    indexes = [(name, value.index) for name, value in arguments.items() if _has_index(value)]
     for (first, left), (second, right) in pairwise(indexes):
+        left, right = loaded(left), loaded(right)
         if len(left) == len(right) and not left.equals(right):
             raise ValueError(
                 f"{second} must have the same index as {first}; got {list(right[:3])}... against "
                 f"{list(left[:3])}... Align them, or pass arrays to pair the rows by position."
             )
+
+
+def _has_index(value: Any) -> bool:
+    return hasattr(value, "iloc") or (hasattr(value, "index") and is_lazy(value))
 
 
 def encoded(y: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
@@ -138,6 +146,14 @@ def numbers(name: str, values: Any, allowed: str) -> Floats:
 
 def count(name: str, value: Any) -> int:
     return int(number(name, value, "an integer of at least 1", 1, kind=Integral))
+
+
+def norm(value: Any) -> float:
+    return number("norm", value, "a number from 1 to numpy.inf", 1, np.inf)
+
+
+def search(value: Any) -> str:
+    return choice("search", value, "auto", "local", "global")
 
 
 def flag(name: str, value: Any) -> bool:

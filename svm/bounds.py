@@ -9,6 +9,7 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 
 from bpoe import superquantile
+from bpoe.optimize._scenarios import canonical
 from bpoe.optimize._solver.problem import dual_order
 from svm import _inputs
 from svm._estimators.soft_margin import SoftMarginSVM
@@ -157,7 +158,7 @@ def _is_own_tail(reading: Reading, explanation: Explanation) -> bool:
 
 
 def _largest_row(X: Any, order: float) -> float:
-    rows = _inputs.canonical(check_array(X, ensure_all_finite=False, **_inputs.MATRIX))
+    rows = canonical(check_array(X, ensure_all_finite=False, **_inputs.MATRIX))
     if order == 2:
         return float(row_norms(rows).max())
     sizes = abs(rows)

@@ -39,6 +39,7 @@ def boundary(model: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) 
     -------
     matplotlib.axes.Axes
     """
+    X, y = map(_inputs.loaded, (X, y))
     points = check_array(X, accept_sparse="csr", dtype=np.float64)
     if points.shape[1] != 2:
         raise ValueError(f"X must have two columns to draw a boundary; got {points.shape[1]}")

@@ -117,8 +117,16 @@ def _read_matrix(losses: Any) -> Matrix:
     if not sparse.issparse(matrix):
         return np.ascontiguousarray(matrix, np.float64)
     matrix = sparse.csr_array(matrix)
-    matrix.check_format(full_check=True)  # the kernels check no bounds
     matrix.data = np.ascontiguousarray(as_numbers(matrix.data, "losses"), np.float64)
+    return canonical(matrix)
+
+
+def canonical(matrix: Matrix) -> Matrix:
+    """A float64 matrix as the kernels need it. They check no bounds, so its indices are checked."""
+    if not sparse.issparse(matrix):
+        return matrix
+    matrix = sparse.csr_array(matrix)
+    matrix.check_format(full_check=True)
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()

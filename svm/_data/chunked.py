@@ -20,6 +20,8 @@ from svm._merge import Merged
 from svm._problems.ends import Ends
 from svm._problems.training import Training
 
+_LINEAR = Kernel("linear", 1.0, 1, 0.0)
+
 
 class ChunkedDataset(Dataset):
     @classmethod
@@ -35,9 +37,9 @@ class ChunkedDataset(Dataset):
             raise ValueError(f"y must have one label for each of {len(X)} rows; got {len(labels)}")
         weight = np.broadcast_to(1.0, len(labels))
         if sample_weight is None and class_weight is None and len(classes) > 1:
-            return cls(X, classes, labels, weight, Kernel("linear", 1.0, 1, 0.0))
+            return cls(X, classes, labels, weight, _LINEAR)
         weight = _inputs.sample_weights(dask.compute(sample_weight)[0], len(labels))
-        return cls.weighted(X, classes, labels, weight, class_weight, Kernel("linear", 1.0, 1, 0.0))
+        return cls.weighted(X, classes, labels, weight, class_weight, _LINEAR)
 
     def _pair(self, negative: int, positive: int, options: dict[str, Any]) -> Pair:
         """The rows of other classes stay, with no weight, since taking rows would copy X."""

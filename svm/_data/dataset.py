@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bpoe.optimize._scenarios import canonical
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
 from bpoe.optimize._solver.rows import Rows
@@ -60,7 +61,7 @@ class Dataset:
         """From an X and y that scikit-learn has converted, and the arguments of `Kernel.of`."""
         classes, labels = _inputs.encoded(y)
         weight = _inputs.sample_weights(sample_weight, len(labels))
-        X = _inputs.canonical(X)
+        X = canonical(X)
         resolved = Kernel.of(*kernel, X, weight)
         return cls.weighted(resolved.points(X), classes, labels, weight, class_weight, resolved)
 

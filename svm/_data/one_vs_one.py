@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,11 @@ def sides(n_classes: int) -> list[tuple[int, int]]:
     if n_classes == 2:
         return [(0, 1)]
     return [(later, earlier) for earlier, later in combinations(range(n_classes), 2)]
+
+
+def per_pair(values: list[Any]) -> Any:
+    """The value itself for two classes, and for more an array with an entry for each pair."""
+    return values[0] if len(values) == 1 else np.array(values)
 
 
 def decision(scores: Floats, n_classes: int) -> Floats:

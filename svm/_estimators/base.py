@@ -2,24 +2,25 @@
 
 import warnings
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from numpy.typing import ArrayLike
 from sklearn.callback import CallbackContext, CallbackSupportMixin, with_callbacks
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from bpoe._frames import is_lazy
-from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe.optimize._scenarios import canonical
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset, Pair
+from svm._data.one_vs_one import per_pair
 from svm._dual import Kernel, KernelTraining
+from svm._estimators.pairwise import PairwiseClassifier
 from svm._problems.ends import Ends
 from svm._problems.training import Plane
 
@@ -57,7 +58,7 @@ class Solved(NamedTuple):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
+class BaseSVM(CallbackSupportMixin, PairwiseClassifier):
     """A subclass is a dataclass that adds its parameter and overrides `_solve` or `_fit`."""
 
     _parameter: ClassVar[str | None] = None
@@ -102,53 +103,15 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
         context.call_on_fit_task_end(estimator=self, reconstruction_attributes={}, **task)
         return self
 
-    def decision_function(self, X: ArrayLike) -> Floats:
-        """Score each row.
-
-        With two classes this is ``X @ w + b``, which is positive for ``classes_[1]``. With more it
-        is as in scikit-learn's SVC: a column for each class, or for each pair if
-        ``decision_function_shape`` is "ovo".
-        """
-        if is_lazy(X):
-            return self._lazily("decision_function", X)
-        scores = self._scores(X)
-        if self.decision_function_shape == "ovo" and len(self.classes_) > 2:
-            return scores
-        return one_vs_one.decision(scores, len(self.classes_))
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The class on whose side each row lies; of many, the one that wins most pairs."""
-        if is_lazy(X):
-            return self._lazily("predict", X)
-        scores = self._scores(X)
-        return self.classes_[one_vs_one.winners(scores, len(self.classes_))]
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
 
-    def _lazily(self, method: str, X: Any) -> Any:
-        """The method on each block of a dask array, by a copy that a later fit does not change."""
-        from bpoe.optimize._solver.chunked_rows import header
-        from svm._data.chunked import by_blocks
-
-        check_is_fitted(self, "intercept_")
-        validate_data(self, header(X), reset=False, skip_check_array=True)
-        model = copy(self)
-        model.__dict__.pop("feature_names_in_", None)
-        if hasattr(model, "coef_"):  # these grow with the rows, and need not go to the workers
-            del model.support_, model.dual_coef_
-        return by_blocks(getattr(model, method), X)
-
-    def _scores(self, X: ArrayLike) -> Floats:
-        """A column for each pair."""
-        check_is_fitted(self, "intercept_")
-        X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
-        X = _inputs.canonical(X)
+    def _scores(self, X: Matrix) -> Floats:
+        X = canonical(X)
         if hasattr(self, "coef_"):
-            return X @ self.coef_.T + self.intercept_
+            return super()._scores(X)
         kernel = Kernel(self.kernel, self.gamma_, self.degree, self.coef0)
 
         def sums(rows: slice, coefficients: Floats) -> Floats:
@@ -164,7 +127,7 @@ class BaseSVM(CallbackSupportMixin, ClassifierMixin, BaseEstimator):
         if not isinstance(seed, int) or seed < 0:
             seed = check_random_state(seed).randint(2**31)
         return {
-            "norm": _inputs.number("norm", self.norm, "a number from 1 to numpy.inf", 1, np.inf),
+            "norm": _inputs.norm(self.norm),
             "fit_intercept": _inputs.flag("fit_intercept", self.fit_intercept),
             "tol": self._tol() / self._gap_factor,
             "max_iter": _inputs.count("max_iter", self.max_iter),
@@ -276,10 +239,5 @@ class ExtendedSVM(BaseSVM):
     search: str = "auto"
 
     def _options(self) -> dict[str, Any]:
-        search = _inputs.choice("search", self.search, "auto", "local", "global")
+        search = _inputs.search(self.search)
         return super()._options() | {"search": search}
-
-
-def per_pair(values: list[Any]) -> Any:
-    """The value itself for two classes, and for more an array with an entry for each pair."""
-    return values[0] if len(values) == 1 else np.array(values)

@@ -13,10 +13,12 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
+from bpoe._frames import is_lazy
 from bpoe.optimize._solver.matrix import Floats, Indices
 from svm import _inputs
 from svm._data.dataset import Dataset
-from svm._estimators.base import ExtendedSVM, Given, per_pair
+from svm._data.one_vs_one import per_pair
+from svm._estimators.base import ExtendedSVM, Given
 from svm._estimators.path import sweep
 from svm._estimators.range import least_C
 from svm._non_convex.fits import nonconvex_enu
@@ -99,13 +101,14 @@ class ECSVMCV(ExtendedSVM):
         context: CallbackContext,
         given: Given,
     ) -> Floats:
-        X, y = indexable(given.X, data.classes[data.labels])
-        weight = data.weight if self.scoring is None else given.sample_weight
+        X, y = indexable(data.X if is_lazy(given.X) else given.X, data.classes[data.labels])
+        weight = data.weight if self.scoring is None else _inputs.loaded(given.sample_weight)
         given = Given(X, y, None if weight is None else _inputs.sample_weights(weight, len(y)))
         folds = list(check_cv(self.cv, y, classifier=True).split(X, y))
         stage = context.subcontext("cross-validation", max_subtasks=len(folds))
         stage.call_on_fit_task_begin(estimator=self)
-        blank = copy(self).set_callbacks().set_params(cv=None)
+        blank = _inputs.nameless(self) if is_lazy(X) else copy(self)
+        blank.set_callbacks().set_params(cv=None)
         del blank._callback_fit_ctx, blank._skl_callbacks_to_teardown
         running = Parallel(self.n_jobs, return_as="generator")(
             delayed(blank._score_fold)(data, options, grid, given, *fold) for fold in folds
@@ -164,8 +167,7 @@ def _candidates(ends: Ends, count: int, is_linear: bool) -> Floats:
         if not ends.C_max:
             return top - (depth or training.disturbance) * np.geomspace(0.5, 0.005, count)
         negative = -depth * np.geomspace(0.3, 0.01, count // 3 if depth else 0)
-    room = ends.C_max - ends.margin
-    if room <= 1e-6 * ends.margin:
+    if not (room := ends.room):
         return np.full(count, ends.margin / 2)
     least = min(training.disturbance / 10, room / 100)
     return np.append(negative, ends.margin + np.geomspace(least, 0.9 * room, count - len(negative)))

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bpoe.optimize._scenarios import canonical
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
 from svm import _inputs
@@ -75,12 +76,13 @@ class KernelEigenmap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         Parameters
         ----------
         X : array-like or sparse matrix of shape (n_samples, n_features)
-            For a precomputed kernel, its square matrix.
+            For a precomputed kernel, its square matrix. A dask collection is loaded whole.
         y : ignored
         sample_weight : array-like of shape (n_samples,), optional
             Non-negative. An integer weight equals repetition, and 0 equals removal.
         """
         count = _inputs.count("n_components", self.n_components)
+        X, sample_weight = map(_inputs.loaded, (X, sample_weight))
         _inputs.check_row_labels(X=X, sample_weight=sample_weight)
         matrix = self._matrix(X, reset=True)
         weight = _inputs.sample_weights(sample_weight, matrix.shape[0])
@@ -102,8 +104,10 @@ class KernelEigenmap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """The features, a dense array of shape (n_samples, n_components).
 
         For a precomputed kernel, X holds its values between the new and the training rows.
+        A dask collection is loaded whole.
         """
         check_is_fitted(self, "projection_")
+        X = _inputs.loaded(X)
         kernel = Kernel(self.kernel, self.gamma_, self.degree, self.coef0)
         return kernel.times(self._matrix(X, reset=False), self.landmarks_, self.projection_)
 
@@ -118,7 +122,7 @@ class KernelEigenmap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return len(self.eigenvalues_)
 
     def _matrix(self, X: ArrayLike, *, reset: bool) -> Matrix:
-        return _inputs.canonical(validate_data(self, X, reset=reset, **_inputs.MATRIX))
+        return canonical(validate_data(self, X, reset=reset, **_inputs.MATRIX))
 
     def _count_landmarks(self, count: int, height: int) -> int:
         solver = _inputs.choice("solver", self.solver, "auto", "exact", "nystroem")

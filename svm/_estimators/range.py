@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from svm._estimators.base import per_pair
+from svm._data.one_vs_one import per_pair
 from svm._estimators.ecsvm import ECSVM
 from svm._non_convex.fits import nonconvex_enu
 from svm._problems.ends import Ends

@@ -5,50 +5,22 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import unique_labels
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
+from bpoe.optimize._scenarios import canonical
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
 from bpoe.optimize._solver.problem import vector_norm
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset
-from svm._estimators.base import per_pair
-from svm._merge import merge_rows
+from svm._data.one_vs_one import per_pair
+from svm._estimators.pairwise import PairwiseClassifier
 from svm._stream.kernels import Stream
 from svm._stream.method import learn, new_stream, recent_objective
-
-_FEW_ROWS = 2000
-_LEAST_PASSES, _MOST_PASSES, _LEAST_VISITS = 5, 1000, 200_000
-
-
-class PairwiseClassifier(ClassifierMixin, BaseEstimator):
-    """Predictions from a hyperplane for each pair of classes."""
-
-    def decision_function(self, X: ArrayLike) -> Floats:
-        """Score each row, in the shapes of `ECSVM.decision_function`."""
-        scores, count = self._scores(X), len(self.classes_)
-        by_pair = count > 2 and self.decision_function_shape == "ovo"
-        return scores if by_pair else one_vs_one.decision(scores, count)
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The class that wins most pairs."""
-        winners = one_vs_one.winners(self._scores(X), len(self.classes_))
-        return self.classes_[winners]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    def _scores(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self, "coef_")
-        return (
-            validate_data(self, X, reset=False, **_inputs.MATRIX) @ self.coef_.T + self.intercept_
-        )
+from svm._stream.visits import auto_passes, one_pass, signed_weights
 
 
 @dataclass(repr=False, eq=False)
@@ -104,21 +76,24 @@ class StreamingECSVM(PairwiseClassifier):
         Parameters
         ----------
         X : array-like or sparse matrix of shape (n_samples, n_features)
+            A dask collection is loaded whole. If it is too large, give its blocks to `partial_fit`.
         y : array-like of shape (n_samples,)
         sample_weight : array-like of shape (n_samples,), optional
             Non-negative; 0 equals removal.
         """
         options, random = self._options(), check_random_state(self.random_state)
         resumes = _inputs.flag("warm_start", self.warm_start) and hasattr(self, "_streams")
+        X, y, sample_weight = map(_inputs.loaded, (X, y, sample_weight))
         matrix, y = self._validated(X, y, sample_weight, reset=not resumes)
         data = Dataset.of(matrix, y, sample_weight, self.class_weight)
-        passes = self._count_passes(data.weight)
+        is_auto = _inputs.is_auto(self.max_iter)
+        passes = auto_passes(data.weight) if is_auto else _inputs.count("max_iter", self.max_iter)
         streams = self._resumed(data.classes) if resumes else self._started(data.classes)
         shuffler, objectives, totals = np.random.default_rng(random.randint(2**31)), [], []
         with single_threaded_blas():
             for stream, side in zip(streams, data.sides, strict=True):
-                signed = _signed(data.labels, data.weight, *side)
-                rows, shares, visits = _visits(data.X, signed)
+                signed = signed_weights(data.labels, data.weight, *side)
+                rows, shares, visits = one_pass(data.X, signed)
                 for _ in range(passes):
                     learn(stream, rows, shares, shuffler.permutation(visits), **options)
                 totals.append(np.abs(signed).sum())
@@ -149,6 +124,7 @@ class StreamingECSVM(PairwiseClassifier):
                 'class_weight must be None or a dict in partial_fit; got "balanced", which needs '
                 "the whole stream. Estimate the weights from a sample."
             )
+        X, y, sample_weight = map(_inputs.loaded, (X, y, sample_weight))
         matrix, y = self._validated(X, y, sample_weight, reset=not resumes)
         if resumes and (classes is None or np.array_equal(classes, self.classes_)):
             known = self.classes_
@@ -162,7 +138,7 @@ class StreamingECSVM(PairwiseClassifier):
         streams = self._resumed(known) if resumes else self._started(known)
         with single_threaded_blas():
             for stream, side in zip(streams, one_vs_one.sides(len(known)), strict=True):
-                signed = _signed(labels, weight, *side)
+                signed = signed_weights(labels, weight, *side)
                 learn(stream, matrix, signed, np.flatnonzero(signed), **options)
         totals = [stream.tally["weight"][0] for stream in streams]
         return self._store(streams, list(map(recent_objective, streams)), totals, 1)
@@ -171,7 +147,7 @@ class StreamingECSVM(PairwiseClassifier):
         _inputs.choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
         return {
             "C": _inputs.number("C", self.C, "a finite number of at least 0 (ECSVM takes any)", 0),
-            "norm": _inputs.number("norm", self.norm, "a number from 1 to numpy.inf", 1, np.inf),
+            "norm": _inputs.norm(self.norm),
             "fit_intercept": _inputs.flag("fit_intercept", self.fit_intercept),
         }
 
@@ -179,23 +155,18 @@ class StreamingECSVM(PairwiseClassifier):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool
     ) -> tuple[Matrix, NDArray[Any]]:
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
-        skip = not reset and _need_no_conversion(X, y)
+        # scikit-learn's conversion takes longer than learning from a thousand rows.
+        skip = not reset and _inputs.are_plain_arrays(X, y)
         X, labels = validate_data(
             self, X, y, reset, skip_check_array=skip, ensure_all_finite=False, **_inputs.MATRIX
         )
-        matrix = _inputs.canonical(X)
+        matrix = canonical(X)
         values = storage(matrix)[0]
         with np.errstate(over="ignore", invalid="ignore"):
             squares = np.einsum("i,i->", values, values)
         if not np.isfinite(squares):
             _inputs.check_entries(matrix, squares)
         return matrix, labels
-
-    def _count_passes(self, weight: Floats) -> int:
-        if not _inputs.is_auto(self.max_iter):
-            return _inputs.count("max_iter", self.max_iter)
-        visits = max(np.count_nonzero(weight), min(weight.sum(), _FEW_ROWS))
-        return int(np.clip(np.ceil(_LEAST_VISITS / visits), _LEAST_PASSES, _MOST_PASSES))
 
     def _started(self, classes: NDArray[Any]) -> list[Stream]:
         self.classes_ = classes
@@ -233,12 +204,6 @@ class StreamingECSVM(PairwiseClassifier):
         return self
 
 
-def _need_no_conversion(X: Any, y: Any) -> bool:
-    """scikit-learn's conversion takes longer than learning from a thousand rows."""
-    are_arrays = type(X) is type(y) is np.ndarray and X.ndim == 2 and y.shape == X.shape[:1]
-    return are_arrays and X.size > 0 and X.dtype == np.float64 and X.flags.c_contiguous
-
-
 def _positions(y: NDArray[Any], classes: NDArray[Any]) -> Indices:
     """Each label's place among the classes."""
     if len(classes) < 2:
@@ -255,25 +220,3 @@ def _positions(y: NDArray[Any], classes: NDArray[Any]) -> Indices:
             "Name them all in the first call, as classes=[...]."
         )
     return labels
-
-
-def _signed(labels: Indices, weight: Floats, negative: int, positive: int) -> Floats:
-    """The weights with the sign of their side, and 0 outside the pair."""
-    return weight * ((labels == positive).view(np.int8) - (labels == negative).view(np.int8))
-
-
-def _visits(X: Matrix, signed: Floats) -> tuple[Matrix, Floats, Indices]:
-    """The rows, their signed weights at one visit, and the visits of one pass.
-
-    A heavy row is visited several times with part of its weight, which steadies the steps. Few rows
-    are first merged and sorted, so that a weight gives exactly what repetition does.
-    """
-    rows = np.flatnonzero(signed)
-    weight, sign = np.abs(signed), np.sign(signed)
-    if len(rows) <= _FEW_ROWS:
-        X, sign, weight, *_ = merge_rows(X[rows], sign[rows].astype(np.int8), weight[rows])
-    elif np.ptp(weight[rows]) == 0:
-        return X, signed, rows
-    unit = weight.sum() / max(np.count_nonzero(weight), min(weight.sum(), _FEW_ROWS))
-    pieces = np.maximum(np.round(weight / unit), weight > 0).astype(np.intp)
-    return X, sign * weight / np.maximum(pieces, 1), np.repeat(np.arange(len(weight)), pieces)

@@ -26,9 +26,8 @@ def fit_auto(ends: Ends, start: Plane | None = None) -> tuple[float, Plane] | No
         return C, completed(ends, C, plane)
     if not ends.C_max:
         return None
-    margin = ends.margin
-    room = ends.C_max - margin
-    if room <= 1e-6 * margin:
+    margin, room = ends.margin, ends.room
+    if not room:
         C = margin / 2
     elif plane and plane.value == 0:
         beyond = np.clip(_DISTURBANCES * C, _MARGINS[0] * margin, _MARGINS[1] * margin)

@@ -76,6 +76,12 @@ class Ends:
         return -self.widest.value if self.widest else 0.0
 
     @property
+    def room(self) -> float:
+        """The length of the convex range of C; 0 if it is one point, to rounding."""
+        room = self.C_max - self.margin
+        return room if room > 1e-6 * self.margin else 0.0
+
+    @property
     def hard_margin(self) -> Plane:
         """On classes that separate, the widest plane with its nearest rows at level 1."""
         assert self.widest

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 import bpoe
+from bpoe._frames import is_lazy
 from bpoe.optimize._arguments import read_number
 from bpoe.optimize._scenarios import read_scenarios
 from bpoe.optimize._solution import Solution
@@ -63,14 +64,14 @@ def minimize_normalized_bpoe(
     (array([1.]), 0.5)
     """
     threshold = read_number("threshold", threshold)
-    norm = _inputs.number("norm", norm, "a number from 1 to numpy.inf", 1, np.inf)
-    search = _inputs.choice("search", search, "auto", "local", "global")
+    norm = _inputs.norm(norm)
+    search = _inputs.search(search)
     seed = int(check_random_state(random_state).randint(2**31))
     scenarios = read_scenarios(losses, sample_weight, centred=False)
     rows = scenarios.rows
-    merged = merge_rows(rows.matrix, rows.sign, rows.weight)
-    if merged.source is not None:
-        rows = Rows.of(merged.X, merged.weight)
+    if not is_lazy(losses):
+        merged = merge_rows(rows.matrix, rows.sign, rows.weight)
+        rows = rows if merged.source is None else Rows.of(merged.X, merged.weight)
     training = Training(rows, norm, False, _TOL, _MAX_ITER, seed, search)
     with single_threaded_blas():
         w, bound, n_iter = _best_normal(Ends(training), threshold)

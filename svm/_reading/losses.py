@@ -1,6 +1,5 @@
 """A fitted two-class model's losses, in the units of its rows."""
 
-from copy import copy
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -31,7 +30,8 @@ class Reading(NamedTuple):
     def of(cls, model: Any, X: ArrayLike, y: ArrayLike) -> Self:
         _inputs.check_row_labels(X=X, y=y)
         model, X = unwrapped(model, X)
-        sign, scores = _signs(model, y), model.decision_function(X)
+        sign = _signs(model, _inputs.loaded(y))
+        scores = _inputs.loaded(model.decision_function(X))
         check_consistent_length(scores, sign)
         length = _length(model, sign, scores)
         if not length > 0:
@@ -144,9 +144,7 @@ def _support_scores(model: Any, sign: Floats, scores: Floats) -> Floats:
     if model.kernel == "precomputed" or callable(model.kernel):
         _check_training_rows(model, sign)
         return scores[model.support_]
-    nameless = copy(model)  # the support vectors have no column names, about which it would warn
-    vars(nameless).pop("feature_names_in_", None)
-    return nameless.decision_function(model.support_vectors_)
+    return _inputs.nameless(model).decision_function(model.support_vectors_)
 
 
 def _check_training_rows(model: Any, sign: Floats) -> None:

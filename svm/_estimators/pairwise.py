@@ -1,0 +1,71 @@
+"""Predictions from a hyperplane for each pair of classes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bpoe._frames import is_lazy
+from bpoe.optimize._solver.matrix import Floats, Matrix
+from svm import _inputs
+from svm._data import one_vs_one
+
+
+class PairwiseClassifier(ClassifierMixin, BaseEstimator):
+    """A subclass has ``decision_function_shape``, and fits `classes_`, `coef_` and `intercept_`."""
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Score each row. On a dask array or dataframe the result is a lazy dask array.
+
+        With two classes this is ``X @ w + b``, which is positive for ``classes_[1]``. With more it
+        is as in scikit-learn's SVC: a column for each class, or for each pair if
+        ``decision_function_shape`` is "ovo".
+        """
+        if is_lazy(X):
+            return self._lazily("decision_function", X)
+        scores = self._scores(self._new_rows(X))
+        if self.decision_function_shape == "ovo" and len(self.classes_) > 2:
+            return scores
+        return one_vs_one.decision(scores, len(self.classes_))
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class on whose side each row lies; of many, the one that wins most pairs."""
+        if is_lazy(X):
+            return self._lazily("predict", X)
+        scores = self._scores(self._new_rows(X))
+        return self.classes_[one_vs_one.winners(scores, len(self.classes_))]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the weight that `predict` puts in the right class."""
+        _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
+        y, predicted, sample_weight = map(_inputs.loaded, (y, self.predict(X), sample_weight))
+        return accuracy_score(y, predicted, sample_weight=sample_weight)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _new_rows(self, X: ArrayLike) -> Matrix:
+        check_is_fitted(self, "intercept_")
+        return validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
+
+    def _scores(self, X: Matrix) -> Floats:
+        """A column for each pair."""
+        return X @ self.coef_.T + self.intercept_
+
+    def _lazily(self, method: str, X: Any) -> Any:
+        """The method on each block of a dask array, by a copy that a later fit does not change."""
+        from bpoe.optimize._solver.chunked_rows import header
+        from svm._data.chunked import by_blocks
+
+        check_is_fitted(self, "intercept_")
+        validate_data(self, header(X), reset=False, skip_check_array=True)
+        model = _inputs.nameless(self)
+        for name in ("support_", "dual_coef_", "_streams"):  # large, and of no use to the workers
+            vars(model).pop(name, None)
+        return by_blocks(getattr(model, method), X)
