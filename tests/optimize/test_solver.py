@@ -151,3 +151,10 @@ def test_slopes_are_the_bounds_multipliers():
     moved = replace(problem, lower=problem.lower + step, upper=problem.upper + step)
     change = (plain_optimum(moved) - plain_optimum(problem)) / 1e-6
     assert result.slopes[2] == pytest.approx(change, rel=1e-4)
+
+
+def test_ties_that_differ_by_rounding_do_not_set_the_scale():
+    rng = np.random.default_rng(0)
+    X = (rng.random((200, 2)) < 0.2) + 1e-16 * rng.standard_normal((200, 2))
+    rows = Rows.of(X, np.ones(200), centred=True)
+    assert rows.size == pytest.approx(rows.spread)

@@ -24,6 +24,7 @@ from bpoe.optimize._solver.matrix import (
 _BLOCK_ENTRIES = 1 << 19
 _COLUMN_STATISTICS = "centre", "spread", "size", "sums"
 _PROBE = 48
+_TIED = 1e-7  # a median distance below this share of the spread is that of ties, up to rounding
 _OUTLYING = 20.0  # a spread of more than so many median distances is owed to outliers
 
 
@@ -95,7 +96,7 @@ class Rows:
         rows = cls(matrix, weight, sign, offset, unknown, unknown, unknown, unknown)
         centre, typical, sums = rows.measure(centred)
         spread = np.sqrt(sums[2] / weight.sum())
-        size = np.where(typical > 0, np.minimum(spread, _OUTLYING * typical), spread)
+        size = np.where(typical > _TIED * spread, np.minimum(spread, _OUTLYING * typical), spread)
         return replace(rows, centre=centre, spread=spread, size=size, sums=sums[:2])
 
     @staticmethod
