@@ -1,6 +1,7 @@
 """Meta-estimators, warm starts, callbacks and Ctrl-C."""
 
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -108,6 +109,15 @@ def test_scikit_learns_own_callbacks(capsys):
     assert model.score(*IRIS) in [row["accuracy"] for row in monitor.get_logs().data]
 
 
+@pytest.fixture
+def interrupts():
+    """A process that a shell started in the background ignores them."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interrupts")
 def test_ctrl_c_stops_a_fit_and_leaves_the_process_usable():
     problem, threads = blobs(50_000, 20), threadpool_info()
     expected = SoftMarginSVM().fit(problem.X, problem.y).coef_
