@@ -15,8 +15,8 @@ from bpoe.optimize._solver.chunked_rows import ChunkedRows, beside, whole_rows
 from bpoe.optimize._solver.matrix import Indices
 from svm import _inputs
 from svm._data.dataset import Dataset, Pair
+from svm._data.merge import Merged
 from svm._dual import Kernel
-from svm._merge import Merged
 from svm._problems.ends import Ends
 from svm._problems.training import Training
 

@@ -14,8 +14,8 @@ from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
 from bpoe.optimize._solver.rows import Rows
 from svm import _inputs
 from svm._data import one_vs_one
+from svm._data.merge import Merged, merge_rows
 from svm._dual import Kernel, kernel_ends, linear_ends
-from svm._merge import Merged, merge_rows
 from svm._problems.ends import Ends
 
 

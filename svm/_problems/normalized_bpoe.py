@@ -15,7 +15,7 @@ from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import relative_gap
 from bpoe.optimize._solver.rows import Rows
 from svm import _inputs
-from svm._merge import merge_rows
+from svm._data.merge import merge_rows
 from svm._non_convex.fits import nonconvex_ec
 from svm._problems.ends import Ends
 from svm._problems.fit_enu import fit_enu

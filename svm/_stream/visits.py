@@ -3,7 +3,7 @@
 import numpy as np
 
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
-from svm._merge import merge_rows
+from svm._data.merge import merge_rows
 
 _FEW_ROWS = 2000
 _LEAST_PASSES, _MOST_PASSES, _LEAST_VISITS = 5, 1000, 200_000

@@ -33,7 +33,7 @@ class Merged(NamedTuple):
         if self.source is not None:
             shares, weight = shares[self.source], weight[self.source] * self.portion
         places = np.int32 if len(shares) < 2**31 else np.intp
-        support = np.empty(np.count_nonzero(shares), places)
+        support: Indices = np.empty(np.count_nonzero(shares), places)
         values, count = np.empty(len(support)), 0
         for start in range(0, len(shares), _BLOCK):  # so that long data needs no long temporaries
             products = shares[start : start + _BLOCK] * weight[start : start + _BLOCK]
