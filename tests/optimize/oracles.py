@@ -58,7 +58,7 @@ def least_cost(cost, limits, **region):
         bounds += [(None, None)] + [(0, None if probability else 0)] * len(p)
     return optimum(
         np.append(cost, np.zeros(len(bounds))),
-        sparse.hstack([np.vstack(in_x), sparse.block_diag(others)]),
+        sparse.hstack([np.vstack(in_x), sparse.block_diag([sparse.csr_array(b) for b in others])]),
         np.concatenate(limits_of),
         [(None, None)] * len(cost) + bounds,
     )

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.callback import ProgressBar, ScoringMonitor
+from sklearn.callback import FitCallback, ProgressBar
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -29,7 +29,7 @@ STEPS = [
 ]
 
 
-class Recorder:
+class Recorder(FitCallback):
     """A callback that notes each task as it ends."""
 
     def __init__(self):
@@ -41,8 +41,9 @@ class Recorder:
     def on_fit_task_begin(self, estimator, context):
         pass
 
-    def on_fit_task_end(self, estimator, context):
+    def on_fit_task_end(self, estimator, context, *, X=None, y=None, fitted_estimator=None):
         self.events.append(context.task_name)
+        self.score = fitted_estimator and fitted_estimator.score(X, y)
 
     def teardown(self, estimator, context):
         self.events.append("teardown")
@@ -102,11 +103,11 @@ def test_callbacks_see_each_pair_and_each_fold():
     assert folds.events == ["setup", "fold", "fold", "cross-validation", "refit", "fit", "teardown"]
 
 
-def test_scikit_learns_own_callbacks(capsys):
-    monitor = ScoringMonitor(scoring="accuracy")
+def test_the_progress_bar_and_the_fitted_model_that_callbacks_get(capsys):
+    monitor = Recorder()
     model = SoftMarginSVM().set_callbacks(ProgressBar(), monitor).fit(*IRIS)
     assert "100%" in capsys.readouterr().out
-    assert model.score(*IRIS) in [row["accuracy"] for row in monitor.get_logs().data]
+    assert model.score(*IRIS) == monitor.score
 
 
 @pytest.fixture
