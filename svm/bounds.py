@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 
 from bpoe import superquantile
-from bpoe.optimize._scenarios import canonical
+from bpoe.optimize._solver.matrix import canonical
 from bpoe.optimize._solver.problem import dual_order
 from svm import _inputs
 from svm._estimators.soft_margin import SoftMarginSVM

@@ -11,7 +11,7 @@ from bpoe._inputs import weight_scale
 from bpoe._labels import labels_of
 from bpoe._numbers import as_numbers
 from bpoe.optimize._arguments import Names, read_vector
-from bpoe.optimize._solver.matrix import Floats, Matrix
+from bpoe.optimize._solver.matrix import Floats, Matrix, canonical
 from bpoe.optimize._solver.rows import Rows
 
 _ROUNDING = 1e-13
@@ -119,15 +119,3 @@ def _read_matrix(losses: Any) -> Matrix:
     matrix = sparse.csr_array(matrix)
     matrix.data = np.ascontiguousarray(as_numbers(matrix.data, "losses"), np.float64)
     return canonical(matrix)
-
-
-def canonical(matrix: Matrix) -> Matrix:
-    """A float64 matrix as the kernels need it. They check no bounds, so its indices are checked."""
-    if not sparse.issparse(matrix):
-        return matrix
-    matrix = sparse.csr_array(matrix)
-    matrix.check_format(full_check=True)
-    if not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-    return matrix

@@ -8,9 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bpoe.optimize._scenarios import canonical
 from bpoe.optimize._solver.blas import single_threaded_blas
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical
 from bpoe.optimize._solver.rows import Rows
 from svm import _inputs
 from svm._data import one_vs_one

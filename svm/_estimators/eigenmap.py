@@ -11,9 +11,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bpoe.optimize._scenarios import canonical
 from bpoe.optimize._solver.blas import single_threaded_blas
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical
 from svm import _inputs
 from svm._dual._kernel import Kernel, not_psd
 

@@ -9,9 +9,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import validate_data
 
-from bpoe.optimize._scenarios import canonical
 from bpoe.optimize._solver.blas import single_threaded_blas
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical, storage
 from bpoe.optimize._solver.problem import vector_norm
 from svm import _inputs
 from svm._data import one_vs_one

@@ -23,6 +23,18 @@ def is_dense(matrix: Matrix) -> bool:
     return isinstance(matrix, np.ndarray)
 
 
+def canonical(matrix: Matrix) -> Matrix:
+    """A float64 matrix as the kernels need it. They check no bounds, so its indices are checked."""
+    if not sparse.issparse(matrix):
+        return matrix
+    matrix = sparse.csr_array(matrix)
+    matrix.check_format(full_check=True)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
 def dense(matrix: Matrix) -> Floats:
     return matrix if is_dense(matrix) else matrix.toarray()
 
