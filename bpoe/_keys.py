@@ -122,7 +122,7 @@ def _polars_sortable(by: Any) -> NDArray[Any]:
         return joined([chunk.to_numpy() for chunk in chunks_of(by)])
     distinct = by.unique().drop_nulls().sort()
     ranks = np.arange(len(distinct))
-    return by.replace_strict(distinct, ranks, default=None, return_dtype=int).to_numpy()
+    return by.replace_strict(distinct, ranks, default=None).to_numpy()
 
 
 def _object_ranks(keys: list[Any]) -> Floats:
