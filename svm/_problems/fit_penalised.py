@@ -27,7 +27,7 @@ class Penalised:
         plane = None if self._is_faint() else self._solved(start)
         if plane is None or plane.value > training.nu_max * (1 - _FAINT):
             plane = self._near_limit(plane)
-        elif not plane.gap <= training.tol:
+        if plane and not plane.gap <= training.tol:
             plane = self._without_slack(plane) or plane
         if plane is None:
             return None
