@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from scipy import sparse
+
 from benchmarks._timing import Timing, best_time, peak_bytes
 from benchmarks.problem import Problem, Run
 
@@ -80,4 +82,5 @@ def compare(problem: Problem, *, quick: bool, cap: float) -> Result:
 
 def _largest_array_bytes(data: Any) -> int:
     parts = data if isinstance(data, tuple) else (data,)
-    return max((int(getattr(part, "nbytes", 0)) for part in parts), default=0)
+    arrays = (part.data if sparse.issparse(part) else part for part in parts)
+    return max((int(getattr(array, "nbytes", 0)) for array in arrays), default=0)

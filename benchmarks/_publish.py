@@ -51,7 +51,7 @@ def _cells(record: Record) -> list[str]:
 
 
 def _figure(ratio: float) -> str:
-    return f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.2g}"
+    return f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.3g}"
 
 
 def _chart(records: list[Record]) -> Figure:
