@@ -166,8 +166,8 @@ class BaseSVM(CallbackSupportMixin, PairwiseClassifier):
         for index, side in enumerate(data.sides):
             task = context.subcontext("pair").call_on_fit_task_begin(estimator=self)
             with data.pair(side, options) as pair:
-                fit = self._solve(pair.ends, self._last_plane(data, pair, index))
-                solved.append(self._solved(pair, fit))
+                start = self._last_plane(data, pair, index)
+                solved.append(self._solved(pair, self._solve(pair.ends, start)))
             task.call_on_fit_task_end(estimator=self)
         self._store(data, solved)
 

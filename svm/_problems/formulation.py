@@ -74,7 +74,7 @@ class Formulation:
             result.gap,
             result.shares[0].dense(),
             result.n_iter,
-            warm=None if self.tangent else Warm(previous=result),
+            warm=None if self.tangent else Warm(previous=replace(result, shares=())),
         )
 
     def size(self, w: Floats) -> float:
