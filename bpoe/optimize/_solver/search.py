@@ -12,7 +12,7 @@ from bpoe.optimize._solver.model import Frame, Model, Shares
 from bpoe.optimize._solver.problem import Problem, relative_gap
 from bpoe.optimize._solver.program import Point
 from bpoe.optimize._solver.rows import Draw, Scan
-from bpoe.optimize._solver.step import ON_FLOOR, Goal, Start, Step, loose_start, solve_model
+from bpoe.optimize._solver.step import Goal, Start, Step, loose_start, solve_model
 
 _ROUNDS_UNDER_CEILING = 3
 _WARM_GAP = 30.0  # a warm start joins the central path at this many times its expected error
@@ -85,7 +85,7 @@ class Search:
         self.height = max(hinge.rows.shape[0] for hinge in problem.hinges)
         self.cold = self.frame.first_point(start)
         point, known = self.cold, warm and warm.previous and warm.previous.point
-        if known and all(len(known[k]) == len(point[k]) for k in (0, 2, 3)):
+        if known and _is_alike(known, point):
             point = known._replace(v=point.v)
         self.centre = _Centre(point, warm.reach if warm else np.inf, np.inf)
         self._resample(
@@ -95,34 +95,39 @@ class Search:
             )
         )
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the sample is every row, so that the model is the problem itself."""
+        return self.size == self.height
+
     def run(self, goal: Goal, max_iter: int) -> Result:
         best: Result | None = None
         while self.round < max_iter and self.setbacks < _SETBACKS:
             self.round += 1
-            model, whole = self.frame.model(self.scans), self.size == self.height
-            step = solve_model(model, self._starts(model, whole), goal)
-            if step is None and whole:
+            model = self.frame.model(self.scans)
+            step = solve_model(model, self._starts(model), goal)
+            if step is None and self.is_whole:
                 break
             if step is None:
                 self._retreat()
                 continue
-            result, reached, scans = self._check(model, step, whole)
+            result, reached, scans = self._check(model, step, goal)
             best = min(result, best or result, key=lambda r: (r.gap, r.value))
             hopeless = self.round >= _ROUNDS_UNDER_CEILING and best.value >= goal.ceiling
             is_enough = self.centre.error < goal.rough * goal.size(best.value)
-            if best.gap <= goal.tol or hopeless or whole or is_enough:
+            if best.gap <= goal.tol or hopeless or self.is_whole or is_enough:
                 break
             self._move(step, reached, scans)
         if best is None:
             raise SolverError(f"no optimum was found in {self.round} rounds")
         return best
 
-    def _check(self, model: Model, step: Step, whole: bool) -> tuple[Result, _Centre, list[Scan]]:
+    def _check(self, model: Model, step: Step, goal: Goal) -> tuple[Result, _Centre, list[Scan]]:
         """Evaluate a step on every row."""
         problem, point = self.problem, step.point
         v = self.frame.variables(point.v, exact=step.settled)
         value, feasible, reached, scans = step.value, step.settled, self.centre, []
-        if not whole:
+        if not self.is_whole:
             reached = self.centre.followed_by(point, *model.uncertainty(point))
             scans = self._scan(v, reached.reach)
             groups = problem.groups(v, [scan.value for scan in scans])
@@ -130,8 +135,7 @@ class Search:
             feasible &= not (excess > FEASIBLE * (1 + np.abs(point.v).max())).any()
             penalty = 2 * point.lam[1 : len(groups)] @ excess + step.infeasibility
             reached = reached._replace(merit=value + float(penalty))
-        bound = max(step.bound, problem.floor)
-        value = problem.floor if value < problem.floor + ON_FLOOR else value
+        value, bound = goal.snapped(value), max(step.bound, goal.floor)
         result = Result(
             v,
             value,
@@ -166,7 +170,7 @@ class Search:
     def _resample(self, size: int) -> None:
         self.size = size if 2 * size < self.height and not self.frame.is_wide else self.height
         self.size = min(self.size, max(hinge.rows.most_drawn for hinge in self.problem.hinges))
-        if self.centre.reach < np.inf and self.size < self.height:
+        if self.centre.reach < np.inf and not self.is_whole:
             v = self.frame.variables(self.centre.point.v, exact=False)
             self.scans = self._scan(v, self.centre.reach)
         else:
@@ -176,7 +180,7 @@ class Search:
         draw = Draw(self.size, _REACH * reach, self.round + 1)
         return [hinge.rows.scan(hinge.coefficients(v), draw) for hinge in self.problem.hinges]
 
-    def _starts(self, model: Model, whole: bool) -> list[Start]:
+    def _starts(self, model: Model) -> list[Start]:
         """From the centre; and, where no larger sample is left to try, afresh."""
         point, reach, error, _ = self.centre
         if reach == np.inf:
@@ -185,4 +189,9 @@ class Search:
             error = model.error_at(point, reach)
             self.centre = self.centre._replace(error=error)
         warm = Start(point, _WARM_GAP * error / model.drawn)
-        return [warm, loose_start(model, self.cold)] if whole else [warm]
+        return [warm, loose_start(model, self.cold)] if self.is_whole else [warm]
+
+
+def _is_alike(one: Point, other: Point) -> bool:
+    """Whether two points have as many variables, groups and equalities as each other."""
+    return (len(one.v), len(one.lam), len(one.nu)) == (len(other.v), len(other.lam), len(other.nu))

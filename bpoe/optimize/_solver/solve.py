@@ -16,7 +16,7 @@ def solve(
     problem: Problem,
     start: Floats,
     *,
-    warm: Warm | bool | None = None,
+    warm: Warm | None = None,
     tol: float = 1e-8,
     max_iter: int = 100,
     ceiling: float = np.inf,
@@ -27,7 +27,6 @@ def solve(
     proves nothing, when it finds no value below `ceiling`. That spares it a trivial optimum with
     every row on the kink, which the caller can recognise more cheaply.
     """
-    warm = Warm() if warm is True else warm or None
     goal = Goal(tol, problem.scale, problem.floor, ceiling)
     with single_threaded_blas(), np.errstate(all="ignore"):
         if has_few_columns_in_use(problem):

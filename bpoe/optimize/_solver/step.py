@@ -16,8 +16,7 @@ from bpoe.optimize._solver.program import Guess, Point, Program
 from bpoe.optimize._solver.vertex import simplex
 from bpoe.optimize._solver.wide import wide_points
 
-ON_FLOOR = 1e-14
-"""An objective this near its floor is on it."""
+_ON_FLOOR = 1e-14
 _GAPS = (1e-6, 1e-9, 1e-11, 1e-14)  # relative gaps at which to try the finish
 _MOVED = 0.02  # a stand-in whose multiplier changes by this share of its cap has moved
 _RESTARTS = 2
@@ -34,6 +33,10 @@ class Goal(NamedTuple):
 
     def size(self, value: float) -> float:
         return max(abs(value), self.scale)
+
+    def snapped(self, value: float) -> float:
+        """The floor, for an objective that is within rounding of it."""
+        return self.floor if value < self.floor + _ON_FLOOR else value
 
 
 class Start(NamedTuple):
@@ -196,8 +199,7 @@ def _certified(model: Model, point: Point, goal: Goal) -> Step:
     groups = program.groups(point.v, residuals)
     feasible = is_feasible(program, point.v, residuals, groups)
     bound = max(goal.floor, lower_bound(program, point))
-    value = goal.floor if groups[0] < goal.floor + ON_FLOOR else float(groups[0])
-    return Step(point, value, bound=bound, settled=feasible)
+    return Step(point, goal.snapped(float(groups[0])), bound=bound, settled=feasible)
 
 
 def _is_proved(step: Step, goal: Goal) -> bool:
