@@ -3,17 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from bpoe._empirical import Empirical
-from bpoe._grouped import Grouped, grouped
-from bpoe._measures import bpoe, cvar, poe, quantile, superquantile, tail
-from bpoe._rolling import Rolling, rolling
-from bpoe._tail import Tail
+from bpoe._measures.empirical import Empirical
+from bpoe._measures.functions import bpoe, cvar, poe, quantile, superquantile, tail
+from bpoe._measures.grouped import Grouped, grouped
+from bpoe._measures.rolling import Rolling, rolling
+from bpoe._measures.tail import Tail
 
 if TYPE_CHECKING:
     from bpoe import plot as plot
-    from bpoe._auc import buffered_auc
-    from bpoe._intervals import confidence_interval
-    from bpoe._sensitivities import bpoe_gradient, contributions
+    from bpoe._statistics.auc import buffered_auc
+    from bpoe._statistics.intervals import confidence_interval
+    from bpoe._statistics.sensitivities import bpoe_gradient, contributions
     from bpoe.optimize._cost import minimize_cost
     from bpoe.optimize._frontier import frontier
     from bpoe.optimize._limits import BpoeLimit, SuperquantileLimit
@@ -39,10 +39,10 @@ _LAZY = {
     "SolverError": "bpoe.optimize._solver.solve",
     "SuperquantileLimit": "bpoe.optimize._limits",
     "UnboundedError": "bpoe.optimize._solution",
-    "bpoe_gradient": "bpoe._sensitivities",
-    "buffered_auc": "bpoe._auc",
-    "confidence_interval": "bpoe._intervals",
-    "contributions": "bpoe._sensitivities",
+    "bpoe_gradient": "bpoe._statistics.sensitivities",
+    "buffered_auc": "bpoe._statistics.auc",
+    "confidence_interval": "bpoe._statistics.intervals",
+    "contributions": "bpoe._statistics.sensitivities",
     "frontier": "bpoe.optimize._frontier",
     "minimize_bpoe": "bpoe.optimize._minimize",
     "minimize_cost": "bpoe.optimize._cost",

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._frames import columns_of, is_frame, library_of
-from bpoe._goals import Goals
+from bpoe._inputs.frames import columns_of, is_frame, library_of
+from bpoe._inputs.goals import Goals
 from bpoe._kernels.sums import Floats
 
 

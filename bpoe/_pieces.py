@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._frames import chunks_of, columns_of, is_frame, library_of
-from bpoe._numbers import Numbers, series_numbers
+from bpoe._inputs.frames import chunks_of, columns_of, is_frame, library_of
+from bpoe._inputs.numbers import Numbers, series_numbers
 
 TALL = 2**15  # rows; shorter columns are quicker to join than to take one by one
 

@@ -11,7 +11,7 @@ from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from bpoe._frames import is_lazy
+from bpoe._inputs.frames import is_lazy
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
 
 MATRIX = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}

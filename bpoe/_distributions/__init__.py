@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from bpoe._distributions.read import read_distribution
-from bpoe._goals import _PROBABILITIES, Goals
-from bpoe._tail import results_of
+from bpoe._inputs.goals import _PROBABILITIES, Goals
+from bpoe._measures.tail import results_of
 
 
 def measure_distribution(distribution: Any, goals: Goals, sample_weight: Any) -> list[Any]:

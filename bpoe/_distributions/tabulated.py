@@ -11,7 +11,7 @@ from bpoe._distributions.table import NOTHING, Table
 from bpoe._kernels.cuts import ROUNDING
 from bpoe._kernels.ladder import build_ladder, search_ladder
 from bpoe._kernels.sums import Floats, Integers
-from bpoe._search import flat
+from bpoe._search.memory import flat
 
 LOWEST_LEVEL = 1e-4  # below it, totals from the top have fewer digits than scipy's quantile
 

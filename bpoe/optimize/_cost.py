@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._measures import tail
-from bpoe._numbers import as_numbers
-from bpoe._tail import Tail
-from bpoe.optimize._arguments import Names
-from bpoe.optimize._constraints import one_or_many, read_region
+from bpoe._inputs.numbers import as_numbers
+from bpoe._measures.functions import tail
+from bpoe._measures.tail import Tail
 from bpoe.optimize._docs import documented
-from bpoe.optimize._least_risk import RiskProblem
+from bpoe.optimize._inputs.arguments import Names
+from bpoe.optimize._inputs.constraints import one_or_many, read_region
+from bpoe.optimize._inputs.scenarios import Scenarios, read_scenarios
 from bpoe.optimize._limits import BpoeLimit, SuperquantileLimit
+from bpoe.optimize._programs.least_risk import RiskProblem
+from bpoe.optimize._programs.risk import Risk
+from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._report import report
-from bpoe.optimize._risk import Risk
-from bpoe.optimize._scenarios import Scenarios, read_scenarios
 from bpoe.optimize._solution import InfeasibleError, Solution
 from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._units import Optimum
 
 Limit = SuperquantileLimit | BpoeLimit
 

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from bpoe.optimize._arguments import read_probability
-from bpoe.optimize._constraints import read_region
 from bpoe.optimize._docs import documented
-from bpoe.optimize._least_risk import RiskProblem
-from bpoe.optimize._region import Region
+from bpoe.optimize._inputs.arguments import read_probability
+from bpoe.optimize._inputs.constraints import read_region
+from bpoe.optimize._inputs.region import Region
+from bpoe.optimize._inputs.scenarios import read_scenarios
+from bpoe.optimize._programs.least_risk import RiskProblem
+from bpoe.optimize._programs.risk import Risk
+from bpoe.optimize._programs.risk_program import Start
+from bpoe.optimize._programs.shortlist import Shortlist
+from bpoe.optimize._programs.units import Optimum, first_guess
 from bpoe.optimize._report import report_superquantile
-from bpoe.optimize._risk import Risk
-from bpoe.optimize._risk_program import Start
-from bpoe.optimize._scenarios import read_scenarios
-from bpoe.optimize._shortlist import Shortlist
 from bpoe.optimize._solution import Solution, UnboundedError
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.solve import Warm
-from bpoe.optimize._units import Optimum, first_guess
 
 _QUIET_SECONDS = 2.0
 _LEAST_REACH = 0.005

@@ -3,8 +3,8 @@
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from bpoe.optimize._arguments import read_number, read_probability
 from bpoe.optimize._docs import documented
+from bpoe.optimize._inputs.arguments import read_number, read_probability
 
 
 @documented

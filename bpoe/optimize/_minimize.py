@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from bpoe._measures import tail
-from bpoe.optimize._arguments import read_number, read_probability
-from bpoe.optimize._constraints import read_region
+from bpoe._measures.functions import tail
 from bpoe.optimize._docs import documented
-from bpoe.optimize._least_bpoe import least_bpoe
-from bpoe.optimize._least_risk import RiskProblem
+from bpoe.optimize._inputs.arguments import read_number, read_probability
+from bpoe.optimize._inputs.constraints import read_region
+from bpoe.optimize._inputs.scenarios import read_scenarios
+from bpoe.optimize._programs.least_bpoe import least_bpoe
+from bpoe.optimize._programs.least_risk import RiskProblem
+from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._report import report, report_superquantile
-from bpoe.optimize._risk import Risk
-from bpoe.optimize._scenarios import read_scenarios
 from bpoe.optimize._solution import Solution
 
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._measures import tail
-from bpoe.optimize._arguments import Names
-from bpoe.optimize._region import Region
-from bpoe.optimize._scenarios import Scenarios
+from bpoe._measures.functions import tail
+from bpoe.optimize._inputs.arguments import Names
+from bpoe.optimize._inputs.region import Region
+from bpoe.optimize._inputs.scenarios import Scenarios
+from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import Multipliers, Solution
 from bpoe.optimize._solver.problem import relative_gap
-from bpoe.optimize._units import Optimum
 
 
 def report(

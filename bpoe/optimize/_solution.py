@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._tail import Tail
+from bpoe._measures.tail import Tail
 from bpoe.optimize._solver.matrix import Floats
 
 

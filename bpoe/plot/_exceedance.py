@@ -5,10 +5,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bpoe._empirical import Empirical
-from bpoe._goals import poe_goals
-from bpoe._intervals import confidence_interval
+from bpoe._inputs.goals import poe_goals
 from bpoe._kernels.sums import Floats
+from bpoe._measures.empirical import Empirical
+from bpoe._statistics.intervals import confidence_interval
 from bpoe.plot._canvas import BUFFERED, PLAIN, Axes, axes_or_new, read_sample
 
 POINTS = 400

@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bpoe import _measures
 from bpoe._kernels.sums import Floats
-from bpoe._tail import Tail
+from bpoe._measures import functions
+from bpoe._measures.tail import Tail
 from bpoe.plot._canvas import BODY, BUFFER, BUFFERED, PLAIN, Axes, axes_or_new, read_sample
 
 
@@ -43,7 +43,7 @@ def tail(
     matplotlib.axes.Axes
     """
     values, weights = read_sample(losses, sample_weight, nan_policy)
-    worst = _measures.tail(values, alpha=alpha, threshold=threshold, sample_weight=weights)
+    worst = functions.tail(values, alpha=alpha, threshold=threshold, sample_weight=weights)
     if np.ndim(worst.probability):
         raise ValueError(f"alpha or threshold must be one number, got {np.size(worst.quantile)}")
     chances = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
@@ -65,7 +65,7 @@ def tail(
 
 def _edges(values: Floats, weights: Floats | None, worst: Tail) -> Floats:
     """Even bins, one of which starts at the quantile, over the bulk and well past the buffer."""
-    low, high = _measures.quantile(values, [0.01, 0.99], sample_weight=weights)
+    low, high = functions.quantile(values, [0.01, 0.99], sample_weight=weights)
     low, high = min(low, worst.quantile), max(high, worst.superquantile)
     room = (high - low) / 2 or np.inf
     low, high = max(low - room, values.min()), min(high + room, values.max())

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import validate_data
 
-from bpoe._frames import is_lazy
+from bpoe._inputs.frames import is_lazy
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical
 from svm import _inputs
 from svm._data import one_vs_one

@@ -13,7 +13,7 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
-from bpoe._frames import is_lazy
+from bpoe._inputs.frames import is_lazy
 from bpoe.optimize._solver.matrix import Floats, Indices
 from svm import _inputs
 from svm._data.dataset import Dataset

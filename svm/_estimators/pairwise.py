@@ -9,7 +9,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bpoe._frames import is_lazy
+from bpoe._inputs.frames import is_lazy
 from bpoe.optimize._solver.matrix import Floats, Matrix
 from svm import _inputs
 from svm._data import one_vs_one

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 import bpoe
-from bpoe._frames import is_lazy
-from bpoe.optimize._arguments import read_number
-from bpoe.optimize._scenarios import read_scenarios
+from bpoe._inputs.frames import is_lazy
+from bpoe.optimize._inputs.arguments import read_number
+from bpoe.optimize._inputs.scenarios import read_scenarios
 from bpoe.optimize._solution import Solution
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats

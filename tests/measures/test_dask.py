@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import bpoe
-from bpoe import _lazy_search, _passes
+from bpoe._search import lazy, passes
 from tests.measures.oracles import MEASURES, shapes
 
 SIZE = 200_000
@@ -48,14 +48,14 @@ def test_a_call_gives_a_float_in_two_passes(name):
 
 @pytest.mark.parametrize("shape", list(shapes(10)))
 def test_no_shape_of_sample_is_gathered(monkeypatch, shape):
-    losses, gathered, merge = shapes(2 * SIZE)[shape], [0], _lazy_search.merge
+    losses, gathered, merge = shapes(2 * SIZE)[shape], [0], lazy.merge
 
     def watched(parts, limit):
         merged = merge(parts, limit)
         gathered.extend(len(points.values) for points in merged.inside)
         return merged
 
-    monkeypatch.setattr(_lazy_search, "merge", watched)
+    monkeypatch.setattr(lazy, "merge", watched)
     check(da.from_array(losses, 50_000), losses)
     assert max(gathered) < 0.2 * len(losses)
 
@@ -87,7 +87,7 @@ def test_every_axis(axis):
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["equal", "weighted"])
 def test_many_levels_within_a_small_budget(monkeypatch, weights):
-    monkeypatch.setattr(_passes, "BUDGET", 0)
+    monkeypatch.setattr(passes, "BUDGET", 0)
     losses = np.where(LOSSES < -3, np.nan, np.round(LOSSES, 3))
     targets, options = np.linspace(0, 1, 60), {"sample_weight": weights, "nan_policy": "omit"}
     for function in bpoe.quantile, bpoe.superquantile, bpoe.poe, bpoe.bpoe:

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pytest
 
 import bpoe
-from bpoe import _pieces, _search
+from bpoe import _pieces
+from bpoe._search import memory
 
 COLUMNS = {"a": [1.0, 2, 3, 4], "b": [8, 6, 4, 2]}
 PANDAS = pd.DataFrame(COLUMNS, index=list("wxyz"))
@@ -133,9 +134,9 @@ def test_equal_labels_may_repeat():
     assert bpoe.cvar(losses, 0, sample_weight=losses) == 2.5
 
 
-@pytest.mark.parametrize("chunk", [2**14, 2**16, _search.CHUNK])
+@pytest.mark.parametrize("chunk", [2**14, 2**16, memory.CHUNK])
 def test_columns_stored_in_several_chunks(monkeypatch, chunk):
-    monkeypatch.setattr(_search, "CHUNK", chunk)
+    monkeypatch.setattr(memory, "CHUNK", chunk)
     rng = np.random.default_rng(0)
     table, weights, keys = rng.normal(size=(40_000, 3)), rng.random(40_000), np.arange(40_000) % 7
     table[25_000, 1], table[3, 2] = np.nan, np.inf

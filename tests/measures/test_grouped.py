@@ -9,7 +9,7 @@ import polars.testing
 import pytest
 
 import bpoe
-from bpoe import _search
+from bpoe._search import memory
 from tests.measures.oracles import MEASURES
 
 RNG = np.random.default_rng(0)
@@ -21,7 +21,7 @@ DAY = datetime.date(2020, 1, 1)
 @pytest.mark.parametrize("targets", [0.9, [0.2, 0.9], np.linspace(0, 1, 9)])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_groups_of_every_size(targets, weighted):
-    sizes = [1, 2, 70, 100_000, _search.CHUNK + 1, 5, 3000]
+    sizes = [1, 2, 70, 100_000, memory.CHUNK + 1, 5, 3000]
     keys = RNG.permutation(np.repeat(np.arange(len(sizes)) * 10**12, sizes))
     losses, weights = RNG.normal(size=len(keys)), RNG.random(len(keys)) if weighted else None
     groups = bpoe.grouped(losses, keys, sample_weight=weights)

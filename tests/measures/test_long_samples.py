@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bpoe
-from bpoe import _chunks, _passes, _search
+from bpoe._search import chunks, memory, passes
 from tests.measures.oracles import Sorted, eighths, levels, samples, shapes
 
 LONG = 300_007
@@ -24,10 +24,10 @@ def long_samples():
 
 
 @pytest.fixture
-def passes(monkeypatch):
+def passes_made(monkeypatch):
     """Records each pass over the data."""
-    made, run_pass = [], _search.run_pass
-    monkeypatch.setattr(_search, "run_pass", lambda *args: made.append(args) or run_pass(*args))
+    made, run_pass = [], memory.run_pass
+    monkeypatch.setattr(memory, "run_pass", lambda *args: made.append(args) or run_pass(*args))
     return made
 
 
@@ -66,15 +66,15 @@ def test_weights(long_samples, spread):
 
 @pytest.mark.parametrize("shape", ["normal", "tied", "cauchy"])
 @pytest.mark.parametrize("lie", [lambda x: x + 1, lambda x: x - 1, lambda x: x / 100])
-def test_a_misleading_subsample_costs_only_passes(monkeypatch, passes, shape, lie):
+def test_a_misleading_subsample_costs_only_passes(monkeypatch, passes_made, shape, lie):
     def misdrawn(values, *args):
-        return _chunks.draw(lie(values), *args)
+        return chunks.draw(lie(values), *args)
 
-    monkeypatch.setattr(_search, "draw", misdrawn)
-    monkeypatch.setattr(_search, "CHUNK", 2**14)
-    monkeypatch.setattr(_passes, "BUDGET", 0)
+    monkeypatch.setattr(memory, "draw", misdrawn)
+    monkeypatch.setattr(memory, "CHUNK", 2**14)
+    monkeypatch.setattr(passes, "BUDGET", 0)
     check_against_a_sort(shapes(50_021)[shape])
-    assert len(passes) > 4
+    assert len(passes_made) > 4
 
 
 @settings(max_examples=150)
@@ -85,7 +85,7 @@ def test_passes_agree_with_the_sort_on_every_edge(sample, alpha, threshold):
     ladder = bpoe.Empirical(losses, **options)
     for chunk in 1, 64:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(_search, "CHUNK", chunk)
+            patch.setattr(memory, "CHUNK", chunk)
             for side in {"alpha": float(alpha)}, {"threshold": [threshold, np.nanmax(losses)]}:
                 found, expected = bpoe.tail(losses, **side, **options), ladder.tail(**side)
                 np.testing.assert_allclose(astuple(found), astuple(expected), 1e-14, 1e-14)
@@ -93,11 +93,11 @@ def test_passes_agree_with_the_sort_on_every_edge(sample, alpha, threshold):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_a_usual_call_takes_one_pass_and_a_heavy_tail_two(long_samples, passes, shape):
+def test_a_usual_call_takes_one_pass_and_a_heavy_tail_two(long_samples, passes_made, shape):
     threshold = bpoe.superquantile(long_samples[shape], 0.95)
-    assert len(passes) == 1
+    assert len(passes_made) == 1
     bpoe.bpoe(long_samples[shape], threshold)
-    assert len(passes) <= (3 if shape in ("pareto", "cauchy", "one spike") else 2)
+    assert len(passes_made) <= (3 if shape in ("pareto", "cauchy", "one spike") else 2)
 
 
 def test_the_number_of_threads_changes_no_bit(monkeypatch):

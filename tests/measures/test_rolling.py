@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bpoe
-from bpoe import _rolling
+from bpoe._measures import rolling
 from tests.measures.oracles import MEASURES, eighths, levels, shapes
 
 KINDS = [("quantile", {"kind": "upper"}), ("bpoe", {"kind": "lower"})]
@@ -44,7 +44,7 @@ def test_every_edge(losses, window, alpha, threshold, data):
 @pytest.mark.parametrize("shape", list(shapes(10)))
 @pytest.mark.parametrize("window", [3, 200])
 def test_long_runs_across_spans_and_tasks(monkeypatch, shape, window):
-    monkeypatch.setattr(_rolling, "TASK", 1024)
+    monkeypatch.setattr(rolling, "TASK", 1024)
     losses = shapes(3000)[shape]
     for name in MEASURES:
         targets = [0.3, 0.95] if "quantile" in name else bpoe.cvar(losses, [0.3, 0.9])
@@ -83,9 +83,9 @@ def test_gaps_are_counted_as_in_pandas(window, least):
     pd.testing.assert_series_equal(found, expected)
 
 
-@pytest.mark.parametrize("short", [0, _rolling.SHORT])
+@pytest.mark.parametrize("short", [0, rolling.SHORT])
 def test_tables_and_their_labels(monkeypatch, short):
-    monkeypatch.setattr(_rolling, "SHORT", short)
+    monkeypatch.setattr(rolling, "SHORT", short)
     table = np.random.default_rng(1).normal(size=(30, 2))
     expected = np.stack([bpoe.rolling(column, 5).cvar([0.5, 0.8]) for column in table.T], axis=-1)
     np.testing.assert_allclose(bpoe.rolling(table, 5).cvar([0.5, 0.8]), expected)

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import bpoe
-from bpoe import _passes, _search
+from bpoe._search import memory, passes
 from bpoe._threads import thread_map
 
 LOSSES = np.random.default_rng(0).normal(size=600_000)
@@ -103,8 +103,8 @@ print(*{"dask", "matplotlib", "pandas", "polars", "scipy.optimize", "sklearn"} &
     ("alphas", "shape"), [(0.95, (-1,)), (0.95, (-1, 2)), (np.linspace(0.9, 1, 20), (-1,))]
 )
 def test_a_memory_mapped_file_is_never_loaded(monkeypatch, tmp_path, alphas, shape):
-    monkeypatch.setattr(_search, "CHUNK", 2**12)
-    monkeypatch.setattr(_passes, "BUDGET", 0)
+    monkeypatch.setattr(memory, "CHUNK", 2**12)
+    monkeypatch.setattr(passes, "BUDGET", 0)
     monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 1)
     losses = np.random.default_rng(1).normal(size=2_000_000).reshape(shape)
     np.save(tmp_path / "losses.npy", losses)

@@ -10,7 +10,7 @@ import pytest
 import scipy.sparse
 
 import bpoe
-from bpoe import _search
+from bpoe._search import memory
 from tests.measures.oracles import MEASURES
 
 RNG = np.random.default_rng(0)
@@ -29,11 +29,11 @@ def one_at_a_time(function, losses, targets, weights, axis, **options):
     return result
 
 
-@pytest.mark.parametrize("chunk", [64, 400, _search.CHUNK], ids=["passes", "panels", "whole"])
+@pytest.mark.parametrize("chunk", [64, 400, memory.CHUNK], ids=["passes", "panels", "whole"])
 @pytest.mark.parametrize("axis", [0, 1, -1])
 @pytest.mark.parametrize("targets", [0.8, [[0.1], [0.9]], np.linspace(0, 1, 18)])
 def test_every_axis(monkeypatch, chunk, axis, targets):
-    monkeypatch.setattr(_search, "CHUNK", chunk)
+    monkeypatch.setattr(memory, "CHUNK", chunk)
     losses, full = (CUBE, CUBE_WEIGHTS) if axis == 1 else (CUBE[:, :20], CUBE_WEIGHTS[:, :20])
     for name, weights in zip(
         MEASURES, [None, full, None, RNG.random(losses.shape[axis])], strict=True
@@ -58,10 +58,10 @@ def test_the_tails_of_columns():
     np.testing.assert_allclose(astuple(bpoe.Empirical(table).tail(alpha=alphas)), expected)
 
 
-@pytest.mark.parametrize("chunk", [2, _search.CHUNK])
+@pytest.mark.parametrize("chunk", [2, memory.CHUNK])
 @pytest.mark.parametrize("alpha", [0.5, [0.5] * 20])
 def test_nan_is_handled_column_by_column(monkeypatch, chunk, alpha):
-    monkeypatch.setattr(_search, "CHUNK", chunk)
+    monkeypatch.setattr(memory, "CHUNK", chunk)
     table = np.array([[1, 2, 3, 4], [1, np.nan, 3, 5], [np.nan] * 4]).T
     for policy, expected in {
         "omit": [3.5, 13 / 3, np.nan],
@@ -115,8 +115,8 @@ FORMS = {
 def test_every_form_of_the_same_numbers(monkeypatch, form, shape):
     losses, weights = RNG.integers(0, 120, shape), RNG.integers(0, 4, 200)
     convert = FORMS[form]
-    for chunk in _search.CHUNK, 64:
-        monkeypatch.setattr(_search, "CHUNK", chunk)
+    for chunk in memory.CHUNK, 64:
+        monkeypatch.setattr(memory, "CHUNK", chunk)
         found = bpoe.superquantile(convert(losses), 0.77)
         np.testing.assert_array_equal(found, bpoe.superquantile(losses / 1, 0.77))
     found = bpoe.Empirical(convert(losses), sample_weight=convert(weights)).bpoe(90)

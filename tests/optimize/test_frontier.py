@@ -5,7 +5,8 @@ import pytest
 from scipy.optimize import LinearConstraint
 
 import bpoe
-from bpoe.optimize import _frontier, _shortlist
+from bpoe.optimize import _frontier
+from bpoe.optimize._programs import shortlist
 from tests.optimize import oracles
 from tests.optimize.problems import returns_like
 
@@ -41,7 +42,7 @@ def test_every_point_is_optimal(losses, options, region):
 @pytest.mark.parametrize("bounds", [(0, None), (0, 0.3)])
 def test_assets_that_come_and_go(monkeypatch, lookahead, bounds):
     """With no lookahead, an asset that enters must be found by its price."""
-    monkeypatch.setattr(_shortlist, "_LOOKAHEAD", lookahead)
+    monkeypatch.setattr(shortlist, "_LOOKAHEAD", lookahead)
     losses = returns_like(2, 80, 40) - np.linspace(0, 1, 40) * returns_like(3, 80, 1) ** 2
     losses += np.linspace(0, 2, 40) * returns_like(4, 80, 1)
     region = {"budget": 1, "bounds": bounds}

@@ -13,8 +13,8 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._lazy_inputs import is_lazy_table, lazy_array
-from bpoe._numbers import as_numbers
+from bpoe._inputs.lazy import is_lazy_table, lazy_array
+from bpoe._inputs.numbers import as_numbers
 from bpoe.optimize._solver.matrix import Floats, Indices, Mask, Matrix
 from bpoe.optimize._solver.rows import Draw, Rows, Sample, Scan, bulk, column_sums
 

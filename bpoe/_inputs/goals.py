@@ -1,0 +1,103 @@
+"""What a caller asks for: some measures, each at the same levels or thresholds."""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bpoe._inputs.numbers import as_numbers, check_option
+from bpoe._kernels import cuts
+from bpoe._kernels.sums import Floats, Integers
+
+Kind = Literal["lower", "upper"]
+
+# A search returns its answers, with the goals along the last axis, and a status.
+Found = tuple[Floats, int]
+
+_QUANTILES = {"lower": cuts.LOWER_QUANTILE, "upper": cuts.UPPER_QUANTILE}
+_BPOES = {"lower": cuts.LOWER_BPOE, "upper": cuts.UPPER_BPOE}
+_PROBABILITIES = (cuts.POE, cuts.UPPER_BPOE, cuts.LOWER_BPOE)
+
+
+class Goals(NamedTuple):
+    """Every pair of a target and a measure, flattened with the measures changing fastest."""
+
+    measures: Integers
+    targets: Floats
+    shape: tuple[int, ...]  # of the levels or thresholds, as they were given
+    width: int  # the number of measures
+    name: str  # "alpha" or "threshold"
+
+    @classmethod
+    def of(cls, name: str, given: ArrayLike, *measures: int) -> "Goals":
+        """Check the levels or thresholds, and pair them with the measures."""
+        if isinstance(given, float) and len(measures) == 1 and _is_allowed(name, given):
+            return cls(np.array(measures), np.array((given,)), (), 1, name)
+        targets = as_numbers(given, name).astype(np.float64)
+        allowed = _is_allowed(name, targets)
+        if not allowed.all():
+            raise ValueError(_refusal(name, targets[~allowed].flat[0]))
+        pairs = np.tile(measures, targets.size), np.repeat(targets, len(measures))
+        return cls(*pairs, targets.shape, len(measures), name)
+
+    @property
+    def given(self) -> Floats:
+        """The levels or thresholds in their own shape."""
+        return self.targets[:: self.width].reshape(self.shape)
+
+    def split(self, answers: Floats) -> list[Floats]:
+        """One array for each measure, with the targets' axes before those of the samples."""
+        shape = self.shape + answers.shape[:-1]
+        by_goal = answers.transpose(-1, *range(answers.ndim - 1))
+        return [by_goal[k :: self.width].reshape(shape) for k in range(self.width)]
+
+    def search_scaled(self, search: Callable[["Goals"], Found], scale: float) -> Found:
+        """Search losses that were multiplied by `scale`, and answer in their own units."""
+        if scale == 1:
+            return search(self)
+        targets = self.targets * scale if self.name == "threshold" else self.targets
+        answers, status = search(self._replace(targets=targets))
+        return answers / np.where(np.isin(self.measures, _PROBABILITIES), 1.0, scale), status
+
+
+def _is_allowed(name: str, targets: float | NDArray[Any]) -> Any:
+    return (targets >= 0) & (targets <= 1) if name == "alpha" else targets == targets
+
+
+def _refusal(name: str, value: float) -> str:
+    if name == "threshold":
+        return f"threshold must be a number, got {value}"
+    hint = f"; for {value:g}% pass {value / 100:g}" if 1 < value <= 100 else ""
+    return f"alpha must be in [0, 1], got {value}{hint}"
+
+
+def quantile_goals(alpha: ArrayLike, kind: Kind) -> Goals:
+    """The goals of `quantile`."""
+    return Goals.of("alpha", alpha, _QUANTILES[check_option("kind", kind, _QUANTILES)])
+
+
+def superquantile_goals(alpha: ArrayLike) -> Goals:
+    """The goals of `superquantile`."""
+    return Goals.of("alpha", alpha, cuts.SUPERQUANTILE)
+
+
+def poe_goals(threshold: ArrayLike) -> Goals:
+    """The goals of `poe`."""
+    return Goals.of("threshold", threshold, cuts.POE)
+
+
+def bpoe_goals(threshold: ArrayLike, kind: Kind) -> Goals:
+    """The goals of `bpoe`."""
+    return Goals.of("threshold", threshold, _BPOES[check_option("kind", kind, _BPOES)])
+
+
+def tail_goals(alpha: ArrayLike | None, threshold: ArrayLike | None) -> Goals:
+    """The goals of `tail`, in the order of its fields. A level's probability needs no search."""
+    if alpha is not None and threshold is None:
+        return Goals.of("alpha", alpha, cuts.SUPERQUANTILE, *_QUANTILES.values())
+    if threshold is not None and alpha is None:
+        measures = cuts.UPPER_BPOE, cuts.TAIL_MEAN, cuts.LOWER_MINIMISER, cuts.UPPER_MINIMISER
+        return Goals.of("threshold", threshold, *measures)
+    given = "neither" if alpha is None else "both"
+    raise ValueError(f"give exactly one of alpha and threshold, got {given}")

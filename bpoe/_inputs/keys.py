@@ -1,0 +1,134 @@
+"""Turning group keys of any type into numbers that follow their sorted order."""
+
+from functools import reduce
+from importlib import import_module
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpoe._inputs.frames import chunks_of, columns_of, is_frame, is_plain, library_of
+from bpoe._inputs.numbers import for_kernel, is_null
+from bpoe._kernels.groups import EMPTY, Codes, Words, count_codes, number_keys
+from bpoe._kernels.sums import Floats, Integers
+from bpoe._pieces import joined
+from bpoe._threads import thread_count, thread_map
+
+STRETCH = 2**16  # the fewest rows that are worth a thread
+
+
+class Stretch(NamedTuple):
+    """Consecutive rows, whose keys one thread numbered in its own way."""
+
+    rows: slice
+    codes: Codes  # of each row
+    counts: Integers  # of each code
+    groups: Integers  # of each code
+
+
+class Groups(NamedTuple):
+    """Rows sorted into groups. Rows with a missing key form one more group, after the others."""
+
+    firsts: Integers  # the first row of each group
+    has_missing: bool
+    stretches: list[Stretch]
+
+    def ranks(self) -> Floats:
+        """The group of every row, or NaN."""
+        groups = np.concatenate([part.groups[part.codes] for part in self.stretches])
+        return np.where(groups < len(self.firsts), groups, np.nan)
+
+
+def as_keys(by: Any, length: int) -> Any:
+    """A series, a frame with a key of several parts in each row, or an array."""
+    if type(by).__module__.startswith("pandas") and library_of(by) is None:  # such as a Categorical
+        by = import_module("pandas").Index(by)
+    keys = by if library_of(by) in ("pandas", "polars") else np.asanyarray(by)
+    if isinstance(by, list | tuple) and keys.dtype.kind == "U":  # numpy makes text of NaN too
+        keys = keys if all(isinstance(key, str) for key in by) else np.array(by, object)
+    if keys.shape[: 1 if is_frame(keys) else None] != (length,) or 0 in keys.shape:
+        raise ValueError(f"by must have one key for each of {length} rows, got shape {keys.shape}")
+    return keys
+
+
+def find_groups(by: Any) -> Groups:
+    """Sort rows into groups by what `as_keys` returned."""
+    keys = _sortable(by)
+    size = max(-(-keys.size // thread_count()), STRETCH)
+    spans = [slice(start, start + size) for start in range(0, keys.size, size)]
+    numbered = thread_map(lambda rows: _number(_words(np.asarray(keys[rows]))), spans)
+    firsts = np.concatenate([s.start + part[2] for s, part in zip(spans, numbered, strict=True)])
+    distinct, index, groups = np.unique(keys[firsts], return_index=True, return_inverse=True)
+    has_missing = bool(distinct[-1] != distinct[-1])
+    ends = np.cumsum([len(counts) for _, counts, _ in numbered])
+    stretches = [
+        Stretch(rows, codes, counts, groups[end - len(counts) : end])
+        for rows, (codes, counts, _), end in zip(spans, numbered, ends, strict=True)
+    ]
+    return Groups(firsts[index[: len(index) - has_missing]], has_missing, stretches)
+
+
+def _number(words: Words) -> tuple[Codes, Integers, Integers]:
+    """A code for each row, and each code's count and first row."""
+    codes, row, count = np.empty(len(words), np.int32), 0, 0
+    firsts, distinct = np.empty(0, np.int64), np.empty((0, words.shape[1]), np.uint64)
+    while row < len(words):
+        room, seen = max(4 * count, 1024), distinct
+        slots = np.full(4 * room, EMPTY, np.int32)
+        firsts, distinct = np.resize(firsts, room), np.empty((room, words.shape[1]), np.uint64)
+        seen.setflags(write=False)  # numbering them again refills the larger table
+        number_keys(seen, 0, slots, distinct, firsts.copy(), 0, np.empty(count, np.int32))
+        row, count = number_keys(words, row, slots, distinct, firsts, count, codes)
+    counts = np.zeros(count, np.int64)
+    count_codes(codes, counts)
+    return codes, counts, firsts[:count]
+
+
+def _words(keys: NDArray[Any]) -> Words:
+    """Each key as a row of 64-bit words. Keys are equal when their words are."""
+    if keys.dtype.kind == "f":
+        keys = np.where(np.isnan(keys), np.nan, keys + 0.0)  # one NaN and one zero
+    if keys.itemsize % 8 and keys.dtype.kind in "fiub":
+        keys = keys.astype(np.float64 if keys.dtype.kind == "f" else np.int64)
+    if keys.itemsize % 8:
+        text = np.ascontiguousarray(keys).view(f"S{keys.itemsize}")
+        keys = text.astype(f"S{keys.itemsize + -keys.itemsize % 8}")
+    return for_kernel(keys, keys.dtype).view(np.uint64).reshape(len(keys), -1)
+
+
+def _sortable(by: Any) -> NDArray[Any]:
+    """An array of fixed width that sorts as the keys do, with NaN or NaT where they are missing."""
+    if is_frame(by):
+        return reduce(_pair_ranks, (find_groups(series).ranks() for _, series in columns_of(by)))
+    if library_of(by) == "polars":
+        return _polars_sortable(by)
+    is_fixed = isinstance(by.dtype, np.dtype) and by.dtype.kind not in "OT"
+    if is_fixed and not np.ma.is_masked(by):
+        return np.asarray(by)
+    if library_of(by) == "pandas":
+        ranks = by.factorize(sort=True)[0]
+        return ranks if ranks.min() >= 0 else np.where(ranks < 0, np.nan, ranks)
+    return _object_ranks(by.tolist())
+
+
+def _pair_ranks(major: Floats, minor: Floats) -> Floats:
+    return find_groups(major).ranks() * (np.fmax.reduce(minor) + 1) + minor
+
+
+def _polars_sortable(by: Any) -> NDArray[Any]:
+    by = by.to_physical() if by.dtype.is_temporal() else by
+    if by.dtype.is_float() or (is_plain(by.dtype) and not by.null_count()):
+        return joined([chunk.to_numpy() for chunk in chunks_of(by)])
+    distinct = by.unique().drop_nulls().sort()
+    ranks = np.arange(len(distinct))
+    return by.replace_strict(distinct, ranks, default=None).to_numpy()
+
+
+def _object_ranks(keys: list[Any]) -> Floats:
+    try:
+        distinct = sorted(key for key in set(keys) if not is_null(key) and key == key)
+    except TypeError as error:
+        raise TypeError(f"by must hold keys that can be sorted: {error}") from None
+    ranks = {key: float(rank) for rank, key in enumerate(distinct)}
+    return np.fromiter(map(ranks.get, keys, repeat(np.nan)), np.float64, len(keys))

@@ -1,0 +1,89 @@
+"""Checks and conversions for single arguments."""
+
+from collections.abc import Collection
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from bpoe._inputs.frames import columns_of, frame_array, is_frame, library_of, series_array
+
+Numbers = NDArray[Any]  # of any real dtype, byte order and strides
+
+
+def check_option(name: str, value: str, allowed: Collection[str]) -> str:
+    """Return `value` if it is one of the allowed words."""
+    if not (isinstance(value, str) and value in allowed):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, got {value!r}")
+    return value
+
+
+def as_numbers(data: Any, name: str) -> Numbers:
+    """An array of real numbers with NaN for what is missing. A real array is not copied."""
+    if type(data) is not np.ndarray:
+        if is_frame(data):
+            return _frame_numbers(data, name)
+        if library_of(data):
+            return series_numbers(data.name, data, name)
+        if hasattr(data, "_mask") and isinstance(data, np.ma.MaskedArray):
+            return np.where(data.mask, np.float32("nan"), as_numbers(data.filled(0), name))
+        data = _as_array(data.toarray() if hasattr(data, "toarray") else data, name)
+    if data.dtype.kind in "fiub":
+        return data
+    if data.dtype.kind != "O":
+        raise _not_numbers(name, f"dtype {data.dtype}")
+    floats = (_as_float(item, name) for item in data.flat)
+    return np.fromiter(floats, np.float64, data.size).reshape(data.shape)
+
+
+def for_kernel(array: Numbers, dtype: DTypeLike = np.float64) -> Numbers:
+    """Contiguous, flat and read-only, since numba would compile again for each other form."""
+    view = np.ascontiguousarray(array, dtype).ravel()
+    view.setflags(write=False)
+    return view
+
+
+def _frame_numbers(frame: Any, name: str) -> Numbers:
+    if (array := frame_array(frame)) is not None:
+        return array
+    return (
+        np.array([series_numbers(*named, name) for named in columns_of(frame)])
+        .reshape(frame.shape[::-1])
+        .T
+    )
+
+
+def series_numbers(label: Any, series: Any, name: str) -> Numbers:
+    """`as_numbers` of one column, which errors call by its label."""
+    name = name if label in (None, "") else f"column {label!r} of {name}"
+    array = as_numbers(series_array(series), name)
+    if array.ndim != 1:
+        raise _not_numbers(name, "nested values")
+    return array
+
+
+def is_null(item: Any) -> bool:
+    """Whether this is None or ``pandas.NA``."""
+    return item is None or type(item).__name__ == "NAType"
+
+
+def _not_numbers(name: str, found: str) -> TypeError:
+    """The error for text, dates, complex numbers and the like."""
+    return TypeError(f"{name} must hold real numbers, got {found}")
+
+
+def _as_array(data: Any, name: str) -> NDArray[Any]:
+    try:
+        return np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
+
+
+def _as_float(item: Any, name: str) -> float:
+    if isinstance(item, Real | Decimal | np.bool_) and not isinstance(item, np.timedelta64):
+        return float(item)
+    if is_null(item):
+        return np.nan
+    raise _not_numbers(name, f"{item!r:.40} of type {type(item).__name__}")

@@ -1,0 +1,115 @@
+"""Checking losses and weights, and laying each sample along the last axis."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from bpoe._inputs import Samples
+from bpoe._inputs.numbers import Numbers, as_numbers, check_option
+from bpoe._kernels.cuts import SAW_NAN
+from bpoe._labels import aligned, labels_of
+from bpoe._pieces import in_place
+
+NanPolicy = Literal["raise", "omit", "propagate"]
+
+# Weights are kept within this factor of 1, and losses beyond HUGE are shrunk, so that sums of their
+# products stay finite. Powers of two change no digit.
+WEIGHT_RANGE = 2.0**100
+HUGE, SHRINK = 2.0**860, 2.0**-164
+
+
+def read_samples(
+    losses: Any, sample_weight: Any, axis: int | None, nan_policy: str, *, join: bool = True
+) -> Samples:
+    """Check a caller's arguments, and lay the samples along the last axis.
+
+    Without `join`, a tall frame's buffers are not copied into one array, and `values` may be a
+    stand-in that only the searches can index.
+    """
+    check_nan_policy(nan_policy)
+    labels = pieces = weights = None
+    if type(losses) is not np.ndarray:
+        labels, pieces = labels_of(losses), None if join or axis != 0 else in_place(losses)
+    given = as_numbers(losses, "losses") if pieces is None else np.broadcast_to(0, losses.shape)
+    if sample_weight is not None:
+        weights = as_numbers(aligned(sample_weight, labels, axis, "sample_weight"), "sample_weight")
+    values, weights = along_last_axis(given, weights, axis)
+    if values.shape[-1] == 0:
+        raise ValueError(f"losses is empty: it has shape {given.shape} and needs a value")
+    if weights is not None:
+        weights = _checked_weights(weights, values.shape)
+    on_disk = isinstance(losses, np.memmap)
+    return Samples(values if pieces is None else pieces, weights, nan_policy, labels, on_disk)
+
+
+def check_nan_policy(nan_policy: str) -> None:
+    """Refuse an unknown policy."""
+    check_option("nan_policy", nan_policy, ("raise", "omit", "propagate"))
+
+
+def _checked_weights(weights: Numbers, shape: tuple[int, ...]) -> Numbers:
+    scale = weight_scale(weights.min(initial=0), weights.max(axis=-1, keepdims=True))
+    weights = weights if scale is None else weights / scale
+    return weights if weights.shape == shape else np.broadcast_to(weights, shape)
+
+
+def along_last_axis(values: Any, weights: Any, axis: int | None) -> tuple[Any, Any]:
+    """Move `axis` to the end. Weights that are 1-D along it stay so."""
+    if values.ndim == 0:
+        values = values.reshape(1)
+    if axis is not None:
+        axis = normalize_axis_index(axis, values.ndim, "losses")
+    if weights is not None:
+        _check_weight_shape(weights.shape, values.shape, axis)
+    if values.ndim == 1:
+        return values, weights
+    if axis is None:
+        order = "F" if values.flags.f_contiguous else "C"
+        return values.ravel(order), None if weights is None else weights.ravel(order)
+    axes = (*range(axis), *range(axis + 1, values.ndim), axis)
+    is_shared = weights is None or weights.ndim == 1
+    return values.transpose(axes), weights if is_shared else weights.transpose(axes)
+
+
+def _check_weight_shape(shape: tuple[int, ...], like: tuple[int, ...], axis: int | None) -> None:
+    allowed = [like] if axis is None or len(like) == 1 else [like, (like[axis],)]
+    if shape not in allowed:
+        raise ValueError(
+            f"sample_weight must have shape {' or '.join(map(str, allowed))} to match losses, "
+            f"got {shape}"
+        )
+
+
+def weight_scale(smallest: float, largest: Numbers) -> Numbers | None:
+    """Check weights by their extremes, and return what to divide each sample's by, if anything."""
+    least, most = float(largest.min(initial=1)), float(largest.max(initial=1))
+    if not (smallest >= 0 and most < np.inf):
+        found = most if smallest >= 0 else smallest
+        raise ValueError(f"sample_weight must be finite and non-negative, got {found}")
+    if least == 0:
+        raise ValueError("sample_weight is all zero in a sample: some weight must be positive")
+    if least > 1 / WEIGHT_RANGE and most < WEIGHT_RANGE:
+        return None
+    return np.ldexp(0.5, np.frexp(largest.astype(np.float64))[1])
+
+
+def loss_scale(values: Numbers) -> float:
+    """What to multiply losses by so that their sums cannot overflow: almost always 1."""
+    values = np.asarray(values)
+    if values.dtype.itemsize < 8 or values.dtype.kind != "f":
+        return 1.0
+    flags: Any = ["external_loop", "buffered", "zerosize_ok"]
+    sizes = map(np.abs, np.nditer(values, flags, buffersize=2**15))
+    return SHRINK if any(((size > HUGE) & (size < np.inf)).any() for size in sizes) else 1.0
+
+
+def check_status(status: int, nan_policy: str) -> None:
+    """Refuse what only a pass over the losses could find."""
+    if status & SAW_NAN and nan_policy == "raise":
+        raise ValueError(
+            "losses contains NaN or missing values; pass nan_policy='omit' to leave them out, "
+            "or 'propagate' to get NaN"
+        )
+    if status == SAW_NAN and nan_policy == "omit":
+        raise ValueError("losses is empty once NaN and missing values are omitted")

@@ -1,0 +1,72 @@
+"""A sample that is sorted once and asked many times."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bpoe._inputs.goals import Found, Goals, tail_goals
+from bpoe._inputs.samples import NanPolicy, check_status, loss_scale, read_samples
+from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
+from bpoe._kernels.ladder import build_ladder, search_ladder
+from bpoe._kernels.sums import Floats
+from bpoe._measures.methods import Measures
+from bpoe._measures.tail import Tail, results_of
+from bpoe._search.chunks import sorted_samples
+from bpoe._search.memory import flat
+
+
+class Empirical(Measures):
+    """The empirical distribution of a sample: one sort, then O(log N) for each query.
+
+    It keeps its own copy, so later changes to `losses` do not reach it.
+
+    Parameters
+    ----------
+    losses : array-like
+        One sample, or a table with one in each column. Larger is worse.
+    sample_weight : array-like, optional
+        Non-negative weights on any scale, shaped like `losses` or one for each row.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether a NaN is an error, is left out, or makes its sample's results NaN.
+
+    Examples
+    --------
+    >>> sample = Empirical(range(1, 11))
+    >>> sample.superquantile(0.75), sample.bpoe(8)
+    (9.2, 0.5)
+    """
+
+    __module__ = "bpoe"
+
+    def __init__(
+        self, losses: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
+    ) -> None:
+        samples = read_samples(losses, sample_weight, 0, nan_policy)
+        values, weights = sorted_samples(samples.values, samples.weights)
+        self._shape, self._scale = values.shape[:-1], loss_scale(values)
+        self._labels = samples.labels
+        values *= self._scale
+        self._ladders: list[Floats] = []
+        status = 0
+        for sample in np.ndindex(self._shape):
+            ladder = np.empty((values.shape[-1], 3))
+            masses = None if weights is None else flat(weights[sample])
+            size, saw_nan = build_ladder(flat(values[sample]), masses, 0, len(ladder), ladder)
+            ladder.resize((0 if saw_nan and not samples.omit_nan else size, 3), refcheck=False)
+            self._ladders.append(ladder)
+            status |= SAW_NAN * saw_nan | SAW_VALUE * (size > 0)
+        check_status(status, nan_policy)
+
+    def tail(self, *, alpha: ArrayLike | None = None, threshold: ArrayLike | None = None) -> Tail:
+        """The tail at each level or threshold; see `bpoe.tail`."""
+        return Tail(*self._measure(tail_goals(alpha, threshold)))
+
+    def _measure(self, goals: Goals) -> list[Any]:
+        return results_of(goals, goals.search_scaled(self._search, self._scale)[0], self._labels)
+
+    def _search(self, goals: Goals) -> Found:
+        answers = np.empty((len(self._ladders), len(goals.targets)))
+        for row, ladder in enumerate(self._ladders):
+            search_ladder(ladder, goals.measures, goals.targets, answers[row])
+        return answers.reshape(*self._shape, len(goals.targets)), SAW_VALUE

@@ -1,0 +1,191 @@
+"""The measures of groups of rows."""
+
+from functools import reduce
+from itertools import pairwise
+from math import prod
+from operator import or_
+from typing import Any
+
+import numpy as np
+
+from bpoe._inputs import Samples
+from bpoe._inputs.frames import is_frame, library_of
+from bpoe._inputs.goals import Found, Goals
+from bpoe._inputs.keys import Groups, as_keys, find_groups
+from bpoe._inputs.numbers import Numbers
+from bpoe._inputs.samples import NanPolicy, check_status, read_samples
+from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
+from bpoe._kernels.groups import scatter
+from bpoe._kernels.sums import Floats, Integers
+from bpoe._labels import aligned
+from bpoe._measures.methods import Measures
+from bpoe._pieces import stretches
+from bpoe._search.chunks import sorted_samples
+from bpoe._search.memory import (
+    CHUNK,
+    MOST_SELECTED,
+    flat,
+    search,
+    search_runs,
+    without_overflow,
+)
+from bpoe._threads import thread_map
+
+SHORTEST_SORTED = 32  # rows in the average group; below it a sort of each costs more than it saves
+
+
+class Grouped(Measures):
+    """Losses sorted into groups; see `grouped`.
+
+    Attributes
+    ----------
+    keys : array, pandas Index, or polars Series or DataFrame
+        The distinct keys in ascending order, which is the order of every result.
+    """
+
+    __module__ = "bpoe"
+
+    def __init__(
+        self, losses: Any, by: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
+    ) -> None:
+        losses, by = _split_keys(losses, by)
+        samples = read_samples(losses, sample_weight, 0, nan_policy, join=False)
+        by = as_keys(aligned(by, samples.labels, 0, "by"), samples.values.shape[-1])
+        groups = find_groups(by)
+        if groups.has_missing and (nan_policy != "omit" or len(groups.firsts) == 0):
+            raise ValueError("by has missing keys; nan_policy='omit' leaves out their rows")
+        self.keys = _keys_at(by, groups.firsts)
+        self._bounds, places = _layout(groups)
+        values, saw_nan = _in_runs(samples.values, groups, places)
+        weights = samples.weights
+        if weights is not None:
+            weights = _in_runs(weights, groups, places)[0]
+        if saw_nan and (weights is None or weights[np.isnan(values)].any()):
+            check_status(SAW_NAN | SAW_VALUE, nan_policy)
+        labels = samples.labels and samples.labels.with_keys(self.keys)
+        self._samples = Samples(values, weights, nan_policy, labels)
+
+    def _measure(self, goals: Goals) -> list[Any]:
+        answers, _ = without_overflow(self._search, self._samples, goals)
+        (result,), labels = goals.split(answers), self._samples.labels
+        return [result if labels is None else labels.by_row(result, goals)]
+
+    def _search(self, samples: Samples, goals: Goals) -> Found:
+        """Answers with the axes (groups, samples, goals)."""
+        shape, bounds = samples.values.shape[:-1], self._bounds[: len(self.keys) + 1]
+        answers = np.empty((*shape, len(self.keys), len(goals.targets)))
+
+        def run(task: tuple[tuple[int, ...], int, int]) -> int:
+            sample, first, stop = task
+            part = samples.part((*sample, slice(bounds[first], bounds[stop])))
+            runs = bounds[first : stop + 1] - bounds[first]
+            return _search_groups(part, runs, goals, answers[sample][first:stop])
+
+        tasks = [(sample, *ends) for sample in np.ndindex(shape) for ends in _batches(bounds)]
+        status = reduce(or_, thread_map(run, tasks), 0)
+        return np.moveaxis(answers, -2, 0), status
+
+
+def _split_keys(losses: Any, by: Any) -> tuple[Any, Any]:
+    """Take the keys out of a frame, when `by` names one of its columns."""
+    if not (isinstance(by, str) and is_frame(losses) and library_of(losses) != "pyarrow"):
+        return losses, by
+    if by not in losses.columns:
+        raise ValueError(f"by must be keys or the name of a column of losses, got {by!r}")
+    return losses.drop(columns=by) if library_of(losses) == "pandas" else losses.drop(by), losses[
+        by
+    ]
+
+
+def _keys_at(by: Any, rows: Integers) -> Any:
+    if library_of(by) != "pandas":
+        return np.asarray(by[rows]) if library_of(by) is None else by[rows]
+    import pandas as pd
+
+    return pd.MultiIndex.from_frame(by.take(rows)) if is_frame(by) else pd.Index(by.take(rows))
+
+
+def _layout(groups: Groups) -> tuple[Integers, list[Integers]]:
+    """Where each group's run starts, and where each stretch's rows go, so that order is kept."""
+    sizes = np.zeros(len(groups.firsts) + 1, np.int64)
+    earlier = []
+    for part in groups.stretches:
+        earlier.append(sizes[part.groups])
+        sizes[part.groups] += part.counts
+    bounds = np.concatenate([[0], np.cumsum(sizes)])
+    pairs = zip(groups.stretches, earlier, strict=True)
+    return bounds, [bounds[part.groups] + rows for part, rows in pairs]
+
+
+def _in_runs(array: Numbers, groups: Groups, places: list[Integers]) -> tuple[Floats, bool]:
+    """A copy with each group's rows together along the last axis, and whether it holds a NaN."""
+    out = np.empty(array.shape)
+
+    def run(task: tuple[tuple[int, ...], int]) -> bool:
+        sample, index = task
+        rows, codes, _, _ = groups.stretches[index]
+        values, ends, saw_nan = array[sample][rows], places[index].copy(), False
+        for part in stretches(values, CHUNK):
+            saw_nan |= scatter(flat(values[part]), codes[part], ends, out[sample])
+        return saw_nan
+
+    tasks = [(sample, k) for sample in np.ndindex(array.shape[:-1]) for k in range(len(places))]
+    return out, any(thread_map(run, tasks))
+
+
+def _batches(bounds: Integers) -> list[tuple[int, int]]:
+    """Ranges of groups with about `CHUNK` rows each. A longer group has one to itself."""
+    long = np.flatnonzero(np.diff(bounds) > CHUNK)
+    even = np.searchsorted(bounds, np.arange(0, bounds[-1], CHUNK))
+    ends = np.unique(np.concatenate([even, long, long + 1, [len(bounds) - 1]]))
+    return list(pairwise(ends.tolist()))
+
+
+def _search_groups(part: Samples, bounds: Integers, goals: Goals, out: Floats) -> int:
+    if len(out) == 1:
+        out[0], status = search(part, goals)
+        return status
+    values, weights = part.values, part.weights
+    sort = prod(goals.shape) > MOST_SELECTED and len(values) >= SHORTEST_SORTED * len(out)
+    if sort:
+        runs = [sorted_samples(*part.part(slice(*ends))[:2]) for ends in pairwise(bounds.tolist())]
+        sorted_values, sorted_weights = zip(*runs, strict=True)
+        values = np.concatenate(sorted_values)
+        weights = None if weights is None else np.concatenate(sorted_weights)
+    masses = None if weights is None else flat(weights)
+    return search_runs(flat(values), masses, bounds, goals, part.omit_nan, sort, out)
+
+
+def grouped(
+    losses: Any, by: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
+) -> Grouped:
+    """Group losses by a key. Each group's result is what the function gives on its rows alone.
+
+    Parameters
+    ----------
+    losses : array-like
+        A series, or a table with one in each column.
+    by : array-like, frame or str
+        A key for each row: numbers, text, dates or categories. A frame gives keys of several parts,
+        and a string names the column of `losses` that holds the keys.
+    sample_weight : array-like, optional
+        Non-negative weights on any scale, shaped like `losses` or one for each row. A group whose
+        weights are all zero gets NaN.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether a NaN loss is an error, is left out, or makes its group's result NaN. A missing key
+        is an error unless this is "omit", which leaves its row out.
+
+    Returns
+    -------
+    Grouped
+        It has the sorted `keys`, and the methods `quantile`, `superquantile`, `poe` and `bpoe`.
+        Their results have a row for each key. An array of levels or thresholds adds its axes in
+        front, or for pandas and polars adds columns.
+
+    Examples
+    --------
+    >>> desks = grouped([1, 9, 3, 5], ["rates", "fx", "rates", "fx"])
+    >>> desks.keys.tolist(), desks.superquantile(0.5).tolist()
+    (['fx', 'rates'], [9.0, 3.0])
+    """
+    return Grouped(losses, by, sample_weight=sample_weight, nan_policy=nan_policy)

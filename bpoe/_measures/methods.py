@@ -1,0 +1,41 @@
+"""The four measures as methods of an object that holds losses."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from bpoe._inputs.goals import (
+    Goals,
+    Kind,
+    bpoe_goals,
+    poe_goals,
+    quantile_goals,
+    superquantile_goals,
+)
+
+
+class Measures(ABC):
+    """Losses that answer for each measure as the function of the same name does."""
+
+    @abstractmethod
+    def _measure(self, goals: Goals) -> list[Any]:
+        """One result for each of the goals' measures."""
+
+    def quantile(self, alpha: ArrayLike, *, kind: Kind = "lower") -> Any:
+        """The value at risk at each level; see `bpoe.quantile`."""
+        return self._measure(quantile_goals(alpha, kind))[0]
+
+    def superquantile(self, alpha: ArrayLike) -> Any:
+        """The mean of the worst ``1 - alpha`` at each level; see `bpoe.superquantile`."""
+        return self._measure(superquantile_goals(alpha))[0]
+
+    cvar = superquantile
+
+    def poe(self, threshold: ArrayLike) -> Any:
+        """The probability of exceeding each threshold; see `bpoe.poe`."""
+        return self._measure(poe_goals(threshold))[0]
+
+    def bpoe(self, threshold: ArrayLike, *, kind: Kind = "upper") -> Any:
+        """The buffered probability of exceeding each threshold; see `bpoe.bpoe`."""
+        return self._measure(bpoe_goals(threshold, kind))[0]

@@ -1,0 +1,145 @@
+"""What one chunk of long samples adds to a pass, and how chunks merge.
+
+A chunk holds a stretch of every sample, along its last axis. Threads and dask run the same code.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bpoe._inputs.numbers import Numbers, for_kernel
+from bpoe._kernels.cuts import TOP, Rung, step_down
+from bpoe._kernels.ladder import build_ladder
+from bpoe._kernels.sieve import EXCESS_HIGH, NAN_MASS, OVER_HIGH, SUMS, TOTAL, sieve
+from bpoe._kernels.sums import Floats, column_sums
+
+
+class Bracket(NamedTuple):
+    """Two values in one sample. When they are equal, a pass only sums."""
+
+    sample: tuple[int, ...]
+    low: float
+    high: float
+
+
+class Points(NamedTuple):
+    """One in `stride` of some points. Strides are powers of two."""
+
+    values: Floats
+    weights: Any  # Floats, or None when they are equal
+    stride: int
+
+    def take(self, index: slice | Numbers) -> "Points":
+        """Some of the points."""
+        weights = None if self.weights is None else self.weights[index]
+        return Points(self.values[index], weights, self.stride)
+
+    def sorted(self) -> "Points":
+        """The points in ascending order, with explicit weights."""
+        if self.weights is None:
+            return Points(np.sort(self.values), np.ones(len(self.values)), self.stride)
+        return self.take(np.argsort(self.values))
+
+
+class Sieved(NamedTuple):
+    """For each bracket, a row of sums and the points inside."""
+
+    sums: Floats
+    inside: list[Points]
+
+
+def pool(parts: Sequence[Points], limit: int) -> Points:
+    """Join points at a common stride, which is doubled until about `limit` are left at most."""
+    stride = max(part.stride for part in parts)
+    count = sum(len(part.values) * part.stride for part in parts)
+    while count > limit * stride:
+        stride *= 2
+    if any(part.stride < stride for part in parts):
+        parts = [part.take(slice(None, None, stride // part.stride)) for part in parts]
+    weights = [part.weights for part in parts if part.weights is not None]
+    values = np.concatenate([part.values for part in parts])
+    return Points(values, np.concatenate(weights) if weights else None, stride)
+
+
+def draw(values: Numbers, weights: Numbers | None, length: float, limit: int) -> list[Points]:
+    """About ``length ** (2 / 3) / 2`` points in all of each sample that has `length` in all.
+
+    One is drawn at random from every stretch, so neither order nor a period in the data misleads.
+    """
+    stride = 2 ** int(np.ceil(np.log2(max(1.5 * length ** (1 / 3), length / limit, 1))))
+    positions = np.arange(0, values.shape[-1], stride)
+    positions += np.random.default_rng(0).integers(stride, size=len(positions))
+    positions = positions[: positions.searchsorted(values.shape[-1])]
+    drawn = []
+    for sample in np.ndindex(values.shape[:-1]):
+        masses = None if weights is None else _floats(weights[sample][positions])
+        points = Points(_floats(values[sample][positions]), masses, stride)
+        usable = ~np.isnan(points.values) & (masses is None or masses > 0)
+        drawn.append(points if usable.all() else points.take(usable))
+    return drawn
+
+
+def sieve_chunk(
+    values: Numbers, weights: Numbers | None, brackets: Sequence[Bracket], limit: int, sort: bool
+) -> Sieved:
+    """Pass over one chunk. `brackets` are in the order of their samples; if many, `sort` pays."""
+    sums, inside = np.empty((len(brackets), SUMS)), list[Points]()
+    for sample, own in groupby(brackets, attrgetter("sample")):
+        line = for_kernel(values[sample], _kernel_dtype(values[sample]))
+        masses = None if weights is None else for_kernel(weights[sample])
+        run = _sorted_sieve(line, masses) if sort else partial(sieve, line, masses)
+        for _, low, high in own:
+            kept, kept_weights, size = run(low, high, sums[len(inside)])
+            inside.append(pool([Points(kept, kept_weights, 1).take(slice(size))], limit))
+    return Sieved(sums, inside)
+
+
+def _sorted_sieve(values: Numbers, weights: Numbers | None) -> Callable[..., Any]:
+    """A `sieve` that reads only its bracket's stretch of the sorted points."""
+    values, weights = sorted_samples(values, weights)
+    values, weights = for_kernel(values), None if weights is None else for_kernel(weights)
+    ladder = np.empty((len(values), 3))
+    size, saw_nan = build_ladder(values, weights, 0, len(values), ladder)
+    ascending = np.ascontiguousarray(ladder[:size, 0][::-1])
+
+    def run(low: float, high: float, sums: Floats) -> Any:
+        stretch = slice(values.searchsorted(low), values.searchsorted(high, "right"))
+        found = sieve(
+            values[stretch], None if weights is None else weights[stretch], low, high, sums
+        )
+        higher = size - ascending.searchsorted(high, "right")
+        over = step_down(Rung(*ladder[higher - 1].tolist()) if higher else TOP, high, 0.0, 0.0)
+        sums[OVER_HIGH], sums[EXCESS_HIGH] = over.mass, over.excess
+        sums[TOTAL], sums[NAN_MASS] = ladder[size - 1, 1] if size else 0.0, saw_nan
+        return found
+
+    return run
+
+
+def sorted_samples(values: Numbers, weights: Numbers | None) -> tuple[Floats, Numbers | None]:
+    """Copies in ascending order along the last axis."""
+    values = np.array(values, np.float64, order="C")
+    if weights is None:
+        values.sort()
+        return values, None
+    order = values.argsort()
+    return np.take_along_axis(values, order, -1), np.take_along_axis(weights, order, -1)
+
+
+def merge(parts: Sequence[Sieved], limit: int) -> Sieved:
+    """The pass over several chunks."""
+    sums = column_sums(np.array([part.sums.ravel() for part in parts])).reshape(-1, SUMS)
+    by_bracket = zip(*(part.inside for part in parts), strict=True)
+    return Sieved(sums, [pool(points, limit) for points in by_bracket])
+
+
+def _floats(array: Numbers) -> Floats:
+    return np.ascontiguousarray(array, np.float64)
+
+
+def _kernel_dtype(array: Numbers) -> type:
+    return np.float32 if array.dtype == np.float32 else np.float64

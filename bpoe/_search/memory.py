@@ -1,0 +1,158 @@
+"""Choosing how to find the cuts of samples in memory, and sharing that work among threads."""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from math import prod
+from operator import or_
+from typing import Any
+
+import numpy as np
+
+from bpoe._inputs import Samples
+from bpoe._inputs.goals import Found, Goals
+from bpoe._inputs.numbers import Numbers, for_kernel
+from bpoe._inputs.samples import loss_scale
+from bpoe._kernels.cuts import SAW_INFINITE_SUM, SAW_VALUE
+from bpoe._kernels.groups import gather_rows
+from bpoe._kernels.ladder import search_sorted_runs
+from bpoe._kernels.select import select_runs
+from bpoe._kernels.sums import Floats, Integers
+from bpoe._pieces import stretches
+from bpoe._search.chunks import Bracket, Sieved, draw, merge, sieve_chunk, sorted_samples
+from bpoe._search.passes import search_by_passes, subsample_limit
+from bpoe._threads import thread_map
+
+CHUNK = 2**18  # points in one thread's task; a longer sample is searched by passes
+WAVE = 64  # chunks between merges, which bounds the memory of a pass
+MOST_SELECTED = 6  # targets, beyond which a sort is quicker than selecting each
+MOST_SIEVED = 16  # and quicker than a pass for each
+MOST_SORTED = 2**26  # points in a sample; a sort needs four times their memory
+
+_NATIVE = np.dtype(np.float64), np.dtype(np.float32)
+
+
+def search(samples: Samples, goals: Goals) -> Found:
+    """Answer every goal for each sample."""
+    return without_overflow(_search, samples, goals)
+
+
+def search_plain(losses: Any, goals: Goals) -> list[float] | None:
+    """The commonest call, one number from a short array, without the cost of the general checks.
+
+    Returns None if anything about the call or the losses is less than plain.
+    """
+    if type(losses) is not np.ndarray or losses.ndim != 1 or goals.shape or goals.width > 1:
+        return None
+    if losses.size > CHUNK or losses.dtype not in _NATIVE:
+        return None
+    answers, status = _select_one(losses, None, goals, False)
+    return answers.tolist() if status == SAW_VALUE else None
+
+
+def without_overflow(
+    method: Callable[[Samples, Goals], Found],
+    samples: Samples,
+    goals: Goals,
+    scale_of: Callable[[Any], float] = loss_scale,
+) -> Found:
+    """Run a search, and again on shrunk losses if they were so large that a sum overflowed."""
+    answers, status = method(samples, goals)
+    if status & SAW_INFINITE_SUM and (scale := scale_of(samples.values)) != 1:
+        shrunk = samples._replace(values=np.multiply(samples.values, scale))
+        return goals.search_scaled(partial(method, shrunk), scale)
+    return answers, status
+
+
+def _search(samples: Samples, goals: Goals) -> Found:
+    length, targets = samples.values.shape[-1], prod(goals.shape)
+    if length <= CHUNK and targets == 1 and samples.values.ndim == 1:
+        return _select_one(samples.values, samples.weights, goals, samples.omit_nan)
+    if length <= CHUNK:
+        return _search_panels(samples, goals, targets > MOST_SELECTED)
+    if targets > MOST_SIEVED and length <= MOST_SORTED and not samples.on_disk:
+        return _search_panels(samples, goals, True)
+    shape = samples.values.shape[:-1]
+    subsamples = draw(samples.values, samples.weights, length, subsample_limit(shape))
+    return search_by_passes(partial(run_pass, samples), subsamples, shape, goals, samples.omit_nan)
+
+
+def run_pass(
+    samples: Samples, brackets: Sequence[Bracket], limit: int, threaded: bool = True
+) -> Sieved:
+    """One pass over samples in memory. The chunks are fixed, so threads change no sum."""
+    is_crowded = len(brackets) > MOST_SIEVED * prod(samples.values.shape[:-1])
+    size = 8 * CHUNK if is_crowded else CHUNK  # a chunk has a fixed cost for each bracket
+
+    def run(stretch: slice) -> Sieved:
+        chunk = samples.part((..., stretch))
+        return sieve_chunk(chunk.values, chunk.weights, brackets, limit, is_crowded)
+
+    chunks, wave = stretches(samples.values, size), WAVE * CHUNK // size
+    mapped = thread_map if threaded else map
+    merged: list[Sieved] = []
+    for first in range(0, len(chunks), wave):
+        merged = [merge([*merged, *mapped(run, chunks[first : first + wave])], limit)]
+    return merged[0]
+
+
+def _select_one(values: Numbers, weights: Numbers | None, goals: Goals, omit_nan: bool) -> Found:
+    """One short sample, for which arranging panels would cost as much as the search."""
+    masses, out = None if weights is None else for_kernel(weights), np.empty((1, goals.width))
+    bounds = np.array((0, values.size))
+    status = select_runs(for_kernel(values), masses, bounds, goals[0], goals[1], omit_nan, out)
+    return out[0], status
+
+
+def _search_panels(samples: Samples, goals: Goals, sort: bool) -> Found:
+    """Search panels of whole samples; only a panel at a time is converted or copied."""
+    shape, length = samples.values.shape[:-1], samples.values.shape[-1]
+    answers = np.empty((*shape, len(goals.targets)))
+
+    def run(panel: Any) -> int:
+        values, weights = samples.part(panel)[:2]
+        values, weights = sorted_samples(values, weights) if sort else (values, weights)
+        bounds = np.arange(0, values.size + 1, length)
+        out = answers[panel].reshape(len(bounds) - 1, len(goals.targets))
+        masses = None if weights is None else flat(weights)
+        return search_runs(flat(values), masses, bounds, goals, samples.omit_nan, sort, out)
+
+    if samples.values.size <= CHUNK:
+        return answers, run(())
+    neighbours = min(prod(shape) // 16, 8)  # columns share cache lines, so read a few at once
+    panels = _panels(shape, max(CHUNK // length, neighbours, 1))
+    return answers, reduce(or_, thread_map(run, panels))
+
+
+def _panels(shape: tuple[int, ...], most: int) -> list[tuple[int | slice, ...]]:
+    """Indices that cut an array into consecutive parts of at most `most` items."""
+    if prod(shape) <= most:
+        return [()]
+    step = most // prod(shape[1:])
+    if step:
+        return [(slice(start, start + step),) for start in range(0, shape[0], step)]
+    return [(first, *rest) for first in range(shape[0]) for rest in _panels(shape[1:], most)]
+
+
+def flat(array: Numbers) -> Floats:
+    """The form that kernels read: contiguous doubles in one dimension."""
+    if array.ndim == 2 and array.dtype in _NATIVE and abs(array.strides[0]) < abs(array.strides[1]):
+        out = np.empty(array.shape)
+        gather_rows(array, out)  # several times quicker than numpy's copy
+        array = out
+    return for_kernel(array)
+
+
+def search_runs(
+    values: Floats,
+    weights: Floats | None,
+    bounds: Integers,
+    goals: Goals,
+    omit_nan: bool,
+    are_sorted: bool,
+    out: Floats,
+) -> int:
+    """Answer the goals for each run ``values[bounds[r]:bounds[r + 1]]``; return the status."""
+    arguments = values, weights, bounds, goals.measures, goals.targets, omit_nan, out
+    if are_sorted:
+        return search_sorted_runs(*arguments, np.empty((np.diff(bounds).max(initial=0), 3)))
+    return select_runs(*arguments)

@@ -1,0 +1,1 @@
+"""What is built on the measures: intervals, sensitivities and buffered AUC."""

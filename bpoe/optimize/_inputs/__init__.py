@@ -1,0 +1,1 @@
+"""From an optimiser's arguments to `Scenarios` and a `Region`."""

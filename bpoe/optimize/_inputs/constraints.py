@@ -1,0 +1,80 @@
+"""From a caller's budget, bounds and constraints to a region."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint
+
+from bpoe._inputs.frames import is_frame
+from bpoe._inputs.numbers import as_numbers
+from bpoe.optimize._inputs.arguments import Names, read_number
+from bpoe.optimize._inputs.region import Region
+from bpoe.optimize._solution import InfeasibleError
+from bpoe.optimize._solver.matrix import Floats
+
+
+def read_region(budget: Any, bounds: Any, constraints: Any, width: int, labels: Names) -> Region:
+    """Check the arguments of a problem in `width` variables."""
+    blocks = [
+        _read_constraint(constraint, f"constraints[{i}]", width)
+        for i, constraint in enumerate(one_or_many("constraints", constraints, LinearConstraint))
+    ]
+    heights = tuple(map(len, blocks))
+    if budget is not None:
+        budget = read_number("budget", budget)
+        blocks.insert(0, np.append(np.ones(width), [budget, budget])[None])
+    table = np.concatenate([np.empty((0, width + 2)), *blocks])
+    lower, upper = _read_bounds(bounds, width, labels)
+    return Region(lower, upper, table[:, :-2], table[:, -2], table[:, -1], budget, heights)
+
+
+def one_or_many(name: str, given: Any, *kinds: type) -> list[Any]:
+    """None, one object of these kinds, or several, as a list."""
+    is_many = np.iterable(given) and not isinstance(given, str | dict)
+    items = list(given) if is_many else [] if given is None else [given]
+    for item in items:
+        if not isinstance(item, kinds):
+            allowed = " or ".join(kind.__name__ for kind in kinds)
+            raise TypeError(f"{name} must be one or more {allowed}, got {type(item).__name__}")
+    return items
+
+
+def _read_constraint(constraint: LinearConstraint, name: str, width: int) -> Floats:
+    """Its rows, each followed by its lower and its upper side."""
+    matrix = as_numbers(constraint.A, f"{name}.A")
+    if matrix.shape[1] != width:
+        raise ValueError(
+            f"{name}.A must have a column for each of the {width} variables, got shape "
+            f"{matrix.shape}"
+        )
+    table = np.column_stack([matrix, constraint.lb, constraint.ub]).astype(np.float64)
+    if np.isnan(table).any() or np.isinf(matrix).any():
+        raise ValueError(f"{name} must have a finite A, and no NaN in lb or ub")
+    _check_sides(table[:, -2], table[:, -1], f"{name} keeps row")
+    return table
+
+
+def _read_bounds(bounds: Any, width: int, labels: Names) -> tuple[Floats, Floats]:
+    if isinstance(bounds, Bounds):
+        bounds = np.column_stack([bounds.lb, bounds.ub])
+    elif is_frame(bounds):
+        bounds = labels.align_rows("bounds", bounds)
+    pairs = as_numbers((0, None) if bounds is None else bounds, "bounds")
+    if pairs.shape not in [(2,), (1, 2), (width, 2)]:
+        raise ValueError(
+            f"bounds must be one (lower, upper) pair, a pair for each of the {width} variables, or "
+            f"a scipy.optimize.Bounds; got shape {pairs.shape}"
+        )
+    pairs = np.where(np.isnan(pairs), np.array([-np.inf, np.inf]), pairs).astype(np.float64)
+    lower, upper = np.broadcast_to(pairs, (width, 2)).T.copy()
+    _check_sides(lower, upper, "bounds keeps variable")
+    return lower, upper
+
+
+def _check_sides(low: Floats, high: Floats, subject: str) -> None:
+    is_empty = (low > high) | (low == np.inf) | (high == -np.inf)
+    if is_empty.any():
+        i = is_empty.argmax()
+        raise InfeasibleError(
+            f"the problem is infeasible: {subject} {i} at least {low[i]:g} and at most {high[i]:g}"
+        )

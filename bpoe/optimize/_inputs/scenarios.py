@@ -1,0 +1,121 @@
+"""The one place where a caller's table of losses, weights and offset become the solver's rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from bpoe._inputs.frames import is_lazy
+from bpoe._inputs.numbers import as_numbers
+from bpoe._inputs.samples import weight_scale
+from bpoe._labels import labels_of
+from bpoe.optimize._inputs.arguments import Names, read_vector
+from bpoe.optimize._solver.matrix import Floats, Matrix, canonical
+from bpoe.optimize._solver.rows import Rows
+
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    """The loss of `x` in each scenario: ``(row + rows.centre) @ x + rows.offset + level``."""
+
+    rows: Rows
+    labels: Names
+    sample_weight: Floats | None
+    """As the measures take it: `rows.weight`, or None if the caller gave none."""
+    offset: Floats | None = None
+    """The caller's."""
+    level: float = 0.0
+    """The offset's mean."""
+    offset_size: float = 0.0
+    """The offset's mean distance from that."""
+
+    @property
+    def width(self) -> int:
+        return self.rows.shape[1]
+
+    @property
+    def total(self) -> float:
+        """The weight of all the rows."""
+        return float(self.rows.totals[1])
+
+    @property
+    def means(self) -> Floats:
+        """Each column's mean."""
+        return self.rows.centre + self.rows.sums[1] / self.total
+
+    def losses(self, x: Floats) -> Floats:
+        """The loss in each scenario, in one pass."""
+        losses = self.rows.project(x)
+        losses += self.rows.offset
+        losses += self.rows.centre @ x + self.level
+        return losses
+
+    def plain_losses(self, x: Floats) -> Floats:
+        """`losses`, rounded just as the caller's own ``losses @ x + offset`` is."""
+        return np.asarray(self.rows.matrix @ x) + (0.0 if self.offset is None else self.offset)
+
+    def rounding_at(self, threshold: float, losses: Floats, x: Floats) -> float:
+        """The rounding error in x's losses if their worst is that near the threshold, or else 0.
+
+        bPOE jumps there, so an error in the last digit changes it by far more.
+        """
+        terms = (np.abs(self.rows.centre) + self.rows.spread) @ np.abs(x) + self.offset_size
+        rounding = _ROUNDING * float(terms + abs(self.level))
+        worst = losses.max(where=self.rows.weight > 0, initial=-np.inf)
+        return rounding if abs(worst - threshold) < rounding else 0.0
+
+    def mean_loss(self, x: Floats) -> float:
+        return float(self.means @ x + self.level)
+
+
+def read_scenarios(
+    losses: Any, sample_weight: Any = None, offset: Any = None, *, centred: bool = True
+) -> Scenarios:
+    """Check and measure the arguments, in one pass. A C-ordered float64 table is not copied."""
+    kind = Rows
+    if is_lazy(losses):
+        from bpoe.optimize._solver.chunked_rows import ChunkedRows, beside, header, whole_rows
+
+        sample_weight = beside(losses, "sample_weight", sample_weight)
+        offset = beside(losses, "offset", offset)
+        matrix, kind, losses = whole_rows(losses, "losses"), ChunkedRows, header(losses)
+    else:
+        matrix = _read_matrix(losses)
+    height, index = matrix.shape[0], labels_of(losses) or labels_of(sample_weight)
+    weight, centred_offset, level, offset_size = np.ones(height), None, 0.0, 0.0
+    if sample_weight is not None:
+        weight = read_vector("sample_weight", sample_weight, height, index, "scenario")
+        weight /= weight_scale(weight.min(), weight.max(keepdims=True)) or 1.0
+    if offset is not None and np.ndim(offset) == 0:
+        offset = np.full(height, offset)
+    if offset is not None:
+        offset = read_vector("offset", offset, height, index, "scenario")
+        level = float(np.average(offset, weights=weight)) if np.ptp(offset) else offset[0]
+        centred_offset = offset - level
+        offset_size = float(np.average(np.abs(centred_offset), weights=weight))
+    rows = kind.of(matrix, weight, offset=centred_offset, centred=centred)
+    if not np.isfinite(rows.spread).all():
+        column = np.flatnonzero(~np.isfinite(rows.spread))[0]
+        raise ValueError(
+            f"losses must be finite and below 1e150 in size, but column {column} has a NaN, a "
+            "missing value or a larger number"
+        )
+    given_weight = None if sample_weight is None else weight
+    return Scenarios(rows, Names(losses), given_weight, offset, level, offset_size)
+
+
+def _read_matrix(losses: Any) -> Matrix:
+    matrix = losses if sparse.issparse(losses) else as_numbers(losses, "losses")
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        raise ValueError(
+            "losses must be a table with a row for each scenario and a column for each variable, "
+            f"and at least one of each; got shape {matrix.shape}"
+        )
+    if not sparse.issparse(matrix):
+        return np.ascontiguousarray(matrix, np.float64)
+    matrix = sparse.csr_array(matrix)
+    matrix.data = np.ascontiguousarray(as_numbers(matrix.data, "losses"), np.float64)
+    return canonical(matrix)

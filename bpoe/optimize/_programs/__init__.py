@@ -1,0 +1,4 @@
+"""Each optimiser's problem in the solver's form, and the proof that one has no optimum.
+
+Start at `least_risk` or `least_bpoe`.
+"""

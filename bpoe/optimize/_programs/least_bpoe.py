@@ -1,0 +1,146 @@
+"""The least bPOE, as one linear program.
+
+bPOE is the least over a >= 0 of ``E[a * (loss - z) + 1]+``. With ``y = a * x`` that is convex in
+``(y, a)``, and each linear constraint on x is one on them, with its constant multiplied by `a`.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bpoe.optimize._inputs.region import Marginals, Region
+from bpoe.optimize._inputs.scenarios import Scenarios
+from bpoe.optimize._programs.least_risk import RiskProblem
+from bpoe.optimize._programs.proof import proved
+from bpoe.optimize._programs.risk import Risk
+from bpoe.optimize._programs.units import BOX, Optimum, first_guess, widen
+from bpoe.optimize._solution import NotAttainedError
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.problem import Hinge, Problem
+
+_TYPICAL = 0.05  # the bPOE at which the solver's objective is 1
+_SHARPNESS = 5.0  # a, typically, times the scale of the losses
+_NEGLIGIBLE = 1e-9  # a bPOE, or a distance from 1
+_LEAST_A = 1e-3
+
+
+def least_bpoe(scenarios: Scenarios, threshold: float, region: Region) -> Optimum:
+    """The least bPOE; where that is 1 the least mean loss, and where it is 0 the least worst."""
+    mean, worst = (Risk.superquantile(scenarios, probability) for probability in (1.0, 0.0))
+    x, units = first_guess(region, [worst.less(threshold)])
+    if scenarios.mean_loss(x) >= threshold:
+        least_mean = RiskProblem(mean, region).solve(good_enough=threshold)
+        if least_mean.value >= threshold - 1e-13 * worst.scale(units):
+            return _flat(least_mean, 1.0, 0)
+    a_unit = _SHARPNESS / worst.scale(units)
+    program = _Scaled(scenarios, threshold, region, np.append(x, 1.0) * a_unit)
+    scaled_units = np.append(units, 1.0) * a_unit
+    optimum = widen(program.solve, scaled_units, lambda optimum: optimum.value <= 0)
+    if optimum.value <= _NEGLIGIBLE:
+        least_worst = RiskProblem(worst, region).solve(good_enough=threshold)
+        if least_worst.value < threshold:
+            return _flat(least_worst, 0.0, optimum.n_iter)
+    size = np.abs(optimum.x / scaled_units)
+    if size[-1] <= 1e-8 * size.max():
+        optimum = program.attained(optimum, np.maximum(scaled_units, np.abs(optimum.x)))
+    return _unscaled(optimum, region)
+
+
+def _flat(optimum: Optimum, value: float, n_iter: int) -> Optimum:
+    """A tie-breaking problem's optimum, where bPOE is `value` however the constraints move."""
+    return optimum._replace(
+        value=value,
+        bound=value,
+        scale=_NEGLIGIBLE,
+        marginals=Marginals(*map(np.zeros_like, optimum.marginals)),
+        n_iter=optimum.n_iter + n_iter,
+    )
+
+
+def _unscaled(optimum: Optimum, region: Region) -> Optimum:
+    x = optimum.x[:-1] / optimum.x[-1]
+    for bound in (region.lower, region.upper):
+        x = np.where(np.abs(x - bound) <= 1e-13 * np.abs(x), bound, x)
+    return optimum._replace(x=np.clip(x, region.lower, region.upper))
+
+
+@dataclass(frozen=True)
+class _Scaled:
+    """The problem in ``(y, a)``. The solver has one more variable: the residuals' common part."""
+
+    scenarios: Scenarios
+    threshold: float
+    region: Region
+    start: Floats
+
+    def solve(self, units: Floats, least_a: float = 0.0) -> Optimum:
+        """The optimum within the box of `units`, with ``(y, a)`` for its x."""
+        problem, region = self._problem(units, least_a), self.region
+        result = proved(problem, np.append(self.start, 0.0))
+        y, a, own = result.v[:-2], result.v[-2], len(region.inequalities)
+        of_bounds = result.inequality_multipliers[own:] @ self._bound_rows()[:, :-1]
+        of_equalities = result.equality_multipliers[:-1].copy()
+        of_equalities[:1] -= self._level * result.equality_multipliers[-1]
+        marginals = region.marginals(
+            y / (a or 1.0),
+            _TYPICAL * a * (result.slopes[: len(y)] - of_bounds),
+            _TYPICAL * a * of_equalities,
+            _TYPICAL * a * result.inequality_multipliers[:own],
+        )
+        value, bound, none = _TYPICAL * result.value, _TYPICAL * result.bound, np.empty(0)
+        scale = _TYPICAL * problem.scale
+        return Optimum(
+            result.v[:-1], value, bound, scale, marginals, none, none, result.n_iter, result
+        )
+
+    def attained(self, optimum: Optimum, units: Floats) -> Optimum:
+        """From an optimum at a = 0, which is no decision, to one as good with a positive `a`."""
+        other = self.solve(units, _LEAST_A * units[-1])
+        if other.value - optimum.bound > 8e-9 * max(other.value, other.scale):
+            raise NotAttainedError(
+                f"the least bPOE is not attained: it comes ever closer to {optimum.value:.9g} as x "
+                "grows without limit. Give it a budget, bounds or constraints that keep x finite.",
+                optimum.value,
+            )
+        return other._replace(bound=optimum.bound, n_iter=optimum.n_iter + other.n_iter)
+
+    def _problem(self, units: Floats, least_a: float) -> Problem:
+        scenarios, region, width = self.scenarios, self.region, self.scenarios.width
+        box = np.where(region.extent * units[-1] <= BOX * units[:-1], np.inf, BOX * units[:-1])
+        lower = np.where(region.lower == 0, 0.0, -box)
+        upper = np.where(region.needed_upper == 0, 0.0, box)
+        constant = scenarios.level + self._level * (region.budget or 0.0) - self.threshold
+        common = np.append(scenarios.rows.centre - self._level, [constant, -1.0, 1.0])
+        mix = np.array([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])
+        return Problem(
+            [Hinge(scenarios.rows, mix, 1 / (_TYPICAL * scenarios.total))],
+            np.zeros((1, width + 3)),
+            np.append(units, 1.0),
+            lower=np.append(lower, [least_a, -np.inf]),
+            upper=np.append(upper, [BOX * units[-1], np.inf]),
+            inequalities=_padded(np.vstack([region.inequalities, self._bound_rows()])),
+            equalities=np.vstack([_padded(region.equalities), common]),
+            floor=0.0,
+            scale=1e-4,
+        )
+
+    @cached_property
+    def _level(self) -> float:
+        """What the columns' centres share: under a budget, a constant that cancels exactly."""
+        return 0.0 if self.region.budget is None else float(np.median(self.scenarios.rows.centre))
+
+    def _bound_rows(self) -> Floats:
+        """The bounds other than 0, as rows for which ``row @ (*y, a) <= 0``."""
+        blocks = []
+        for side, bounds in ((-1.0, self.region.lower), (1.0, self.region.needed_upper)):
+            chosen = np.flatnonzero(np.isfinite(bounds) & (bounds != 0))
+            rows = np.zeros((len(chosen), len(bounds) + 1))
+            rows[np.arange(len(chosen)), chosen], rows[:, -1] = side, -side * bounds[chosen]
+            blocks.append(rows)
+        return np.vstack(blocks)
+
+
+def _padded(rows: Floats) -> Floats:
+    """Rows in ``(y, a)``, with zeros for the common part and the constant."""
+    return np.hstack([rows, np.zeros((len(rows), 2))])

@@ -1,0 +1,117 @@
+"""The least risk under limits, or the proof that the problem is infeasible or unbounded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bpoe.optimize._inputs.region import Region
+from bpoe.optimize._programs.risk import Risk
+from bpoe.optimize._programs.risk_program import RiskProgram, Start
+from bpoe.optimize._programs.riskless import riskless_optimum
+from bpoe.optimize._programs.units import BOX, Optimum, first_guess, widen
+from bpoe.optimize._solution import InfeasibleError, UnboundedError
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.solve import SolverError
+
+_PRICES = (1e2, 1e5, 1e8)  # of breaking the limits; the first above their multipliers is exact
+_MET = 1e-12  # an excess over the limits that is rounding
+_NEARLY_MET = 1e-10
+_FALLING = 1e-9
+
+
+class _Unmet(Exception):
+    """No x in the box meets the limits."""
+
+
+@dataclass(frozen=True)
+class RiskProblem:
+    """Minimise `objective` over the region, with every limit at most 0."""
+
+    objective: Risk
+    region: Region
+    limits: Sequence[Risk] = ()
+    near_zero: float = RiskProgram.near_zero
+
+    def solve(self, good_enough: float = -np.inf) -> Optimum:
+        """If the objective is unbounded, settle for a value below `good_enough` or else raise."""
+        x, units = first_guess(self.region, [self.objective, *self.limits])
+        if riskless := riskless_optimum([self.objective, *self.limits], self.region, units):
+            return riskless
+        try:
+            return self.solve_from(Start(x), units, good_enough)
+        except _Unmet:
+            x = self._least_excess(x, units, everywhere=True).x
+            return self.solve_from(Start(x), np.maximum(units, np.abs(x)), good_enough)
+
+    def solve_from(self, start: Start, units: Floats, good_enough: float = -np.inf) -> Optimum:
+        """Solve from a start, for a problem with a feasible point in the box of `units`."""
+        falls_for_ever: list[bool] = []
+
+        def is_enough(optimum: Optimum) -> bool:
+            if not falls_for_ever:
+                falls_for_ever.append(self._falls_for_ever(units))
+            if falls_for_ever[0] and good_enough == -np.inf:
+                raise UnboundedError(
+                    "the problem is unbounded: the objective falls without limit as x grows. "
+                    "Give it a budget, bounds or constraints that keep x finite."
+                )
+            return falls_for_ever[0] and optimum.value < good_enough
+
+        return widen(lambda units: self._within(units, start), units, is_enough)
+
+    def _within(self, units: Floats, start: Start) -> Optimum:
+        program = RiskProgram.of(self.objective, self.limits, self.region, units)
+        program = replace(program, near_zero=self.near_zero)
+        optimum, excess = program.solve(start, _PRICES[0])
+        if excess <= _MET:
+            return optimum
+        least = self._least_excess(start.x, units, everywhere=False)
+        n_iter, floor = optimum.n_iter + least.n_iter, max(least.value, 0.0)
+        scales = program.scales[1:]
+        eased = [
+            limit.less(floor * scale) for limit, scale in zip(self.limits, scales, strict=True)
+        ]
+        for price in _PRICES[1:]:
+            optimum, excess = replace(program, limits=eased).solve(Start(least.x), price)
+            n_iter += optimum.n_iter
+            if excess <= _MET:
+                return optimum._replace(n_iter=n_iter)
+        raise SolverError("the limits leave too little room to find the optimum")
+
+    def _least_excess(self, x: Floats, units: Floats, everywhere: bool) -> Optimum:
+        """The x that best meets the limits, in the box of `units` or `everywhere`."""
+        nothing = Risk(np.zeros(len(x)))
+        first = RiskProgram.of(nothing, self.limits, self.region, units)
+
+        def solve_within(units: Floats) -> Optimum:
+            return replace(first, units=units).solve(Start(x), floor=-1.0)[0]
+
+        least = widen(solve_within, units, lambda least: not everywhere or least.value <= 0)
+        if least.value <= _NEARLY_MET:
+            return least
+        if not everywhere:
+            raise _Unmet
+        raise InfeasibleError(_conflict(least, first.scales[1:]))
+
+    def _falls_for_ever(self, units: Floats) -> bool:
+        """Whether the objective falls in some direction that the region and the limits allow."""
+        limits = [limit.far_away() for limit in self.limits]
+        directions = RiskProblem(self.objective.far_away(), self.region.directions(), limits, 1.0)
+        steepest = directions._within(units, Start(np.zeros(len(units))))
+        return steepest.value < -_FALLING * BOX * steepest.scale
+
+
+def _conflict(least: Optimum, scales: Floats) -> str:
+    """Name the limits that the least excess rests on."""
+    guilty = np.flatnonzero(least.limit_multipliers * scales > 1e-9)
+    if len(guilty) == 1:
+        miss = least.value * scales[guilty[0]]
+        return (
+            f"the problem is infeasible: no x that the bounds, budget and constraints allow meets "
+            f"limits[{guilty[0]}]. At best its tail's mean loss is {miss:.6g} too large."
+        )
+    return (
+        "the problem is infeasible: no x that the bounds, budget and constraints allow meets "
+        f"{' and '.join(f'limits[{k}]' for k in guilty)} together"
+    )

@@ -1,0 +1,70 @@
+"""A superquantile, a mean or a cost: what is minimised, or kept below a limit."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from bpoe.optimize._inputs.scenarios import Scenarios
+from bpoe.optimize._solver.matrix import Floats, Mask
+from bpoe.optimize._solver.model import Shares
+from bpoe.optimize._solver.rows import Rows
+
+_HARD_CAP = 2.0  # no scenario's multiplier reaches it, as together they sum to 1
+_LEAST_SCALE = 1e-5  # of the linear part
+
+
+@dataclass(frozen=True)
+class Risk:
+    """``linear @ x + level``, plus the least over q of ``q + factor * sum(weight * (loss - q)+)``.
+
+    The losses are those of the centred `rows`. Without rows there is only the linear part.
+    """
+
+    linear: Floats
+    level: float = 0.0
+    rows: Rows | None = None
+    factor: float = 0.0
+    offset_size: float = 0.0
+    """The offset's typical size. If it is 0, the offset is left out."""
+
+    @classmethod
+    def superquantile(cls, scenarios: Scenarios, probability: float) -> Self:
+        """The mean loss in the worst `probability` of the scenarios: the maximum, if that is 0."""
+        if probability == 1:
+            return cls(scenarios.means, scenarios.level)
+        rows, mass = scenarios.rows, probability * scenarios.total
+        if rows.weight.max() > _HARD_CAP * mass:
+            with np.errstate(divide="ignore", over="ignore"):
+                caps = np.minimum(rows.weight / np.where(rows.weight > 0, mass, 1.0), _HARD_CAP)
+            rows, mass = rows.reweighted(caps), 1.0
+        return cls(rows.centre, scenarios.level, rows, 1 / mass, scenarios.offset_size)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """How much each variable moves it."""
+        return np.abs(self.linear) + (0.0 if self.rows is None else self.rows.size)
+
+    def less(self, amount: float) -> Self:
+        return replace(self, level=self.level - amount)
+
+    def far_away(self) -> Self:
+        """The rate at which it grows in the direction x, where constants no longer count."""
+        return replace(self, level=0.0, offset_size=0.0)
+
+    def columns(self, kept: Mask) -> Self:
+        """The risk of an x whose other entries are 0."""
+        rows = self.rows and self.rows.columns(np.flatnonzero(kept))
+        return replace(self, linear=self.linear[kept], rows=rows)
+
+    def slopes(self, shares: Shares) -> Floats:
+        """The subgradient in x that the rows' multipliers give, in one pass."""
+        return self.linear + (self.factor * self.rows.pull(shares.dense()) if self.rows else 0.0)
+
+    def scale(self, units: Floats) -> float:
+        """How much it varies, over the scenarios or else over x, when x is of size `units`."""
+        linear = float((np.abs(self.linear) * units).max())
+        spread = 0.0 if self.rows is None else float((self.rows.size * units).max())
+        spread = max(spread, self.offset_size)
+        return max(spread, _LEAST_SCALE * linear) if spread else linear or abs(self.level) or 1.0

@@ -1,0 +1,122 @@
+"""One risk minimised under limits on others, in the solver's form, within one box.
+
+The variables are x, a quantile for each risk that has scenarios, and under limits one excess by
+which all of them may be broken, at a price. So the solver's problem is always feasible.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bpoe.optimize._inputs.region import Region
+from bpoe.optimize._programs.proof import proved
+from bpoe.optimize._programs.risk import Risk
+from bpoe.optimize._programs.units import BOX, Optimum
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.problem import Hinge, Problem
+from bpoe.optimize._solver.rows import Rows
+from bpoe.optimize._solver.solve import Warm
+
+_NOISE = 1e-16
+
+
+class Start(NamedTuple):
+    x: Floats
+    quantiles: Floats | float = 0.0
+    warm: Warm | None = None
+
+
+@dataclass(frozen=True)
+class RiskProgram:
+    objective: Risk
+    limits: Sequence[Risk]
+    """Each must be at most 0."""
+    region: Region
+    units: Floats
+    scales: Floats
+    """What the objective and each limit are divided by."""
+    near_zero: float = 1e-3
+    """The share of the objective's scale below which its gap is absolute."""
+
+    @classmethod
+    def of(cls, objective: Risk, limits: Sequence[Risk], region: Region, units: Floats) -> Self:
+        scales = np.array([risk.scale(units) for risk in (objective, *limits)])
+        return cls(objective, limits, region, units, scales)
+
+    def solve(self, start: Start, price: float = 1.0, floor: float = 0.0) -> tuple[Optimum, float]:
+        """The optimum, and its excess over the limits, in their scales: at least `floor`."""
+        problem, width, scales = self._problem(price, floor), len(self.units), self.scales
+        tails = slice(width, width + len(self._tailed))
+        v = np.zeros(len(problem.units))
+        v[:width], v[tails] = start.x, start.quantiles / scales[self._tailed]
+        result = proved(problem, v, start.warm)
+        x, scale = result.v[:width], float(scales[0])
+        x[
+            (np.abs(x) < _NOISE * self.units) & (self.region.lower <= 0) & (self.region.upper >= 0)
+        ] = 0
+        marginals = self.region.marginals(
+            x,
+            scale * result.slopes[:width],
+            scale * result.equality_multipliers,
+            scale * result.inequality_multipliers,
+        )
+        optimum = Optimum(
+            x,
+            scale * result.value,
+            scale * result.bound,
+            scale * self.near_zero,
+            marginals,
+            scale * result.group_multipliers[1:] / scales[1:],
+            result.v[tails] * scales[self._tailed],
+            result.n_iter,
+            result,
+        )
+        return optimum, float(result.v[-1]) if self.limits else 0.0
+
+    @cached_property
+    def _tailed(self) -> list[int]:
+        """The groups that have scenarios."""
+        risks = self.objective, *self.limits
+        return [group for group, risk in enumerate(risks) if risk.rows is not None]
+
+    def _problem(self, price: float, floor: float) -> Problem:
+        width, extras = len(self.units), len(self._tailed) + bool(self.limits)
+        linear = np.zeros((len(self.scales), width + extras + 1))
+        hinges: list[Hinge] = []
+        for group, risk in enumerate([self.objective, *self.limits]):
+            gain = 1 / self.scales[group]
+            linear[group, :width], linear[group, -1] = gain * risk.linear, gain * risk.level
+            if risk.rows is not None:
+                mix = np.zeros((3, extras + 1))
+                mix[1, -1], mix[2, len(hinges)] = gain * bool(risk.offset_size), -1.0
+                linear[group, width + len(hinges)] = 1.0
+                hinges.append(Hinge(risk.rows, mix, risk.factor, gain, group))
+        lower, upper = self.region.bounds_within(BOX * self.units)
+        lower = np.append(lower, np.full(extras, -np.inf))
+        if self.limits:
+            linear[0, -2], linear[1:, -2], lower[-1] = price, -1.0, floor
+        return Problem(
+            hinges or [_idle_hinge(width, extras)],
+            linear,
+            np.append(self.units, np.ones(extras)),
+            lower=lower,
+            upper=np.append(upper, np.full(extras, np.inf)),
+            inequalities=_padded(self.region.inequalities, extras),
+            equalities=_padded(self.region.equalities, extras),
+            scale=self.near_zero,
+        )
+
+
+def _idle_hinge(width: int, extras: int) -> Hinge:
+    """One row that is never active, as the solver needs a hinge even in a linear problem."""
+    mix = np.zeros((3, extras + 1))
+    mix[2, -1] = -1.0
+    return Hinge(Rows.of(np.zeros((1, width)), np.ones(1)), mix, 1.0)
+
+
+def _padded(rows: Floats, extras: int) -> Floats:
+    """Rows in x and a constant, with zeros for the other variables."""
+    return np.hstack([rows[:, :-1], np.zeros((len(rows), extras)), rows[:, -1:]])

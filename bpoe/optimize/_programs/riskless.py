@@ -1,0 +1,86 @@
+"""An optimum whose loss is the same in every scenario, such as holding only cash, or nothing.
+
+Every row is then on the kink, where no sample of the rows can prove anything. But which multipliers
+are valid does not depend on the offset. So they come from a problem with a random offset, over the
+directions that lead from the candidate into the region. It is bounded exactly if the candidate is
+optimal.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from bpoe.optimize._inputs.region import Region
+from bpoe.optimize._programs.risk import Risk
+from bpoe.optimize._programs.risk_program import RiskProgram, Start
+from bpoe.optimize._programs.units import Optimum, is_inside
+from bpoe.optimize._solution import InfeasibleError
+from bpoe.optimize._solver.matrix import Floats, Mask
+
+_FEW_ROWS = 500  # so few on the kink are no trouble
+_ROUNDING = 1e-13
+_PRICE = 1e4
+_NOISE = 0.1
+
+
+def riskless_optimum(risks: Sequence[Risk], region: Region, units: Floats) -> Optimum | None:
+    """The best x that uses only constant columns, if that is the best of all.
+
+    The first risk is the objective, and the others are limits.
+    """
+    tables = [(risk.rows, risk.scale(units)) for risk in risks if risk.rows is not None]
+    is_long = any(rows.shape[0] > _FEW_ROWS for rows, _ in tables)
+    if not is_long or any(risk.offset_size for risk in risks):
+        return None
+    is_constant = np.all([rows.spread * units <= _ROUNDING * scale for rows, scale in tables], 0)
+    best = _best_riskless(risks, region, units, np.asarray(is_constant))
+    if best is None:
+        return None
+    slacks = [-(risk.linear @ best.x + risk.level) / risk.scale(units) for risk in risks[1:]]
+    is_binding = np.array(slacks) <= _ROUNDING
+    shaken = [_shaken(risk, units) for risk in compress(risks, [True, *is_binding])]
+    proof = _inside(shaken, region.directions(at=best.x), units, np.zeros(len(units)))
+    if proof is None:
+        return None
+    limit_multipliers = np.zeros(len(is_binding))
+    limit_multipliers[is_binding] = proof.limit_multipliers
+    return best._replace(
+        scale=proof.scale,
+        marginals=proof.marginals,
+        limit_multipliers=limit_multipliers,
+        quantiles=np.zeros(len(tables)),
+        n_iter=best.n_iter + proof.n_iter,
+    )
+
+
+def _best_riskless(
+    risks: Sequence[Risk], region: Region, units: Floats, is_constant: Mask
+) -> Optimum | None:
+    lower = np.where(is_constant, region.lower, np.maximum(region.lower, 0.0))
+    upper = np.where(is_constant, region.upper, np.minimum(region.upper, 0.0))
+    if (lower > upper).any() or (region.budget and not is_constant.any()):
+        return None
+    part = replace(region, lower=lower, upper=upper)
+    try:
+        x = part.some_point(units)
+    except InfeasibleError:
+        return None
+    linear = [Risk(risk.linear, risk.level) for risk in risks]
+    return _inside(linear, part, np.maximum(units, np.abs(x)), x)
+
+
+def _shaken(risk: Risk, units: Floats) -> Risk:
+    """The risk with a random offset in place of its constants, under which x = 0 has room."""
+    size = _NOISE * risk.scale(units)
+    if risk.rows is None:
+        return risk.far_away().less(size)
+    noise = np.random.default_rng(0).uniform(-size, size, risk.rows.shape[0])
+    return replace(risk, level=-2 * size, rows=replace(risk.rows, offset=noise), offset_size=size)
+
+
+def _inside(risks: Sequence[Risk], region: Region, units: Floats, x: Floats) -> Optimum | None:
+    """The optimum, if it meets the limits and the box does not hold it back."""
+    optimum, excess = RiskProgram.of(risks[0], risks[1:], region, units).solve(Start(x), _PRICE)
+    return optimum if excess <= _ROUNDING and is_inside(optimum.x, units) else None
