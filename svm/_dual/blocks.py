@@ -3,10 +3,10 @@
 import numpy as np
 
 from bpoe.optimize._solver.matrix import Floats, Indices
-from svm._dual._face import finish
-from svm._dual._smo import pair_steps, single_steps
-from svm._dual._state import Box, State
-from svm._dual._steering import Steering
+from svm._dual.face import finish
+from svm._dual.smo import pair_steps, single_steps
+from svm._dual.state import Box, State
+from svm._dual.steering import Steering
 
 _FEWEST, _PER_FREE = 600, 1.5  # the rows of a working set
 _LARGEST = 1 << 16  # the steps keep a row's number in 16 bits

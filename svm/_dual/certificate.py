@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe.optimize._solver.matrix import Floats
-from svm._dual._form import Form
-from svm._dual._space import LinearSpace
-from svm._dual._state import State
+from svm._dual.form import Form
+from svm._dual.space import LinearSpace
+from svm._dual.state import State
 
 _CLEAR = 1 - 1e-14  # a level this far below the least margin leaves no hinge after rounding
 

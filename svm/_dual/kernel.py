@@ -13,8 +13,8 @@ from bpoe._threads import thread_map
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense
 from svm import _inputs
-from svm._dual._points import Points, evaluate
-from svm._dual._tiles import Formula
+from svm._dual.points import Points, evaluate
+from svm._dual.tiles import Formula
 
 _NAMES = ("linear", "rbf", "poly", "precomputed")
 _BATCH_ENTRIES = 1 << 20

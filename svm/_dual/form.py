@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from math import inf, sqrt
 from typing import ClassVar
 
-from svm._dual._space import Space
+from svm._dual.space import Space
 from svm._problems.formulation import Formulation
 
 _EXACT = 1e-13  # a constraint that holds to this share holds but for rounding

@@ -9,9 +9,9 @@ from sklearn.utils.extmath import row_norms
 
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense, storage
 from bpoe.optimize._solver.row_kernels import add_rows, fingerprints, multiply
-from svm._dual._kernel import Kernel, not_psd, numbers
-from svm._dual._points import Points, evaluate
-from svm._dual._tiles import Formula
+from svm._dual.kernel import Kernel, not_psd, numbers
+from svm._dual.points import Points, evaluate
+from svm._dual.tiles import Formula
 
 _SINGLE = 2e-7  # a user's kernel may have been computed in float32
 _PROBE = 400

@@ -10,8 +10,8 @@ from sklearn.utils.extmath import row_norms
 from bpoe._threads import thread_count, thread_map
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense, storage
-from svm._dual import _tiles
-from svm._dual._tiles import Formula
+from svm._dual import tiles
+from svm._dual.tiles import Formula
 
 _FULL = 0.25  # with this share of non-zeros BLAS is quicker, and takes about as much memory
 _SCATTERED = 0.03
@@ -74,7 +74,7 @@ def evaluate(formula: Formula, A: Points, B: Points, coefficients: Floats | None
     products = len(B) * (A.matrix.size + _VALUE_PRODUCTS * len(A))
     threads = thread_count() if products > _THREADED_PRODUCTS else 1
     tasks = threads * (1 + products // (_TASK_PRODUCTS * threads))
-    step = _tiles.HEIGHT * (1 + len(A) // (tasks * _tiles.HEIGHT))
+    step = tiles.HEIGHT * (1 + len(A) // (tasks * tiles.HEIGHT))
     shared = A.squares, B.squares, formula, coefficients, result
     with single_threaded_blas():
         thread_map(
@@ -86,10 +86,10 @@ def evaluate(formula: Formula, A: Points, B: Points, coefficients: Floats | None
 
 def _loop(A: Matrix, B: Matrix) -> tuple[Any, Any, Any]:
     if is_dense(B):
-        return _tiles.dense, A, B
+        return tiles.dense, A, B
     if B.size > _SCATTERED * B.shape[0] * B.shape[1]:
-        return _tiles.narrow, storage(A), (*storage(B), B.shape[1])
-    return _tiles.wide, storage(A), storage(B.tocsc())
+        return tiles.narrow, storage(A), (*storage(B), B.shape[1])
+    return tiles.wide, storage(A), storage(B.tocsc())
 
 
 def _full_columns_mean(X: Matrix) -> Floats:

@@ -6,13 +6,13 @@ import numpy as np
 
 from bpoe.optimize._solver.matrix import is_dense
 from bpoe.optimize._solver.problem import relative_gap
-from svm._dual import _certificate
-from svm._dual._blocks import solve_block
-from svm._dual._descent import descend
-from svm._dual._form import Form
-from svm._dual._space import LinearSpace, Space
-from svm._dual._state import Box, State
-from svm._dual._steering import Steering
+from svm._dual import certificate
+from svm._dual.blocks import solve_block
+from svm._dual.descent import descend
+from svm._dual.form import Form
+from svm._dual.space import LinearSpace, Space
+from svm._dual.state import Box, State
+from svm._dual.steering import Steering
 from svm._problems.formulation import Formulation
 from svm._problems.training import Plane
 
@@ -91,8 +91,8 @@ class _Search:
     def check(self, problem: Formulation, n_iter: int) -> tuple[Plane, float]:
         """The state's plane, with its gap and the bound that proves it."""
         state = self.state
-        value, scale, b, level = _certificate.primal(state, self.form)
-        bound, shares = _certificate.bound(state, self.form)
+        value, scale, b, level = certificate.primal(state, self.form)
+        bound, shares = certificate.bound(state, self.form)
         bound = max(bound, problem.floor)
         gap = relative_gap(value, bound, problem.scale) if value < np.inf else np.inf
         return Plane(state.w, b, level, value, gap, shares, n_iter).scaled(scale), bound

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bpoe.optimize._solver.matrix import Floats, Indices, Mask
-from svm._dual._space import Space
+from svm._dual.space import Space
 
 
 @dataclass

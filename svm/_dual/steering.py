@@ -9,8 +9,8 @@ from math import copysign, exp, log
 
 import numpy as np
 
-from svm._dual._form import Form
-from svm._dual._state import State
+from svm._dual.form import Form
+from svm._dual.state import State
 
 _LONGEST = log(4.0)  # these three are in the level's logarithm
 _SHORTEST = 0.04

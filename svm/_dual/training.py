@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from bpoe.optimize._solver.matrix import Floats, Matrix, is_dense
 from bpoe.optimize._solver.rows import Rows
-from svm._dual._form import form_of
-from svm._dual._kernel import Kernel
-from svm._dual._points import shifted
-from svm._dual._solve import Solver
-from svm._dual._space import KernelSpace, LinearSpace, Space
+from svm._dual.form import form_of
+from svm._dual.kernel import Kernel
+from svm._dual.points import shifted
+from svm._dual.solve import Solver
+from svm._dual.space import KernelSpace, LinearSpace, Space
 from svm._non_convex.span import Span
 from svm._problems.ends import Ends
 from svm._problems.formulation import Formulation, Tangent, least_superquantile

@@ -5,7 +5,7 @@ from scipy.linalg import lapack
 
 from bpoe._jit import jit_sums, jitable_sums
 from bpoe.optimize._solver.matrix import Floats, Indices
-from svm._dual._state import Box
+from svm._dual.state import Box
 
 _DAMPINGS = (1e-15, 1e-12, 1e-9, 1e-6)  # times the trace; the first that factorises is used
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from bpoe._jit import jit_sums
 from bpoe.optimize._solver.matrix import Floats, Indices, storage
-from svm._dual._space import LinearSpace
-from svm._dual._state import State
-from svm._dual._steering import Spring, Steering
+from svm._dual.space import LinearSpace
+from svm._dual.state import State
+from svm._dual.steering import Spring, Steering
 
 _SWEEPS = 50
 _REVISITS = 3  # errors linger among a few rows that are nearly alike, so those are visited again
