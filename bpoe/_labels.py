@@ -1,4 +1,4 @@
-"""The labels of a series or frame: aligning other arguments to them, and labelling results."""
+"""The labels of a series or frame, and results in the shape and labels of their losses."""
 
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -96,43 +96,19 @@ def labels_of(data: Any) -> Labels | None:
     return Labels(library, rows, data.columns)
 
 
-def aligned(other: Any, labels: Labels | None, axis: int | None, name: str) -> Any:
-    """Reorder `other` to match the labels: a series along `axis`, a frame along both of its own.
-
-    Labels that are not the same ones are refused. Where either side has none, order stands.
-    """
-    own = labels_of(other)
-    if labels is None or own is None:
-        return other
-    pairs = [(0, axis or 0)] if own.columns is None else [(0, 0), (1, 1)]
-    for own_axis, their_axis in pairs[: 1 if labels.columns is None else 2]:
-        have, want = own.along(own_axis), labels.along(their_axis)
-        if have is not None and want is not None and not _are_equal(have, want):
-            order = _positions(have, want, name)
-            other = other.take(order, axis=own_axis) if own.library == "pandas" else other[:, order]
-    return other
-
-
-def _are_equal(have: Any, want: Any) -> bool:
-    if isinstance(have, list) or isinstance(want, list):
-        return list(have) == list(want)
-    return bool(have.equals(want))
-
-
-def _positions(have: Any, want: Any, name: str) -> Any:
-    """Where each wanted label is."""
-    if isinstance(have, list):
-        places = {label: place for place, label in enumerate(have)}
-        order = np.array([places.get(label, -1) for label in want])
-    elif have.is_unique:
-        order = have.get_indexer(want)
-    else:
-        raise ValueError(f"{name} has repeated labels that differ from those it must match")
-    if (order < 0).any():
-        raise ValueError(f"{name} cannot be aligned: it lacks the label {want[order.argmin()]!r}")
-    if (unused := np.flatnonzero(np.bincount(order, minlength=len(have)) == 0)).size:
-        raise ValueError(f"{name} cannot be aligned: it has the extra label {have[unused[0]]!r}")
-    return order
+def results_of(
+    goals: Goals, answers: Floats, labels: Labels | None = None, axis: int | None = 0
+) -> list[Any]:
+    """A search's answers as one result for each measure, or for each field of a `Tail`."""
+    if goals.width == answers.ndim == 1 and not goals.shape:
+        return answers.tolist()
+    results = goals.split(answers)
+    if goals.name == "alpha" and goals.width > 1:
+        levels = goals.given.reshape(goals.shape + (1,) * (answers.ndim - 1))
+        results.insert(0, np.where(np.isnan(results[-1]), np.nan, 1 - levels))
+    if labels is not None:
+        results = [labels.reduced(result, goals, axis) for result in results]
+    return [result if np.ndim(result) else float(result) for result in results]
 
 
 def _polars_rows(rows: Floats, columns: list[str]) -> Any:
@@ -146,6 +122,8 @@ def _polars_rows(rows: Floats, columns: list[str]) -> Any:
 def _polars_names(goals: Goals, columns: list[str] | None, name: str | None) -> list[str]:
     if not goals.shape:
         return [name or "value"] if columns is None else columns
+    if len(set(goals.given.tolist())) < len(goals.given):
+        raise ValueError(f"{goals.name} must not repeat a value, as each names a polars column")
     prefixes = [""] if columns is None else [f"{column} " for column in columns]
     return [f"{prefix}{target}" for target in goals.given.tolist() for prefix in prefixes]
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from bpoe._distributions.read import read_distribution
-from bpoe._inputs.goals import _PROBABILITIES, Goals
-from bpoe._measures.tail import results_of
+from bpoe._inputs.goals import Goals
+from bpoe._kernels.cuts import PROBABILITIES
+from bpoe._labels import results_of
 
 
 def measure_distribution(distribution: Any, goals: Goals, sample_weight: Any) -> list[Any]:
@@ -19,10 +20,10 @@ def measure_distribution(distribution: Any, goals: Goals, sample_weight: Any) ->
         answers = np.empty((*batch.loc.shape, len(given), goals.width))
         for law, members in batch.laws if given.size else ():
             loc, scale = batch.loc[members][:, None], batch.scale[members][:, None]
-            targets = given[None] if goals.name == "alpha" else (given - loc) / scale
+            targets = given[None] if goals.name == "alpha" else law.standardised(given, loc, scale)
             for k, found in enumerate(law.measure(measures, targets.ravel())):
                 found = found.reshape(targets.shape)
-                if measures[k] not in _PROBABILITIES:
+                if measures[k] not in PROBABILITIES:
                     is_given = (found == targets) & (goals.name == "threshold")
                     found = np.where(is_given, given, loc + scale * found)
                 answers[..., k][members] = found

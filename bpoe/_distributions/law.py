@@ -31,6 +31,16 @@ class Law(ABC):
     def measure(self, measures: Integers, targets: Floats) -> list[Floats]:
         """Each measure at all the levels or thresholds."""
 
+    def nearest_atoms(self, points: Floats) -> Floats:
+        """The nearest values that may have a probability of their own."""
+        return points
+
+    def standardised(self, thresholds: Floats, loc: Floats, scale: Floats) -> Floats:
+        """Thresholds without the shift. One on a shifted atom stays on it, despite rounding."""
+        points = (thresholds - loc) / scale
+        atoms = self.nearest_atoms(points)
+        return np.where(loc + scale * atoms == thresholds, atoms, points)
+
 
 class Analytic(Law):
     """A law that is given by functions. Its mean is infinite whenever its upper tail's is."""

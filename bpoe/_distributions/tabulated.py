@@ -8,10 +8,10 @@ from bpoe._distributions.law import Beyond, Law, Source
 from bpoe._distributions.panels import Sums, integrate_density, integrate_survival, sum_masses
 from bpoe._distributions.roots import crossing, first_integer
 from bpoe._distributions.table import NOTHING, Table
+from bpoe._inputs.numbers import flat
 from bpoe._kernels.cuts import ROUNDING
-from bpoe._kernels.ladder import build_ladder, search_ladder
+from bpoe._kernels.ladder import ladder_of, search_ladder
 from bpoe._kernels.sums import Floats, Integers
-from bpoe._search.memory import flat
 
 LOWEST_LEVEL = 1e-4  # below it, totals from the top have fewer digits than scipy's quantile
 
@@ -72,6 +72,9 @@ class Lattice(Table):
     def floor(self) -> float:
         return self.source.low - 1
 
+    def nearest_atoms(self, points: Floats) -> Floats:
+        return np.round(points)
+
     def snap(self, points: Floats) -> Floats:
         return np.ceil(points)
 
@@ -107,9 +110,12 @@ class Listed(Law):
     """A law on ascending values with given probabilities, which is a weighted sample."""
 
     def __init__(self, values: Floats, probabilities: Floats) -> None:
-        ladder = np.empty((len(values), 3))
-        size, _ = build_ladder(flat(values), flat(probabilities), 0, len(values), ladder)
-        self._ladder = ladder[:size]
+        self._values = values
+        self._ladder = ladder_of(flat(values), flat(probabilities))[0]
+
+    def nearest_atoms(self, points: Floats) -> Floats:
+        middles = self._values[:-1] / 2 + self._values[1:] / 2
+        return self._values[middles.searchsorted(points)]
 
     def measure(self, measures: Integers, targets: Floats) -> list[Floats]:
         answers = np.empty((len(measures), len(targets)))

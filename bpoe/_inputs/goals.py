@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bpoe._inputs.numbers import as_numbers, check_option
+from bpoe._inputs.numbers import as_numbers, check_option, not_a_probability
 from bpoe._kernels import cuts
 from bpoe._kernels.sums import Floats, Integers
 
@@ -17,7 +17,6 @@ Found = tuple[Floats, int]
 
 _QUANTILES = {"lower": cuts.LOWER_QUANTILE, "upper": cuts.UPPER_QUANTILE}
 _BPOES = {"lower": cuts.LOWER_BPOE, "upper": cuts.UPPER_BPOE}
-_PROBABILITIES = (cuts.POE, cuts.UPPER_BPOE, cuts.LOWER_BPOE)
 
 
 class Goals(NamedTuple):
@@ -37,7 +36,9 @@ class Goals(NamedTuple):
         targets = as_numbers(given, name).astype(np.float64)
         allowed = _is_allowed(name, targets)
         if not allowed.all():
-            raise ValueError(_refusal(name, targets[~allowed].flat[0]))
+            if name == "alpha":
+                raise not_a_probability(name, targets[~allowed].flat[0])
+            raise ValueError("threshold must be a number, got nan")
         pairs = np.tile(measures, targets.size), np.repeat(targets, len(measures))
         return cls(*pairs, targets.shape, len(measures), name)
 
@@ -58,18 +59,11 @@ class Goals(NamedTuple):
             return search(self)
         targets = self.targets * scale if self.name == "threshold" else self.targets
         answers, status = search(self._replace(targets=targets))
-        return answers / np.where(np.isin(self.measures, _PROBABILITIES), 1.0, scale), status
+        return answers / np.where(np.isin(self.measures, cuts.PROBABILITIES), 1.0, scale), status
 
 
 def _is_allowed(name: str, targets: float | NDArray[Any]) -> Any:
     return (targets >= 0) & (targets <= 1) if name == "alpha" else targets == targets
-
-
-def _refusal(name: str, value: float) -> str:
-    if name == "threshold":
-        return f"threshold must be a number, got {value}"
-    hint = f"; for {value:g}% pass {value / 100:g}" if 1 < value <= 100 else ""
-    return f"alpha must be in [0, 1], got {value}{hint}"
 
 
 def quantile_goals(alpha: ArrayLike, kind: Kind) -> Goals:

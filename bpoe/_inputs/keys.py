@@ -40,16 +40,50 @@ class Groups(NamedTuple):
         return np.where(groups < len(self.firsts), groups, np.nan)
 
 
+def split_keys(losses: Any, by: Any) -> tuple[Any, Any]:
+    """Take the keys out of a frame, when `by` names one of its columns or a list of them."""
+    if not is_frame(losses) or library_of(losses) == "pyarrow":
+        return losses, by
+    is_names = isinstance(by, list) and len(by) != len(losses) and set(map(type, by)) == {str}
+    if not (isinstance(by, str) or is_names):
+        return losses, by
+    for name in by if is_names else [by]:
+        if name not in losses.columns:
+            raise ValueError(
+                f"by must be one key for each of {len(losses)} rows or the name of a column of "
+                f"losses, got {name!r}"
+            )
+    rest = losses.drop(columns=by) if library_of(losses) == "pandas" else losses.drop(by)
+    return rest, losses[by]
+
+
 def as_keys(by: Any, length: int) -> Any:
     """A series, a frame with a key of several parts in each row, or an array."""
     if type(by).__module__.startswith("pandas") and library_of(by) is None:  # such as a Categorical
         by = import_module("pandas").Index(by)
-    keys = by if library_of(by) in ("pandas", "polars") else np.asanyarray(by)
-    if isinstance(by, list | tuple) and keys.dtype.kind == "U":  # numpy makes text of NaN too
-        keys = keys if all(isinstance(key, str) for key in by) else np.array(by, object)
+    keys = by if library_of(by) in ("pandas", "polars") else _key_array(by)
     if keys.shape[: 1 if is_frame(keys) else None] != (length,) or 0 in keys.shape:
         raise ValueError(f"by must have one key for each of {length} rows, got shape {keys.shape}")
     return keys
+
+
+def _key_array(by: Any) -> NDArray[Any]:
+    """numpy's array, unless it made text of NaN, or floats of integers too long for them."""
+    keys = np.asanyarray(by)
+    if isinstance(by, np.ndarray) or keys.ndim != 1:
+        return keys
+    is_mixed = keys.dtype.kind == "U" and not all(isinstance(key, str) for key in by)
+    if is_mixed or (keys.dtype.kind == "f" and (np.abs(keys) >= 2.0**53).any()):
+        return np.array(by.to_pylist() if hasattr(by, "to_pylist") else by, object)
+    return keys
+
+
+def keys_at(by: Any, rows: Integers) -> Any:
+    """The keys of some rows, as an array, a pandas index, or a polars series or frame."""
+    if library_of(by) != "pandas":
+        return np.asarray(by[rows]) if library_of(by) is None else by[rows]
+    pandas, keys = import_module("pandas"), by.take(rows)
+    return pandas.MultiIndex.from_frame(keys) if is_frame(by) else pandas.Index(keys)
 
 
 def find_groups(by: Any) -> Groups:
@@ -103,13 +137,17 @@ def _sortable(by: Any) -> NDArray[Any]:
         return reduce(_pair_ranks, (find_groups(series).ranks() for _, series in columns_of(by)))
     if library_of(by) == "polars":
         return _polars_sortable(by)
-    is_fixed = isinstance(by.dtype, np.dtype) and by.dtype.kind not in "OT"
-    if is_fixed and not np.ma.is_masked(by):
+    if _has_one_spelling(by.dtype) and not np.ma.is_masked(by):
         return np.asarray(by)
     if library_of(by) == "pandas":
         ranks = by.factorize(sort=True)[0]
         return ranks if ranks.min() >= 0 else np.where(ranks < 0, np.nan, ranks)
     return _object_ranks(by.tolist())
+
+
+def _has_one_spelling(dtype: Any) -> bool:
+    """Whether `_words` makes equal keys equal. Records and long doubles hold zeros or padding."""
+    return isinstance(dtype, np.dtype) and (dtype.kind in "iubmMSU" or dtype.char in "efd")
 
 
 def _pair_ranks(major: Floats, minor: Floats) -> Floats:

@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from bpoe._inputs import Samples
 from bpoe._inputs.frames import is_lazy, library_of
 from bpoe._inputs.numbers import as_numbers
-from bpoe._inputs.samples import along_last_axis, check_nan_policy
+from bpoe._inputs.samples import along_last_axis, check_options
 from bpoe._labels import Labels, labels_of
 from bpoe._search.memory import CHUNK
 
@@ -22,7 +22,7 @@ def read_lazy(losses: Any, sample_weight: Any, axis: int | None, nan_policy: str
 
     With no `axis` the arrays keep their shape: each chunk is flattened where it lies.
     """
-    check_nan_policy(nan_policy)
+    check_options(axis, nan_policy)
     labels = _labels(losses, axis)
     if _is_table(sample_weight) and _is_table(losses) and axis in (0, None):
         values, weights = _joined(losses, sample_weight)

@@ -9,8 +9,12 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from bpoe._inputs.frames import columns_of, frame_array, is_frame, library_of, series_array
+from bpoe._kernels.groups import gather_rows
+from bpoe._kernels.sums import Floats
 
 Numbers = NDArray[Any]  # of any real dtype, byte order and strides
+
+NATIVE = np.dtype(np.float64), np.dtype(np.float32)  # what kernels can read without a conversion
 
 
 def check_option(name: str, value: str, allowed: Collection[str]) -> str:
@@ -20,6 +24,18 @@ def check_option(name: str, value: str, allowed: Collection[str]) -> str:
     return value
 
 
+def check_finite(numbers: Numbers, name: str) -> None:
+    """Refuse NaN and infinity."""
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"{name} must be finite, got {numbers[~np.isfinite(numbers)][0]}")
+
+
+def not_a_probability(name: str, value: float) -> ValueError:
+    """The error for a number outside [0, 1], which is often a percentage."""
+    hint = f"; for {value:g}% pass {value / 100:g}" if 1 < value <= 100 else ""
+    return ValueError(f"{name} must be in [0, 1], got {value}{hint}")
+
+
 def as_numbers(data: Any, name: str) -> Numbers:
     """An array of real numbers with NaN for what is missing. A real array is not copied."""
     if type(data) is not np.ndarray:
@@ -27,7 +43,7 @@ def as_numbers(data: Any, name: str) -> Numbers:
             return _frame_numbers(data, name)
         if library_of(data):
             return series_numbers(data.name, data, name)
-        if hasattr(data, "_mask") and isinstance(data, np.ma.MaskedArray):
+        if _has_mask(data):
             return np.where(data.mask, np.float32("nan"), as_numbers(data.filled(0), name))
         data = _as_array(data.toarray() if hasattr(data, "toarray") else data, name)
     if data.dtype.kind in "fiub":
@@ -43,6 +59,15 @@ def for_kernel(array: Numbers, dtype: DTypeLike = np.float64) -> Numbers:
     view = np.ascontiguousarray(array, dtype).ravel()
     view.setflags(write=False)
     return view
+
+
+def flat(array: Numbers) -> Floats:
+    """The form that kernels read: contiguous doubles in one dimension."""
+    if array.ndim == 2 and array.dtype in NATIVE and abs(array.strides[0]) < abs(array.strides[1]):
+        out = np.empty(array.shape)
+        gather_rows(array, out)  # several times quicker than numpy's copy
+        array = out
+    return for_kernel(array)
 
 
 def _frame_numbers(frame: Any, name: str) -> Numbers:
@@ -76,9 +101,17 @@ def _not_numbers(name: str, found: str) -> TypeError:
 
 def _as_array(data: Any, name: str) -> NDArray[Any]:
     try:
-        return np.asarray(data)
+        array = np.asarray(data)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
+    if array.ndim > 1 and isinstance(data, list | tuple) and any(map(_has_mask, data)):
+        return np.array([as_numbers(row, name) for row in data])  # numpy drops the rows' masks
+    return array
+
+
+def _has_mask(data: Any) -> bool:
+    """The attribute is tried first, since naming ``np.ma`` imports it."""
+    return hasattr(data, "_mask") and isinstance(data, np.ma.MaskedArray)
 
 
 def _as_float(item: Any, name: str) -> float:

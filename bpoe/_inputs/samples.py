@@ -6,9 +6,10 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from bpoe._inputs import Samples
+from bpoe._inputs.aligning import aligned
 from bpoe._inputs.numbers import Numbers, as_numbers, check_option
 from bpoe._kernels.cuts import SAW_NAN
-from bpoe._labels import aligned, labels_of
+from bpoe._labels import labels_of
 from bpoe._pieces import in_place
 
 NanPolicy = Literal["raise", "omit", "propagate"]
@@ -27,7 +28,7 @@ def read_samples(
     Without `join`, a tall frame's buffers are not copied into one array, and `values` may be a
     stand-in that only the searches can index.
     """
-    check_nan_policy(nan_policy)
+    check_options(axis, nan_policy)
     labels = pieces = weights = None
     if type(losses) is not np.ndarray:
         labels, pieces = labels_of(losses), None if join or axis != 0 else in_place(losses)
@@ -43,8 +44,10 @@ def read_samples(
     return Samples(values if pieces is None else pieces, weights, nan_policy, labels, on_disk)
 
 
-def check_nan_policy(nan_policy: str) -> None:
-    """Refuse an unknown policy."""
+def check_options(axis: int | None, nan_policy: str) -> None:
+    """Refuse an axis that is no integer, and an unknown policy."""
+    if not (axis is None or hasattr(axis, "__index__")):
+        raise TypeError(f"axis must be one integer or None, got {axis!r}")
     check_option("nan_policy", nan_policy, ("raise", "omit", "propagate"))
 
 

@@ -16,6 +16,7 @@ from bpoe._jit import jitable
 LOWER_QUANTILE, UPPER_QUANTILE, SUPERQUANTILE = range(3)
 # Measures at a threshold. The last three describe the tail whose probability is bPOE.
 POE, UPPER_BPOE, LOWER_BPOE, LOWER_MINIMISER, UPPER_MINIMISER, TAIL_MEAN = range(3, 9)
+PROBABILITIES = POE, UPPER_BPOE, LOWER_BPOE  # the others are in the units of the losses
 
 # What a search noticed, as bits of its status.
 SAW_NAN, SAW_VALUE, SAW_INFINITE_SUM = 1, 2, 4

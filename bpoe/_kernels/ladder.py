@@ -34,6 +34,14 @@ def build_ladder(
     return size, saw_nan
 
 
+def ladder_of(ascending: Floats, weights: Floats | None) -> tuple[Floats, bool]:
+    """A sorted sample's rungs, and whether a NaN was skipped."""
+    ladder = np.empty((len(ascending), 3))
+    size, saw_nan = build_ladder(ascending, weights, 0, len(ladder), ladder)
+    ladder.resize((size, 3), refcheck=False)
+    return ladder, saw_nan
+
+
 @jitable
 def _rung(ladder: Floats, row: int) -> Rung:
     return Rung(ladder[row, 0], ladder[row, 1], ladder[row, 2]) if row >= 0 else TOP

@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bpoe._inputs.goals import Found, Goals, tail_goals
+from bpoe._inputs.numbers import flat
 from bpoe._inputs.samples import NanPolicy, check_status, loss_scale, read_samples
 from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
-from bpoe._kernels.ladder import build_ladder, search_ladder
+from bpoe._kernels.ladder import ladder_of, search_ladder
 from bpoe._kernels.sums import Floats
+from bpoe._labels import results_of
 from bpoe._measures.methods import Measures
-from bpoe._measures.tail import Tail, results_of
+from bpoe._measures.tail import Tail
 from bpoe._search.chunks import sorted_samples
-from bpoe._search.memory import flat
 
 
 class Empirical(Measures):
@@ -50,12 +51,10 @@ class Empirical(Measures):
         self._ladders: list[Floats] = []
         status = 0
         for sample in np.ndindex(self._shape):
-            ladder = np.empty((values.shape[-1], 3))
             masses = None if weights is None else flat(weights[sample])
-            size, saw_nan = build_ladder(flat(values[sample]), masses, 0, len(ladder), ladder)
-            ladder.resize((0 if saw_nan and not samples.omit_nan else size, 3), refcheck=False)
-            self._ladders.append(ladder)
-            status |= SAW_NAN * saw_nan | SAW_VALUE * (size > 0)
+            ladder, saw_nan = ladder_of(flat(values[sample]), masses)
+            self._ladders.append(ladder[:0] if saw_nan and not samples.omit_nan else ladder)
+            status |= SAW_NAN * saw_nan | SAW_VALUE * (len(ladder) > 0)
         check_status(status, nan_policy)
 
     def tail(self, *, alpha: ArrayLike | None = None, threshold: ArrayLike | None = None) -> Tail:

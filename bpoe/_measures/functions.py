@@ -1,10 +1,10 @@
 """The tail measures as functions of losses."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from numpy.typing import ArrayLike
 
+from bpoe._docs import filled_with
 from bpoe._inputs.frames import is_lazy
 from bpoe._inputs.goals import (
     Goals,
@@ -16,10 +16,9 @@ from bpoe._inputs.goals import (
     tail_goals,
 )
 from bpoe._inputs.samples import NanPolicy, check_status, read_samples
-from bpoe._measures.tail import Tail, results_of
+from bpoe._labels import results_of
+from bpoe._measures.tail import Tail
 from bpoe._search.memory import search, search_plain
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _SHARED_DOCS = {
     "losses": """losses : array-like, frame, dask collection or frozen scipy.stats distribution
@@ -43,9 +42,7 @@ _SHARED_DOCS = {
 }
 
 
-def _documented(function: F) -> F:
-    function.__doc__ = (function.__doc__ or "") % _SHARED_DOCS
-    return function
+_documented = filled_with(_SHARED_DOCS)
 
 
 def _measure(

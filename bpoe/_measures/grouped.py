@@ -9,32 +9,24 @@ from typing import Any
 import numpy as np
 
 from bpoe._inputs import Samples
-from bpoe._inputs.frames import is_frame, library_of
+from bpoe._inputs.aligning import aligned, row_labels
 from bpoe._inputs.goals import Found, Goals
-from bpoe._inputs.keys import Groups, as_keys, find_groups
-from bpoe._inputs.numbers import Numbers
+from bpoe._inputs.keys import Groups, as_keys, find_groups, keys_at, split_keys
+from bpoe._inputs.numbers import Numbers, flat
 from bpoe._inputs.samples import NanPolicy, check_status, read_samples
 from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
 from bpoe._kernels.groups import scatter
 from bpoe._kernels.sums import Floats, Integers
-from bpoe._labels import aligned
-from bpoe._measures.methods import Measures
+from bpoe._measures.methods import RowMeasures
 from bpoe._pieces import stretches
 from bpoe._search.chunks import sorted_samples
-from bpoe._search.memory import (
-    CHUNK,
-    MOST_SELECTED,
-    flat,
-    search,
-    search_runs,
-    without_overflow,
-)
+from bpoe._search.memory import CHUNK, MOST_SELECTED, search, search_runs
 from bpoe._threads import thread_map
 
 SHORTEST_SORTED = 32  # rows in the average group; below it a sort of each costs more than it saves
 
 
-class Grouped(Measures):
+class Grouped(RowMeasures):
     """Losses sorted into groups; see `grouped`.
 
     Attributes
@@ -48,13 +40,14 @@ class Grouped(Measures):
     def __init__(
         self, losses: Any, by: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
     ) -> None:
-        losses, by = _split_keys(losses, by)
+        losses, by = split_keys(losses, by)
+        sample_weight = aligned(sample_weight, row_labels(losses, by), 0, "sample_weight")
         samples = read_samples(losses, sample_weight, 0, nan_policy, join=False)
-        by = as_keys(aligned(by, samples.labels, 0, "by"), samples.values.shape[-1])
+        by = as_keys(aligned(by, row_labels(losses), 0, "by"), samples.values.shape[-1])
         groups = find_groups(by)
         if groups.has_missing and (nan_policy != "omit" or len(groups.firsts) == 0):
             raise ValueError("by has missing keys; nan_policy='omit' leaves out their rows")
-        self.keys = _keys_at(by, groups.firsts)
+        self.keys = keys_at(by, groups.firsts)
         self._bounds, places = _layout(groups)
         values, saw_nan = _in_runs(samples.values, groups, places)
         weights = samples.weights
@@ -65,13 +58,8 @@ class Grouped(Measures):
         labels = samples.labels and samples.labels.with_keys(self.keys)
         self._samples = Samples(values, weights, nan_policy, labels)
 
-    def _measure(self, goals: Goals) -> list[Any]:
-        answers, _ = without_overflow(self._search, self._samples, goals)
-        (result,), labels = goals.split(answers), self._samples.labels
-        return [result if labels is None else labels.by_row(result, goals)]
-
     def _search(self, samples: Samples, goals: Goals) -> Found:
-        """Answers with the axes (groups, samples, goals)."""
+
         shape, bounds = samples.values.shape[:-1], self._bounds[: len(self.keys) + 1]
         answers = np.empty((*shape, len(self.keys), len(goals.targets)))
 
@@ -84,25 +72,6 @@ class Grouped(Measures):
         tasks = [(sample, *ends) for sample in np.ndindex(shape) for ends in _batches(bounds)]
         status = reduce(or_, thread_map(run, tasks), 0)
         return np.moveaxis(answers, -2, 0), status
-
-
-def _split_keys(losses: Any, by: Any) -> tuple[Any, Any]:
-    """Take the keys out of a frame, when `by` names one of its columns."""
-    if not (isinstance(by, str) and is_frame(losses) and library_of(losses) != "pyarrow"):
-        return losses, by
-    if by not in losses.columns:
-        raise ValueError(f"by must be keys or the name of a column of losses, got {by!r}")
-    return losses.drop(columns=by) if library_of(losses) == "pandas" else losses.drop(by), losses[
-        by
-    ]
-
-
-def _keys_at(by: Any, rows: Integers) -> Any:
-    if library_of(by) != "pandas":
-        return np.asarray(by[rows]) if library_of(by) is None else by[rows]
-    import pandas as pd
-
-    return pd.MultiIndex.from_frame(by.take(rows)) if is_frame(by) else pd.Index(by.take(rows))
 
 
 def _layout(groups: Groups) -> tuple[Integers, list[Integers]]:
@@ -165,9 +134,9 @@ def grouped(
     ----------
     losses : array-like
         A series, or a table with one in each column.
-    by : array-like, frame or str
+    by : array-like, frame, str or list of str
         A key for each row: numbers, text, dates or categories. A frame gives keys of several parts,
-        and a string names the column of `losses` that holds the keys.
+        and a name or a list of names picks the columns of `losses` that hold the keys.
     sample_weight : array-like, optional
         Non-negative weights on any scale, shaped like `losses` or one for each row. A group whose
         weights are all zero gets NaN.

@@ -5,7 +5,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from bpoe._inputs import Samples
 from bpoe._inputs.goals import (
+    Found,
     Goals,
     Kind,
     bpoe_goals,
@@ -13,6 +15,7 @@ from bpoe._inputs.goals import (
     quantile_goals,
     superquantile_goals,
 )
+from bpoe._search.memory import without_overflow
 
 
 class Measures(ABC):
@@ -39,3 +42,18 @@ class Measures(ABC):
     def bpoe(self, threshold: ArrayLike, *, kind: Kind = "upper") -> Any:
         """The buffered probability of exceeding each threshold; see `bpoe.bpoe`."""
         return self._measure(bpoe_goals(threshold, kind))[0]
+
+
+class RowMeasures(Measures):
+    """Measures with a row of results for each window or group."""
+
+    _samples: Samples
+
+    @abstractmethod
+    def _search(self, samples: Samples, goals: Goals) -> Found:
+        """Answers with the axes (rows, samples, goals)."""
+
+    def _measure(self, goals: Goals) -> list[Any]:
+        answers, _ = without_overflow(self._search, self._samples, goals)
+        (result,), labels = goals.split(answers), self._samples.labels
+        return [result if labels is None else labels.by_row(result, goals)]

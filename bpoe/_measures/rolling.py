@@ -16,15 +16,14 @@ from bpoe._inputs.numbers import Numbers
 from bpoe._inputs.samples import read_samples
 from bpoe._kernels.sums import Floats
 from bpoe._kernels.window import FIELDS, search_windows
-from bpoe._measures.methods import Measures
-from bpoe._search.memory import without_overflow
+from bpoe._measures.methods import RowMeasures
 from bpoe._threads import thread_map
 
 TASK = 2**15  # windows for one thread at a time
 SHORT = 2**12  # rows in a sample that is not worth a task of its own
 
 
-class Rolling(Measures):
+class Rolling(RowMeasures):
     """The trailing windows of some losses; see `rolling`."""
 
     __module__ = "bpoe"
@@ -35,13 +34,8 @@ class Rolling(Measures):
         self.min_periods = _count("min_periods", given, 0, self.window)
         self._samples = read_samples(losses, None, 0, "omit", join=False)
 
-    def _measure(self, goals: Goals) -> list[Any]:
-        answers, _ = without_overflow(self._search, self._samples, goals)
-        (result,), labels = goals.split(answers), self._samples.labels
-        return [result if labels is None else labels.by_row(result, goals)]
-
     def _search(self, samples: Samples, goals: Goals) -> Found:
-        """Answers with the axes (rows, samples, goals)."""
+
         *shape, length = samples.values.shape
         window, least = min(self.window, length), min(max(self.min_periods, 1), length + 1)
         if prod(shape) > 1 and length < SHORT:  # they run as one sample, parted by NaN

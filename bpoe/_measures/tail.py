@@ -3,12 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from bpoe._inputs.goals import Goals
-from bpoe._kernels.sums import Floats
-from bpoe._labels import Labels
-
 
 @dataclass(frozen=True)
 class Tail:
@@ -34,18 +28,3 @@ class Tail:
     superquantile: Any
     quantile: Any
     upper_quantile: Any
-
-
-def results_of(
-    goals: Goals, answers: Floats, labels: Labels | None = None, axis: int | None = 0
-) -> list[Any]:
-    """A search's answers as one result for each measure, or for each field of a `Tail`."""
-    if goals.width == answers.ndim == 1 and not goals.shape:
-        return answers.tolist()
-    results = goals.split(answers)
-    if goals.name == "alpha" and goals.width > 1:
-        levels = goals.given.reshape(goals.shape + (1,) * (answers.ndim - 1))
-        results.insert(0, np.where(np.isnan(results[-1]), np.nan, 1 - levels))
-    if labels is not None:
-        results = [labels.reduced(result, goals, axis) for result in results]
-    return [result if np.ndim(result) else float(result) for result in results]

@@ -13,7 +13,7 @@ import numpy as np
 
 from bpoe._inputs.numbers import Numbers, for_kernel
 from bpoe._kernels.cuts import TOP, Rung, step_down
-from bpoe._kernels.ladder import build_ladder
+from bpoe._kernels.ladder import ladder_of
 from bpoe._kernels.sieve import EXCESS_HIGH, NAN_MASS, OVER_HIGH, SUMS, TOTAL, sieve
 from bpoe._kernels.sums import Floats, column_sums
 
@@ -102,9 +102,8 @@ def _sorted_sieve(values: Numbers, weights: Numbers | None) -> Callable[..., Any
     """A `sieve` that reads only its bracket's stretch of the sorted points."""
     values, weights = sorted_samples(values, weights)
     values, weights = for_kernel(values), None if weights is None else for_kernel(weights)
-    ladder = np.empty((len(values), 3))
-    size, saw_nan = build_ladder(values, weights, 0, len(values), ladder)
-    ascending = np.ascontiguousarray(ladder[:size, 0][::-1])
+    ladder, saw_nan = ladder_of(values, weights)
+    size, ascending = len(ladder), np.ascontiguousarray(ladder[::-1, 0])
 
     def run(low: float, high: float, sums: Floats) -> Any:
         stretch = slice(values.searchsorted(low), values.searchsorted(high, "right"))

@@ -17,7 +17,7 @@ from bpoe._inputs.goals import Found, Goals
 from bpoe._inputs.lazy import is_lazy_table, read_lazy
 from bpoe._inputs.numbers import Numbers, as_numbers, for_kernel
 from bpoe._inputs.samples import check_status, loss_scale, read_samples, weight_scale
-from bpoe._measures.tail import results_of
+from bpoe._labels import results_of
 from bpoe._search.chunks import Bracket, Points, Sieved, draw, merge, pool
 from bpoe._search.memory import run_pass, search, without_overflow
 from bpoe._search.passes import search_by_passes, share_of_budget, subsample_limit

@@ -10,10 +10,9 @@ import numpy as np
 
 from bpoe._inputs import Samples
 from bpoe._inputs.goals import Found, Goals
-from bpoe._inputs.numbers import Numbers, for_kernel
+from bpoe._inputs.numbers import NATIVE, Numbers, flat, for_kernel
 from bpoe._inputs.samples import loss_scale
 from bpoe._kernels.cuts import SAW_INFINITE_SUM, SAW_VALUE
-from bpoe._kernels.groups import gather_rows
 from bpoe._kernels.ladder import search_sorted_runs
 from bpoe._kernels.select import select_runs
 from bpoe._kernels.sums import Floats, Integers
@@ -28,8 +27,6 @@ MOST_SELECTED = 6  # targets, beyond which a sort is quicker than selecting each
 MOST_SIEVED = 16  # and quicker than a pass for each
 MOST_SORTED = 2**26  # points in a sample; a sort needs four times their memory
 
-_NATIVE = np.dtype(np.float64), np.dtype(np.float32)
-
 
 def search(samples: Samples, goals: Goals) -> Found:
     """Answer every goal for each sample."""
@@ -43,7 +40,7 @@ def search_plain(losses: Any, goals: Goals) -> list[float] | None:
     """
     if type(losses) is not np.ndarray or losses.ndim != 1 or goals.shape or goals.width > 1:
         return None
-    if losses.size > CHUNK or losses.dtype not in _NATIVE:
+    if losses.size > CHUNK or losses.dtype not in NATIVE:
         return None
     answers, status = _select_one(losses, None, goals, False)
     return answers.tolist() if status == SAW_VALUE else None
@@ -131,15 +128,6 @@ def _panels(shape: tuple[int, ...], most: int) -> list[tuple[int | slice, ...]]:
     if step:
         return [(slice(start, start + step),) for start in range(0, shape[0], step)]
     return [(first, *rest) for first in range(shape[0]) for rest in _panels(shape[1:], most)]
-
-
-def flat(array: Numbers) -> Floats:
-    """The form that kernels read: contiguous doubles in one dimension."""
-    if array.ndim == 2 and array.dtype in _NATIVE and abs(array.strides[0]) < abs(array.strides[1]):
-        out = np.empty(array.shape)
-        gather_rows(array, out)  # several times quicker than numpy's copy
-        array = out
-    return for_kernel(array)
 
 
 def search_runs(

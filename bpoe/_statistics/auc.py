@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._inputs.numbers import Numbers, as_numbers
+from bpoe._inputs.aligning import aligned, row_labels
+from bpoe._inputs.numbers import Numbers, as_numbers, check_finite, flat
 from bpoe._inputs.samples import loss_scale, weight_scale
 from bpoe._kernels.cuts import ROUNDING
-from bpoe._kernels.ladder import build_ladder
+from bpoe._kernels.ladder import ladder_of
 from bpoe._kernels.pairs import pairs_within
 from bpoe._kernels.sums import Floats
-from bpoe._labels import aligned, labels_of
-from bpoe._search.memory import CHUNK, flat, sorted_samples
+from bpoe._search.chunks import sorted_samples
+from bpoe._search.memory import CHUNK
 from bpoe._threads import thread_map
 
 
@@ -49,7 +50,7 @@ def buffered_auc(
     0.6667
     """
     is_positive = _read_classes(y_true, pos_label)
-    labels = labels_of(y_true) or labels_of(y_score)
+    labels = row_labels(y_true, y_score)
     scores = _vector(aligned(y_score, labels, 0, "y_score"), "y_score", len(is_positive))
     weights = None
     if sample_weight is not None:
@@ -60,8 +61,7 @@ def buffered_auc(
         is_positive, scores, weights = is_positive[kept], scores[kept], weights[kept]
         if is_positive.all() or not is_positive.any():
             raise ValueError("sample_weight is all zero in one class: both need some weight")
-    if not np.isfinite(scores).all():
-        raise ValueError(f"y_score must be finite, got {scores[~np.isfinite(scores)][0]}")
+    check_finite(scores, "y_score")
     return 1 - _bpoe_of_pairs(scores * loss_scale(scores), weights, is_positive)
 
 
@@ -120,8 +120,7 @@ def _bpoe_of_pairs(scores: Floats, weights: Floats | None, is_positive: Numbers)
     classes = ~is_positive, is_positive
     sides = thread_map(ascending, classes) if len(scores) > CHUNK else map(ascending, classes)
     (negatives, negative_weights), (positives, positive_weights) = sides
-    ladder = np.empty((len(negatives), 3))
-    ladder = ladder[: build_ladder(negatives, negative_weights, 0, len(negatives), ladder)[0]]
+    ladder = ladder_of(negatives, negative_weights)[0]
     total = ladder[-1, 1] * (len(positives) if weights is None else positive_weights.sum())
 
     def within(margin: float) -> _Pairs:

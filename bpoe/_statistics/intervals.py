@@ -13,8 +13,8 @@ from bpoe._inputs.samples import NanPolicy, check_status, read_samples
 from bpoe._kernels.band import Confidence, bound_sample
 from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE, SUPERQUANTILE, UPPER_BPOE
 from bpoe._kernels.sums import Floats
+from bpoe._labels import results_of
 from bpoe._measures.functions import bpoe
-from bpoe._measures.tail import results_of
 from bpoe._search.memory import CHUNK
 from bpoe._threads import thread_map
 

@@ -5,15 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bpoe._inputs.aligning import read_by_column
 from bpoe._inputs.goals import Goals, bpoe_goals, superquantile_goals
-from bpoe._inputs.numbers import Numbers, as_numbers
+from bpoe._inputs.numbers import Numbers, flat
 from bpoe._inputs.samples import read_samples
 from bpoe._kernels.cuts import ROUNDING
 from bpoe._kernels.sums import Floats
-from bpoe._labels import Labels, aligned
+from bpoe._labels import Labels, results_of
 from bpoe._measures.functions import tail
-from bpoe._measures.tail import results_of
-from bpoe._search.memory import flat
 
 BLOCK = 2**17  # entries that are converted or gathered at a time
 
@@ -152,18 +151,11 @@ def _read_book(losses: Any, positions: Any, sample_weight: Any) -> _Book:
         raise ValueError(
             f"sample_weight must have shape {table.shape[:1]}, got {np.shape(sample_weight)}"
         )
-    held = _read_positions(aligned(positions, samples.labels, 1, "positions"), table.shape[1])
+    held = read_by_column(
+        "positions", positions, table.shape[1], samples.labels, "column of losses"
+    )
     weights = None if samples.weights is None else flat(samples.weights[0])
     return _Book(table, held, weights, _totals(table, held, weights), samples.labels)
-
-
-def _read_positions(positions: Any, count: int) -> Floats:
-    held = as_numbers(positions, "positions")
-    if held.shape not in ((count,), (1, count)):  # polars labels a vector as a frame of one row
-        raise ValueError(f"positions must have shape {(count,)} to match losses, got {held.shape}")
-    if not np.isfinite(held).all():
-        raise ValueError(f"positions must be finite, got {held[~np.isfinite(held)][0]}")
-    return flat(held)
 
 
 def _totals(table: Numbers, held: Floats, weights: Floats | None) -> Floats:

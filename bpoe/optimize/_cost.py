@@ -134,7 +134,11 @@ def _cleared(problem: RiskProblem, optimum: Optimum, clearances: Sequence[float]
 
 def _read_limit(limit: Limit, name: str, labels: Names) -> _ReadLimit:
     losses = labels.align_columns(f"{name}.losses", limit.losses)
-    return _ReadLimit(limit, read_scenarios(losses, limit.sample_weight, limit.offset))
+    try:
+        return _ReadLimit(limit, read_scenarios(losses, limit.sample_weight, limit.offset))
+    except (TypeError, ValueError) as error:
+        error.add_note(f"in {name}")
+        raise
 
 
 def _read_cost(cost: Any, limits: Sequence[_ReadLimit], labels: Names) -> Floats:

@@ -1,9 +1,6 @@
 """The parts that the optimisers' docstrings share."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
-F = TypeVar("F", bound=Callable[..., Any])
+from bpoe._docs import filled_with
 
 _PARAMETERS = {
     "losses": """losses : array-like or sparse matrix of shape (scenarios, variables)
@@ -25,6 +22,4 @@ _PARAMETERS = {
 }
 
 
-def documented(function: F) -> F:
-    function.__doc__ = (function.__doc__ or "") % _PARAMETERS
-    return function
+documented = filled_with(_PARAMETERS)

@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from bpoe.optimize._docs import documented
-from bpoe.optimize._inputs.arguments import read_probability
+from bpoe.optimize._inputs.arguments import Names, read_probability
 from bpoe.optimize._inputs.constraints import read_region
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._inputs.scenarios import read_scenarios
@@ -80,7 +80,7 @@ def frontier(
     width, labels, means = scenarios.width, scenarios.labels, scenarios.means
     if mean_losses is not None:
         means = labels.read("mean_losses", mean_losses, width)
-    region = read_region(budget, bounds, constraints, width, labels)
+    region = read_region(budget, bounds, constraints, width, Names(losses, mean_losses))
     optima = _optima(Risk.superquantile(scenarios, 1 - alpha), means, region, points)
     shown = tqdm(
         optima, "frontier", points, leave=False, delay=_QUIET_SECONDS, disable=not progress

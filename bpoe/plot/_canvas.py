@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._inputs.numbers import flat
 from bpoe._inputs.samples import check_status, read_samples
 from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
 from bpoe._kernels.sums import Floats
-from bpoe._search.memory import flat
 
 try:
     from matplotlib.axes import Axes

@@ -76,3 +76,9 @@ def test_a_nan_deep_in_a_long_sample():
     losses[599_999] = np.nan
     with pytest.raises(ValueError, match="losses contains NaN"):
         bpoe.superquantile(losses, 0.95)
+
+
+@pytest.mark.parametrize("axis", ["columns", (0, 1), 1.0])
+def test_an_axis_that_is_no_integer(axis):
+    with pytest.raises(TypeError, match="axis must be one integer or None"):
+        bpoe.superquantile([[1, 2]], 0.5, axis=axis)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import polars.testing
+import pyarrow as pa
 import pytest
 
 import bpoe
@@ -157,3 +158,36 @@ def test_polars_results():
 def test_bad_keys(losses, keys, error, message):
     with pytest.raises(error, match=message):
         bpoe.grouped(losses, keys)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, pl.Series])
+def test_weights_follow_the_keys_labels_when_the_losses_have_none(wrap):
+    by, weights = pd.Series(list("aaabbb")), pd.Series([1, 0, 0, 0, 1, 0])
+    groups = bpoe.grouped(wrap(np.arange(1.0, 7)), by, sample_weight=weights[::-1])
+    assert np.ravel(groups.superquantile(0))[[1, 3] if wrap is pl.Series else [0, 1]].tolist() == [
+        1,
+        5,
+    ]
+
+
+def test_equal_keys_with_other_bits_form_one_group():
+    records = np.array([(0.0, 1), (-0.0, 1), (0.0, 2)] * 2, "f8,i8")
+    assert bpoe.grouped(range(6), records).superquantile(0).tolist() == [2, 3.5]
+    long_doubles = np.zeros(6, np.longdouble)
+    long_doubles.view(np.uint8).reshape(6, -1)[:] = np.arange(6)[:, None]
+    np.add([1, 1, 2] * 2, 0, out=long_doubles)  # which leaves any padding as it was
+    assert bpoe.grouped(range(6), long_doubles).superquantile(0).tolist() == [2, 3.5]
+
+
+@pytest.mark.parametrize("wrap, missing", [(list, np.nan), (pa.array, None), (pl.Series, None)])
+def test_long_integer_keys_stay_apart_beside_a_missing_one(wrap, missing):
+    groups = bpoe.grouped([1, 2, 3], wrap([2**53 + 1, 2**53, missing]), nan_policy="omit")
+    assert list(groups.keys) == [2**53, 2**53 + 1]
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_list_of_names_picks_the_key_columns(library):
+    frame = library.DataFrame({"desk": list("abab"), "day": [1, 1, 1, 2], "loss": [1, 2, 3, 4]})
+    assert list(bpoe.grouped(frame, ["desk", "day"]).superquantile(0)["loss"]) == [2, 2, 4]
+    with pytest.raises(ValueError, match="name of a column of losses, got 'book'"):
+        bpoe.grouped(frame, ["desk", "book"])

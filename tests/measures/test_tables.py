@@ -156,3 +156,8 @@ def test_a_c_ordered_table_is_not_copied(monkeypatch, shape):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 0.2 * table.nbytes
+
+
+def test_a_list_of_masked_rows_keeps_their_masks():
+    rows = [np.ma.array([1, 99], mask=[False, True]), np.array([2, 3])]
+    assert bpoe.quantile(rows, 1, nan_policy="omit").tolist() == [2, 3]

@@ -1,6 +1,7 @@
 """The forms that the optimisers' arguments may take, and those they may not."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -154,3 +155,20 @@ def test_bad_limits():
         bpoe.minimize_cost([1, 1, 1], limits, budget=1)
     with pytest.raises(ValueError, match="cost must have one entry for each variable"):
         bpoe.minimize_cost([1, 1], limits[0], budget=1)
+
+
+def test_labelled_vectors_are_aligned_with_each_other_beside_unlabelled_losses():
+    losses = np.array([[4.0, -2], [-2, 2], [-1, -1], [-3, -1]])
+    weights, offset = pd.Series([3, 1, 1, 1]), pd.Series([0, 1, 2, 5])
+    solve = partial(bpoe.minimize_superquantile, alpha=0.5, budget=1, sample_weight=weights)
+    expected = solve(losses, offset=offset).value
+    assert solve(pl.DataFrame(losses), offset=offset[::-1]).value == pytest.approx(expected)
+    bounds, means = pd.DataFrame([[0, 1], [0, 0.6]], ["b", "a"]), pd.Series([-1, 0], ["a", "b"])
+    found = bpoe.frontier(losses, 0.5, budget=1, points=2, bounds=bounds, mean_losses=means)
+    assert found[-1].x == pytest.approx([0.6, 0.4])
+
+
+def test_an_error_names_its_limit():
+    limits = [bpoe.BpoeLimit([[1], [2]], 5, 0.5, offset=offset) for offset in (0, [1, 2, 3])]
+    with pytest.raises(ValueError, match=r"(?s)offset must.*in limits\[1\]"):
+        bpoe.minimize_cost([1], limits, budget=1)

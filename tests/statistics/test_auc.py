@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -117,3 +118,9 @@ def test_as_a_scorer(method):
 def test_bad_input(y, scores, options, message):
     with pytest.raises(ValueError, match=message):
         buffered_auc(y, scores, **options)
+
+
+def test_weights_follow_the_scores_labels_beside_polars_classes():
+    y, scores, weights = [1, 1, 1, 0, 0], pd.Series([2, 4, 6, 1, 3]), pd.Series([5, 1, 1, 1, 2])
+    expected = bpoe.buffered_auc(y, scores, sample_weight=weights)
+    assert bpoe.buffered_auc(pl.Series(y), scores, sample_weight=weights[::-1]) == expected

@@ -250,3 +250,14 @@ def test_the_statistics_load_no_heavy_library():
         "assert not {'scipy.stats', 'matplotlib', 'pandas', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    "law", [stats.binom(9, 0.5), stats.rv_discrete(values=([0.3, 4], [0.4, 0.6]))()]
+)
+@pytest.mark.parametrize("loc", [0.1, 0.7, -1.3])
+def test_a_shift_keeps_each_atom_on_its_side_of_a_threshold(law, loc):
+    shifted, levels = law.dist(*law.args, loc=loc), np.linspace(0, 1, 12)
+    for measure in bpoe.poe, bpoe.bpoe:
+        expected = measure(law, bpoe.quantile(law, levels))
+        assert measure(shifted, bpoe.quantile(shifted, levels)) == pytest.approx(expected)

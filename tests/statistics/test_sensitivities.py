@@ -124,7 +124,7 @@ def test_labels_are_aligned_or_refused(function, target):
     ("losses", "held", "options", "message"),
     [
         ([1, 2], [1], {}, "losses must have shape"),
-        (LOSSES, [1, 2], {}, r"positions must have shape \(3,\)"),
+        (LOSSES, [1, 2], {}, r"positions must have one entry for each column.*\(3,\)"),
         (LOSSES, [1, 2, np.nan], {}, "positions must be finite"),
         ([[1, 2], [np.nan, 1]], [1, 1], {}, "row 1"),
         (LOSSES, HELD, {"sample_weight": np.ones((400, 3))}, "sample_weight must have shape"),
@@ -134,3 +134,9 @@ def test_labels_are_aligned_or_refused(function, target):
 def test_bad_input(losses, held, options, message):
     with pytest.raises(ValueError, match=message):
         contributions(losses, held, 0.9, **options)
+
+
+def test_positions_may_be_a_row_of_a_pandas_frame():
+    losses = pd.DataFrame({"a": [4, 0, 1, 0], "b": [0, 2, -1, 0]})
+    row = pd.DataFrame({"b": [1], "a": [2]})
+    assert bpoe.contributions(losses, row, 0.5).to_dict() == {"a": 4, "b": 1}

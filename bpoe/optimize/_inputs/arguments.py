@@ -1,12 +1,12 @@
-"""Checks of the optimisers' numbers and vectors, and the labels that pair them with a table."""
+"""Checks of the optimisers' numbers, and the labels that pair their vectors with a table."""
 
 from typing import Any
 
 import numpy as np
 
-from bpoe._inputs.frames import is_frame
-from bpoe._inputs.numbers import as_numbers
-from bpoe._labels import Labels, aligned, labels_of
+from bpoe._inputs.aligning import aligned, read_by_column
+from bpoe._inputs.numbers import as_numbers, not_a_probability
+from bpoe._labels import Labels, labels_of
 from bpoe.optimize._solver.matrix import Floats
 
 
@@ -22,21 +22,8 @@ def read_probability(name: str, value: Any) -> float:
     """One number in [0, 1]."""
     number = read_number(name, value)
     if not 0 <= number <= 1:
-        hint = f"; for {number:g}% pass {number / 100:g}" if 1 < number <= 100 else ""
-        raise ValueError(f"{name} must be in [0, 1], got {number}{hint}")
+        raise not_a_probability(name, number)
     return number
-
-
-def read_vector(name: str, given: Any, length: int, labels: Labels | None, each: str) -> Floats:
-    """Finite numbers, one for `each` of `length` things, in the order of their `labels`."""
-    vector = as_numbers(aligned(given, labels, 0, name), name)
-    if vector.shape != (length,):
-        raise ValueError(
-            f"{name} must have one entry for each {each}, shape ({length},); got {vector.shape}"
-        )
-    if not np.isfinite(vector).all():
-        raise ValueError(f"{name} must be finite, got {vector[~np.isfinite(vector)][0]}")
-    return np.array(vector, np.float64)
 
 
 class Names:
@@ -60,6 +47,4 @@ class Names:
 
     def read(self, name: str, given: Any, width: int) -> Floats:
         """A number for each variable. Like `attach`'s, they may be a frame of one row."""
-        if is_frame(given) and given.shape[0] == 1:
-            given = as_numbers(self.align_columns(name, given), name)[0]
-        return read_vector(name, given, width, self._as_rows, "variable")
+        return read_by_column(name, given, width, self._as_columns, "variable")

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from bpoe._inputs.aligning import read_vector, row_labels
 from bpoe._inputs.frames import is_lazy
 from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.samples import weight_scale
-from bpoe._labels import labels_of
-from bpoe.optimize._inputs.arguments import Names, read_vector
+from bpoe.optimize._inputs.arguments import Names
 from bpoe.optimize._solver.matrix import Floats, Matrix, canonical
 from bpoe.optimize._solver.rows import Rows
 
@@ -84,7 +84,7 @@ def read_scenarios(
         matrix, kind, losses = whole_rows(losses, "losses"), ChunkedRows, header(losses)
     else:
         matrix = _read_matrix(losses)
-    height, index = matrix.shape[0], labels_of(losses) or labels_of(sample_weight)
+    height, index = matrix.shape[0], row_labels(losses, sample_weight)
     weight, centred_offset, level, offset_size = np.ones(height), None, 0.0, 0.0
     if sample_weight is not None:
         weight = read_vector("sample_weight", sample_weight, height, index, "scenario")

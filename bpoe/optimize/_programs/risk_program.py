@@ -54,9 +54,8 @@ class RiskProgram:
         v[:width], v[tails] = start.x, start.quantiles / scales[self._tailed]
         result = proved(problem, v, start.warm)
         x, scale = result.v[:width], float(scales[0])
-        x[
-            (np.abs(x) < _NOISE * self.units) & (self.region.lower <= 0) & (self.region.upper >= 0)
-        ] = 0
+        allows_zero = (self.region.lower <= 0) & (self.region.upper >= 0)
+        x[allows_zero & (np.abs(x) < _NOISE * self.units)] = 0
         marginals = self.region.marginals(
             x,
             scale * result.slopes[:width],
