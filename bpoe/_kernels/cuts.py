@@ -3,7 +3,7 @@
 Walk down from the largest loss. Each distinct value is a `Rung`, and `reached` turns from false to
 true exactly once on the way. The first rung reached is the cut (the last rung, if none is), and
 `answer` reads the measure from it and from the rung above. Sums hold only non-negative differences,
-so nothing cancels, however far from zero the sample lies.
+so they keep their digits however far from zero the sample lies. `wide` mends means near zero.
 """
 
 from typing import NamedTuple
@@ -19,7 +19,7 @@ POE, UPPER_BPOE, LOWER_BPOE, LOWER_MINIMISER, UPPER_MINIMISER, TAIL_MEAN = range
 PROBABILITIES = POE, UPPER_BPOE, LOWER_BPOE  # the others are in the units of the losses
 
 # What a search noticed, as bits of its status.
-SAW_NAN, SAW_VALUE, SAW_INFINITE_SUM = 1, 2, 4
+SAW_NAN, SAW_VALUE, SAW_INFINITE_SUM, SAW_CANCELLATION = 1, 2, 4, 8
 
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
 
@@ -94,7 +94,7 @@ def reached(goal: Goal, rung: Rung) -> bool:
 
 
 @jitable
-def _snapped_mass(goal: Goal, cut: Rung) -> float:
+def snapped_mass(goal: Goal, cut: Rung) -> float:
     """The weight of the tail, made exactly that of whole points when it is so to rounding."""
     mass = tail_mass(goal, cut)
     return cut.mass if mass >= cut.mass - _slack(goal, cut.mass) else mass
@@ -109,7 +109,7 @@ def _is_finite(rung: Rung) -> bool:
 def _tail_mean(goal: Goal, above: Rung, cut: Rung) -> float:
     if cut.value == -np.inf:
         return -np.inf if _is_finite(above) else np.nan
-    return cut.value + cut.excess / _snapped_mass(goal, cut) if cut.excess > 0 else cut.value
+    return cut.value + cut.excess / snapped_mass(goal, cut) if cut.excess > 0 else cut.value
 
 
 @jitable
@@ -120,7 +120,7 @@ def _threshold_tail(goal: Goal, above: Rung, cut: Rung) -> tuple[float, float, f
     if not tail_mass(goal, cut) <= cut.mass + _slack(goal, cut.mass):
         return 1.0, _tail_mean(goal, above, cut), cut.value
     mean = goal.target if cut.excess > 0 else cut.value
-    return _share(_snapped_mass(goal, cut), goal.total), mean, cut.value
+    return _share(snapped_mass(goal, cut), goal.total), mean, cut.value
 
 
 @jitable
@@ -151,6 +151,7 @@ def answer(goal: Goal, above: Rung, cut: Rung) -> float:
 @jitable
 def status_of(goal: Goal, above: Rung, cut: Rung) -> int:
     """The status of an answer: one that rests on an infinite sum may have overflowed."""
-    excess = above.excess if cut.value == -np.inf else cut.excess
+    negative = cut.mass * gap(0.0, cut.value)  # which `wide` may sum
+    excess = above.excess if cut.value == -np.inf else cut.excess + negative
     uses_excess = goal.measure == SUPERQUANTILE or goal.measure > POE
     return SAW_VALUE | SAW_INFINITE_SUM if uses_excess and excess == np.inf else SAW_VALUE

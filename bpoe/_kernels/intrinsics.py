@@ -1,7 +1,7 @@
-"""Two operations that LLVM does not find by itself, written in its portable instructions.
+"""Operations that numba and LLVM do not find by themselves, in LLVM's portable instructions.
 
-One copies the points that pass a test. With AVX2 a step of it is a comparison, a permutation and a
-store, with no branch to mispredict. The other fetches memory before it is needed.
+The largest copies the points that pass a test. With AVX2 a step of it is a comparison, a
+permutation and a store, with no branch to mispredict.
 """
 
 from collections.abc import Callable
@@ -109,5 +109,25 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.none(array, types.intp), emit
 
 
+def _fma(_: Any, x: Any, y: Any, z: Any) -> Any:
+    """``x * y + z``, rounded once."""
+    number = types.float64
+    return number(number, number, number), lambda _, builder, __, args: builder.fma(*args)
+
+
+def _pointer(_: Any, array: Any) -> Any:
+    """An array's data, which steps can pass on without counting references to it.
+
+    It does not keep the array alive, so take it only from a kernel's own argument.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_array(array)(context, builder, args[0]).data
+
+    return types.CPointer(array.dtype)(array), emit
+
+
+pointer: Callable[..., Any] = intrinsic(_pointer)
+fma: Callable[..., float] = intrinsic(_fma)
 pack_between: Callable[..., int] = intrinsic(_pack_between)
 prefetch: Callable[..., None] = intrinsic(_prefetch)

@@ -3,8 +3,21 @@
 import numpy as np
 
 from bpoe._jit import jit, jitable
-from bpoe._kernels.cuts import SAW_NAN, TOP, Goal, Rung, answer, gap, reached, status_of
+from bpoe._kernels.cuts import (
+    SAW_CANCELLATION,
+    SAW_NAN,
+    TOP,
+    Goal,
+    Rung,
+    answer,
+    gap,
+    reached,
+    status_of,
+)
 from bpoe._kernels.sums import Floats, Integers, add, weight_at
+from bpoe._kernels.wide import Moments, cancels, joined, moments_from, wide_mean
+
+MARK = 128  # points between stored moments
 
 
 @jit
@@ -47,25 +60,75 @@ def _rung(ladder: Floats, row: int) -> Rung:
     return Rung(ladder[row, 0], ladder[row, 1], ladder[row, 2]) if row >= 0 else TOP
 
 
+@jitable
+def _cut(ladder: Floats, goal: Goal) -> tuple[Rung, Rung]:
+    """The rung above the cut, and the cut."""
+    low, high = 0, len(ladder)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if reached(goal, _rung(ladder, middle)) else (middle + 1, high)
+    return _rung(ladder, low - 1), _rung(ladder, min(low, len(ladder) - 1))
+
+
 @jit
 def search_ladder(ladder: Floats, measures: Integers, targets: Floats, out: Floats) -> int:
-    """Put each goal's answer in `out`, and return the status."""
-    size, status = len(ladder), 0
+    """Put each goal's answer in `out`, and return the status. It may ask for `mend_means`."""
+    status = 0
     for g in range(len(targets)):
-        if size == 0:
+        if len(ladder) == 0:
             out[g] = np.nan
             continue
-        goal = Goal(measures[g], targets[g], ladder[size - 1, 1])
-        low, high = 0, size
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (
-                (low, middle) if reached(goal, _rung(ladder, middle)) else (middle + 1, high)
-            )
-        above, cut = _rung(ladder, low - 1), _rung(ladder, min(low, size - 1))
+        goal = Goal(measures[g], targets[g], ladder[-1, 1])
+        above, cut = _cut(ladder, goal)
         out[g] = answer(goal, above, cut)
-        status |= status_of(goal, above, cut)
+        status |= status_of(goal, above, cut) | SAW_CANCELLATION * cancels(goal, cut, out[g])
     return status
+
+
+@jitable
+def _stored(marks: Floats, row: int) -> Moments:
+    at = marks[row]
+    return (at[0], at[1]), (at[2], at[3]), (at[4], at[5])
+
+
+@jit
+def mark_moments(ascending: Floats, weights: Floats | None, start: int, stop: int) -> Floats:
+    """The moments of a sorted run from every `MARK`-th point up, for `mend_means`."""
+    marks = np.zeros(((stop - start - 1) // MARK + 2, 6))
+    for row in range(len(marks) - 2, -1, -1):
+        first = start + row * MARK
+        block = moments_from(ascending, weights, first, min(first + MARK, stop), -np.inf)
+        for k, (high, low) in enumerate(joined(_stored(marks, row + 1), block)):
+            marks[row, 2 * k], marks[row, 2 * k + 1] = high, low
+    return marks
+
+
+@jit
+def mend_means(
+    ascending: Floats,
+    weights: Floats | None,
+    start: int,
+    stop: int,
+    marks: Floats,
+    ladder: Floats,
+    measures: Integers,
+    targets: Floats,
+    out: Floats,
+) -> None:
+    """Sum again those answers of `search_ladder` that cancelled, each in O(log N + MARK)."""
+    for g in range(len(targets)):
+        goal = Goal(measures[g], targets[g], ladder[-1, 1])
+        cut = _cut(ladder, goal)[1]
+        if cancels(goal, cut, out[g]):
+            low, high = 0, len(marks) - 2  # the last block that starts below the cut, or the first
+            while low < high:
+                middle = (low + high + 1) // 2
+                is_below = ascending[start + middle * MARK] < cut.value
+                low, high = (middle, high) if is_below else (low, middle - 1)
+            first = start + low * MARK
+            block = moments_from(ascending, weights, first, min(first + MARK, stop), cut.value)
+            moment, mass, _ = joined(_stored(marks, low + 1), block)
+            out[g] = wide_mean(goal, cut, (moment, mass, _stored(marks, 0)[2]))
 
 
 @jit
@@ -82,8 +145,12 @@ def search_sorted_runs(
     """Like `select_runs`, for runs in ascending order. `ladder` has room for the longest."""
     status = 0
     for run in range(len(bounds) - 1):
-        size, saw_nan = build_ladder(values, weights, bounds[run], bounds[run + 1], ladder)
-        usable = 0 if saw_nan and not omit_nan else size
-        status |= search_ladder(ladder[:usable], measures, targets, out[run])
-        status |= SAW_NAN if saw_nan else 0
+        start, stop = bounds[run], bounds[run + 1]
+        size, saw_nan = build_ladder(values, weights, start, stop, ladder)
+        rungs = ladder[: 0 if saw_nan and not omit_nan else size]
+        found = search_ladder(rungs, measures, targets, out[run])
+        if found & SAW_CANCELLATION:
+            marks = mark_moments(values, weights, start, stop)
+            mend_means(values, weights, start, stop, marks, rungs, measures, targets, out[run])
+        status |= found | SAW_NAN * saw_nan
     return status

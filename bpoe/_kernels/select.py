@@ -25,6 +25,7 @@ from bpoe._kernels.sums import (
     sums_from,
     weight_at,
 )
+from bpoe._kernels.wide import cancels, moments_from, wide_mean
 
 CANDIDATES = 16  # a long run's pivot is chosen among this many of its points
 
@@ -153,5 +154,8 @@ def select_runs(
                 goal = Goal(measures[g], targets[g], total)
                 above, cut = _cut(work, work_weights, size, goal)
             out[run, g] = answer(goal, above, cut)
+            if cancels(goal, cut, out[run, g]):
+                moments = moments_from(values, weights, bounds[run], bounds[run + 1], cut.value)
+                out[run, g] = wide_mean(goal, cut, moments)
             status |= status_of(goal, above, cut)
     return status

@@ -1,117 +1,208 @@
-"""Finding the cut of a sliding window in O(log window) a step.
+"""Following the cut of a sliding window, in O(log window) a step on average.
 
-The points that a run of windows will see are ranked once. A binary tree over the ranks holds, at
-each node, how many of its points are in the window and their excess over its lowest value. A node
-is always recomputed from its children, so a point that has left leaves no rounding error behind.
+The points above the cut are in one heap and the rest in another, whose root is the cut. The upper
+heap's sum is carried in twice the precision, beside a bound on what even that has lost. It is taken
+afresh before the loss could show, so a point that has left leaves no error behind.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bpoe._jit import jit, jitable
-from bpoe._kernels.cuts import TOP, Goal, Rung, answer, gap, reached, status_of, step_down
+from bpoe._kernels.cuts import (
+    POE,
+    SAW_INFINITE_SUM,
+    SUPERQUANTILE,
+    Goal,
+    Rung,
+    answer,
+    reached,
+    status_of,
+)
+from bpoe._kernels.heaps import UPPER, Heaps, emptied, push, put, remove
+from bpoe._kernels.intrinsics import fma
 from bpoe._kernels.sums import Floats, Integers
+from bpoe._kernels.wide import cancels, plus, two_sum, wide_mean
 
-# A node's fields: BASE is its lowest value, and RISE how far its upper child's lies above that.
-MASS, EXCESS, BASE, RISE, FIELDS = range(5)
-
-ONE = np.uintp(1)  # keeps node numbers unsigned. Node n has the children 2n and 2n + 1
+HARMLESS = 2.0**-64  # of an excess
 
 
-@jitable
-def _climb(tree: Floats, node: Any, mass: float, excess: float) -> tuple[Any, float, float]:
-    """Recompute a node's parent, given the node's own sums, and return the parent and its sums."""
-    parent, sibling = node >> ONE, node ^ ONE
-    upper_mass, rise = tree[node | ONE, MASS], tree[parent, RISE]
-    mass += tree[sibling, MASS]
-    excess = excess + tree[sibling, EXCESS] + (upper_mass * rise if upper_mass > 0 else 0.0)
-    tree[parent, MASS], tree[parent, EXCESS] = mass, excess
-    return parent, mass, excess
+class Top(NamedTuple):
+    """The upper heap's size, its number of infinite points, and the sum of the others."""
+
+    size: int
+    infinite: int
+    high: float
+    low: float
+    lost: float  # a bound on the error in high + low
 
 
-@jitable
-def _plant(span: Floats, order: Integers, filled: int, tree: Floats, leaves: Integers) -> None:
-    """Give each distinct value a leaf, and start with the first `filled` points in the window.
-
-    NaN gets the leaf 0, which lies outside the tree.
-    """
-    first_leaf = len(tree) // 2
-    for node in range(first_leaf, len(tree)):
-        tree[node, MASS], tree[node, EXCESS], tree[node, BASE] = 0.0, 0.0, np.inf
-    leaf, last = first_leaf - 1, np.nan
-    for position in order:
-        value, leaves[np.uintp(position)] = span[np.uintp(position)], 0
-        if value == value:
-            leaf += value != last
-            leaves[np.uintp(position)] = leaf
-            tree[np.uintp(leaf), BASE] = last = value
-            tree[np.uintp(leaf), MASS] += position < filled
-    for node in range(first_leaf - 1, 0, -1):
-        lower = np.uintp(2 * node)
-        tree[lower >> ONE, BASE] = tree[lower, BASE]
-        tree[lower >> ONE, RISE] = gap(tree[lower | ONE, BASE], tree[lower, BASE])
-        _climb(tree, lower, tree[lower, MASS], tree[lower, EXCESS])
+EMPTY = Top(0, 0, 0.0, 0.0, 0.0)
 
 
 @jitable
-def _count(tree: Floats, leaf: int, change: float) -> None:
-    """Add a point to the window, or remove one."""
-    tree[leaf, MASS] += change
-    node, mass, excess = np.uintp(leaf), tree[leaf, MASS], 0.0
-    while node > ONE:
-        node, mass, excess = _climb(tree, node, mass, excess)
+def _changed(top: Top, value: float, sign: int) -> Top:
+    """With a point added, or for a sign of -1 taken away."""
+    high, carry = two_sum(top.high, sign * value if abs(value) < np.inf else 0.0)
+    low, lost = two_sum(top.low, carry)
+    high, low = two_sum(high, low)
+    return Top(
+        top.size + sign, top.infinite + sign * (value == np.inf), high, low, top.lost + abs(lost)
+    )
 
 
 @jitable
-def _descend(tree: Floats, goal: Goal) -> tuple[Rung, Rung, int]:
-    """The rung above the cut, the cut, and its leaf."""
-    above, cut = TOP, Rung(tree[1, BASE], tree[1, MASS], tree[1, EXCESS])
-    node = ONE
-    while node < np.uintp(len(tree) // 2):
-        node = node << ONE | ONE
-        rung = step_down(above, tree[node, BASE], tree[node, MASS], tree[node, EXCESS])
-        if reached(goal, rung) or rung.mass == goal.total:
-            cut = rung
+def _rung(top: Top, value: float, joining: int) -> Rung:
+    """The rung of the upper heap and `joining` more points, at a value that is above none."""
+    excess = fma(-top.size, value, top.high) + top.low
+    if top.infinite or not abs(value) < np.inf:
+        excess = np.inf if top.size and value < np.inf else 0.0
+    return Rung(value, float(top.size + joining), excess)
+
+
+@jitable
+def _roots(heaps: Heaps) -> tuple[float, float]:
+    return heaps.keys[UPPER], heaps.keys[heaps.lower]
+
+
+@jitable
+def _replace(heaps: Heaps, top: Top, total: int, slot: int, old: float, new: float) -> Top:
+    """Put a number in the slot of another. Each heap keeps its size."""
+    keys, slots, places, lower = heaps
+    place, rest = places[slot], total - top.size
+    if place >= lower:
+        if new > keys[UPPER]:  # it takes the place of the upper root, which comes down
+            value, moved = keys[UPPER], slots[UPPER]
+            put(heaps, UPPER, top.size, UPPER, new, slot)
+            top, new, slot = _changed(_changed(top, value, -1), new, 1), value, moved
+        put(heaps, lower, rest, place, -new, slot)
+        return top
+    if new < -keys[lower]:
+        value, moved = -keys[lower], slots[lower]
+        put(heaps, lower, rest, lower, -new, slot)
+        new, slot = value, moved
+    put(heaps, UPPER, top.size, place, new, slot)
+    return _changed(_changed(top, old, -1), new, 1)
+
+
+@jitable
+def _enter(heaps: Heaps, top: Top, total: int, slot: int, value: float) -> Top:
+    """Add a point to a window that has `total` before it."""
+    if value > heaps.keys[UPPER]:
+        push(heaps, UPPER, top.size, value, slot)
+        return _changed(top, value, 1)
+    push(heaps, heaps.lower, total - top.size, -value, slot)
+    return top
+
+
+@jitable
+def _leave(heaps: Heaps, top: Top, total: int, slot: int, value: float) -> Top:
+    """Take a point out of a window that has `total` with it."""
+    place = heaps.places[slot]
+    if place < heaps.lower:
+        remove(heaps, UPPER, top.size, place)
+        return _changed(top, value, -1)
+    remove(heaps, heaps.lower, total - top.size, place)
+    return top
+
+
+@jitable
+def _settle(heaps: Heaps, top: Top, goal: Goal) -> tuple[Top, Rung, Rung]:
+    """Move points across until the lower heap's root is the cut; return it and the rung above."""
+    keys, slots, _, lower = heaps
+    total, has_risen = int(goal.total), False
+    while True:
+        if top.lost > HARMLESS * _rung(top, keys[UPPER], 0).excess:
+            size, top = top.size, EMPTY
+            for place in range(size):
+                top = _changed(top, keys[place], 1)
+        above, rest = _rung(top, keys[UPPER], 0), total - top.size
+        cut = _rung(top, -keys[lower], 1) if rest else above
+        if not has_risen and reached(goal, above):
+            push(heaps, lower, rest, -above.value, slots[UPPER])
+            remove(heaps, UPPER, top.size, UPPER)
+            top = _changed(top, above.value, -1)
+        elif rest and not reached(goal, cut):
+            push(heaps, UPPER, top.size, cut.value, slots[lower])
+            remove(heaps, lower, rest, lower)
+            top, has_risen = _changed(top, cut.value, 1), True
         else:
-            above, node = rung, node - ONE
-    return above if reached(goal, cut) else cut, cut, np.intp(node)  # type: ignore[return-value]
+            return top, above, cut
+
+
+@jitable
+def _read(goal: Goal, top: Top, above: Rung, cut: Rung, on_target: int) -> float:
+    if goal.measure > POE and cut.value == goal.target and cut.excess == 0:
+        cut = Rung(cut.value, float(on_target), 0.0)  # bPOE at the maximum counts its ties
+    found = answer(goal, above, cut)
+    if cancels(goal, cut, found):
+        moment = plus((top.high, top.low), (cut.value * (cut.mass - top.size), 0.0))
+        return wide_mean(goal, cut, (moment, (cut.mass, 0.0), (goal.total, 0.0)))
+    return found
+
+
+@jitable
+def _slide(
+    line: Floats, window: int, least: int, measure: int, target: float, heaps: Heaps, out: Floats
+) -> int:
+    """Answer one goal for the windows that end at the last ``len(out)`` rows of `line`."""
+    skipped, top, found = len(line) - len(out), EMPTY, np.nan
+    total = on_target = status = slot = 0
+    for row in range(len(line)):
+        new, old = line[np.uintp(row)], line[np.uintp(row - window)] if row >= window else np.nan
+        before = total, on_target, top, _roots(heaps)
+        if new == new and old == old:
+            top = _replace(heaps, top, total, slot, old, new)
+        elif new == new:
+            top, total = _enter(heaps, top, total, slot, new), total + 1
+        elif old == old:
+            top, total = _leave(heaps, top, total, slot, old), total - 1
+        on_target += int(new == target) - int(old == target)
+        slot = slot + 1 if slot + 1 < window else 0
+        if (total, on_target, top, _roots(heaps)) != before:
+            goal = Goal(measure, target, float(total))
+            top, above, cut = _settle(heaps, top, goal)
+            found = _read(goal, top, above, cut, on_target) if total >= least else np.nan
+            status |= status_of(goal, above, cut)
+        if row >= skipped:
+            out[np.uintp(row - skipped)] = found
+    has_overflowed = measure >= SUPERQUANTILE and top.lost != top.lost
+    return status | SAW_INFINITE_SUM * has_overflowed
+
+
+@jitable
+def _count(line: Floats, window: int, least: int, threshold: float, out: Floats) -> None:
+    """Like `_slide`, for POE."""
+    skipped, total, over = len(line) - len(out), 0, 0
+    for row in range(len(line)):
+        new, old = line[np.uintp(row)], line[np.uintp(row - window)] if row >= window else np.nan
+        total += int(new == new) - int(old == old)
+        over += int(new > threshold) - int(old > threshold)
+        if row >= skipped:
+            out[np.uintp(row - skipped)] = over / total if total >= least else np.nan
 
 
 @jit
 def search_windows(
-    values: Floats,
-    orders: Integers,
+    lines: Floats,
     window: int,
     least: int,
     measures: Integers,
     targets: Floats,
-    tree: Floats,
+    room: Any,
     out: Floats,
 ) -> int:
-    """Put goal g of ``values[i:i + window]`` in ``out[g, i]``, and return the status.
+    """Put goal g of each line's last windows in ``out[line, g]``, and return the status.
 
-    Each row of `orders` ranks one span of `values`; consecutive spans overlap by ``window - 1``.
-    A window with fewer than `least` numbers gets NaN.
+    A window with fewer than `least` numbers gets NaN. `room` is the heaps' `storage`.
     """
-    length, status = orders.shape[1], 0
-    leaves, cut_leaves = np.empty(length, np.int64), np.empty(len(targets), np.int64)
-    for row in range(len(orders)):
-        start, total = row * (length - window + 1), np.nan
-        _plant(values[start : start + length], orders[row], window - 1, tree, leaves)
-        for step in range(min(length - window + 1, out.shape[1] - start)):
-            entering, leaving = leaves[step + window - 1], leaves[step - 1] if step else 0
-            _count(tree, entering, 1.0)
-            _count(tree, leaving, -1.0)
-            same_total, total = tree[1, MASS] == total, tree[1, MASS]
-            for g in range(len(targets)):
-                if total < least:
-                    out[g, start + step] = np.nan
-                elif same_total and max(entering, leaving) < cut_leaves[g]:  # the same tail
-                    out[g, start + step] = out[g, start + step - 1]
-                else:
-                    goal = Goal(measures[g], targets[g], total)
-                    above, cut, cut_leaves[g] = _descend(tree, goal)
-                    out[g, start + step] = answer(goal, above, cut)
-                    status |= status_of(goal, above, cut)
+    status = 0
+    for k in range(len(lines)):
+        for g in range(len(targets)):
+            if measures[g] == POE:
+                _count(lines[k], window, least, targets[g], out[k, g])
+            else:
+                heaps = emptied(*room)
+                status |= _slide(lines[k], window, least, measures[g], targets[g], heaps, out[k, g])
     return status

@@ -1,15 +1,16 @@
 """A sample that is sorted once and asked many times."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bpoe._inputs.goals import Found, Goals, tail_goals
-from bpoe._inputs.numbers import flat
+from bpoe._inputs.numbers import Numbers, flat
 from bpoe._inputs.samples import NanPolicy, check_status, loss_scale, read_samples
-from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
-from bpoe._kernels.ladder import ladder_of, search_ladder
+from bpoe._kernels.cuts import SAW_CANCELLATION, SAW_NAN, SAW_VALUE
+from bpoe._kernels.ladder import ladder_of, mark_moments, mend_means, search_ladder
 from bpoe._kernels.sums import Floats
 from bpoe._labels import results_of
 from bpoe._measures.methods import Measures
@@ -40,6 +41,8 @@ class Empirical(Measures):
 
     __module__ = "bpoe"
 
+    _weighted: tuple[Floats, Numbers] | None = None  # the sorted points, if they have weights
+
     def __init__(
         self, losses: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
     ) -> None:
@@ -48,6 +51,8 @@ class Empirical(Measures):
         self._shape, self._scale = values.shape[:-1], loss_scale(values)
         self._labels = samples.labels
         values *= self._scale
+        if weights is not None:
+            self._weighted = values, weights
         self._ladders: list[Floats] = []
         status = 0
         for sample in np.ndindex(self._shape):
@@ -67,5 +72,24 @@ class Empirical(Measures):
     def _search(self, goals: Goals) -> Found:
         answers = np.empty((len(self._ladders), len(goals.targets)))
         for row, ladder in enumerate(self._ladders):
-            search_ladder(ladder, goals.measures, goals.targets, answers[row])
+            arguments = ladder, goals.measures, goals.targets, answers[row]
+            if search_ladder(*arguments) & SAW_CANCELLATION:
+                if row not in self._marked:
+                    self._marked[row] = self._mark(row)
+                mend_means(*self._marked[row], *arguments)
         return answers.reshape(*self._shape, len(goals.targets)), SAW_VALUE
+
+    @cached_property
+    def _marked(self) -> dict[int, tuple[Any, ...]]:
+        """What `_mark` gave for each sample that has needed it."""
+        return {}
+
+    def _mark(self, row: int) -> tuple[Any, ...]:
+        """A sample's sorted points with their moments. Counts can be read back from the ladder."""
+        if self._weighted is None:
+            rungs = self._ladders[row]
+            values, weights = rungs[::-1, 0], np.diff(rungs[:, 1], prepend=0)[::-1]
+        else:
+            values, weights = (part[np.unravel_index(row, self._shape)] for part in self._weighted)
+        run = flat(values), flat(weights), 0, len(values)
+        return *run, mark_moments(*run)

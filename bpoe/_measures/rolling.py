@@ -2,25 +2,23 @@
 
 from functools import reduce
 from itertools import product
-from math import prod
 from numbers import Integral
 from operator import or_
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from bpoe._inputs import Samples
 from bpoe._inputs.goals import Found, Goals
-from bpoe._inputs.numbers import Numbers
+from bpoe._inputs.numbers import flat
 from bpoe._inputs.samples import read_samples
-from bpoe._kernels.sums import Floats
-from bpoe._kernels.window import FIELDS, search_windows
+from bpoe._kernels.heaps import storage
+from bpoe._kernels.window import search_windows
 from bpoe._measures.methods import RowMeasures
+from bpoe._search.memory import panels
 from bpoe._threads import thread_map
 
-TASK = 2**15  # windows for one thread at a time
-SHORT = 2**12  # rows in a sample that is not worth a task of its own
+TASK = 2**15  # windows and goals for one thread at a time
 
 
 class Rolling(RowMeasures):
@@ -38,45 +36,29 @@ class Rolling(RowMeasures):
 
         *shape, length = samples.values.shape
         window, least = min(self.window, length), min(max(self.min_periods, 1), length + 1)
-        if prod(shape) > 1 and length < SHORT:  # they run as one sample, parted by NaN
-            parted = np.full((*shape, window - 1 + length), np.nan)
-            parted[..., window - 1 :] = samples.values
-            answers, status = _search_windows(parted.ravel(), window, least, goals)
-            answers = answers.reshape(len(answers), *parted.shape)[..., window - 1 :]
-            return np.moveaxis(answers, (0, -1), (-1, 0)), status
-        answers, status = _search_windows(samples.values, window, least, goals)
+        answers = np.empty((*shape, len(goals.targets), length))
+        most = max(TASK // max(len(goals.targets), 1), 1)
+
+        def run(task: tuple[Any, slice]) -> int:
+            panel, rows = task
+            seen = samples.values[panel][..., max(rows.start - window + 1, 0) : rows.stop]
+            lines, out = flat(seen).reshape(-1, seen.shape[-1]), answers[panel][..., rows]
+            found = np.empty((len(lines), *out.shape[-2:]))
+            status = search_windows(lines, window, least, *goals[:2], storage(window), found)
+            out[:] = found.reshape(out.shape)
+            return status
+
+        tasks = product(
+            panels(tuple(shape), max(most // length, 1)), _stretches(length, window, most)
+        )
+        status = reduce(or_, thread_map(run, list(tasks)), 0)
         return np.moveaxis(answers, -1, 0), status
 
 
-def _search_windows(lines: Numbers, window: int, least: int, goals: Goals) -> Found:
-    """Answers with the axes (samples, goals, rows)."""
-    *shape, length = lines.shape
-    span = min(2 ** (2 * window + 128).bit_length(), length + window - 1)
-    rows = (span - window + 1) * max(TASK // span, 1)
-    answers = np.empty((*shape, len(goals.targets), length))
-
-    def run(task: tuple[tuple[int, ...], int]) -> int:
-        sample, start = task
-        out = answers[sample][:, start : start + rows]
-        values = _padded(lines[sample], start, out.shape[1], window, span)
-        # Ranking NaN as inf keeps numpy's sort on its vectorised path.
-        spans = sliding_window_view(np.fmin(values, np.inf), span)[:: span - window + 1]
-        tree, found = np.empty((2 << (span - 1).bit_length(), FIELDS)), np.empty(out.shape)
-        status = search_windows(values, spans.argsort(), window, least, *goals[:2], tree, found)
-        out[:] = found
-        return status
-
-    tasks = list(product(np.ndindex(*shape), range(0, length, rows)))
-    return answers, reduce(or_, thread_map(run, tasks), 0)
-
-
-def _padded(line: Numbers, start: int, rows: int, window: int, span: int) -> Floats:
-    """What the windows ending at `rows` rows from `start` see, in whole spans filled out by NaN."""
-    step = span - window + 1
-    values = np.full(-(-rows // step) * step + window - 1, np.nan)
-    seen = line[max(start - window + 1, 0) : start + rows]
-    values[rows + window - 1 - seen.size : rows + window - 1] = seen
-    return values
+def _stretches(length: int, window: int, most: int) -> list[slice]:
+    """Equal runs of rows, long enough that filling the first window of each costs little."""
+    count = 2 ** max((length // max(most, 4 * window)).bit_length() - 1, 0)
+    return [slice(length * k // count, length * (k + 1) // count) for k in range(count)]
 
 
 def _count(name: str, value: Any, least: int, most: float) -> int:
@@ -91,7 +73,7 @@ def _count(name: str, value: Any, least: int, most: float) -> int:
 def rolling(losses: Any, window: int, *, min_periods: int | None = None) -> Rolling:
     """Trailing windows, as in pandas: row i is measured with the ``window - 1`` rows before it.
 
-    A step costs O(log window), and no rounding error carries from one window to the next.
+    A step costs O(log window) on average, and an outlier leaves no rounding error behind.
 
     Parameters
     ----------

@@ -4,7 +4,7 @@ A chunk holds a stretch of every sample, along its last axis. Threads and dask r
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from bpoe._kernels.cuts import TOP, Rung, step_down
 from bpoe._kernels.ladder import ladder_of
 from bpoe._kernels.sieve import EXCESS_HIGH, NAN_MASS, OVER_HIGH, SUMS, TOTAL, sieve
 from bpoe._kernels.sums import Floats, column_sums
+from bpoe._kernels.wide import Moments, joined, moments_from
 
 
 class Bracket(NamedTuple):
@@ -24,6 +25,7 @@ class Bracket(NamedTuple):
     sample: tuple[int, ...]
     low: float
     high: float
+    is_wide: bool = False  # the pass takes only the `Moments` from that value up
 
 
 class Points(NamedTuple):
@@ -46,10 +48,11 @@ class Points(NamedTuple):
 
 
 class Sieved(NamedTuple):
-    """For each bracket, a row of sums and the points inside."""
+    """For each bracket, a row of sums and the points inside; for each wide one, its moments."""
 
     sums: Floats
     inside: list[Points]
+    moments: dict[Bracket, Moments]
 
 
 def pool(parts: Sequence[Points], limit: int) -> Points:
@@ -87,15 +90,19 @@ def sieve_chunk(
     values: Numbers, weights: Numbers | None, brackets: Sequence[Bracket], limit: int, sort: bool
 ) -> Sieved:
     """Pass over one chunk. `brackets` are in the order of their samples; if many, `sort` pays."""
-    sums, inside = np.empty((len(brackets), SUMS)), list[Points]()
+    sums, inside, moments = np.zeros((len(brackets), SUMS)), list[Points](), {}
     for sample, own in groupby(brackets, attrgetter("sample")):
         line = for_kernel(values[sample], _kernel_dtype(values[sample]))
         masses = None if weights is None else for_kernel(weights[sample])
         run = _sorted_sieve(line, masses) if sort else partial(sieve, line, masses)
-        for _, low, high in own:
-            kept, kept_weights, size = run(low, high, sums[len(inside)])
+        for bracket in own:
+            if bracket.is_wide:
+                moments[bracket] = moments_from(line, masses, 0, len(line), bracket.low)
+                inside.append(Points(np.empty(0), None, 1))
+                continue
+            kept, kept_weights, size = run(bracket.low, bracket.high, sums[len(inside)])
             inside.append(pool([Points(kept, kept_weights, 1).take(slice(size))], limit))
-    return Sieved(sums, inside)
+    return Sieved(sums, inside, moments)
 
 
 def _sorted_sieve(values: Numbers, weights: Numbers | None) -> Callable[..., Any]:
@@ -133,7 +140,8 @@ def merge(parts: Sequence[Sieved], limit: int) -> Sieved:
     """The pass over several chunks."""
     sums = column_sums(np.array([part.sums.ravel() for part in parts])).reshape(-1, SUMS)
     by_bracket = zip(*(part.inside for part in parts), strict=True)
-    return Sieved(sums, [pool(points, limit) for points in by_bracket])
+    moments = {key: reduce(joined, (p.moments[key] for p in parts)) for key in parts[0].moments}
+    return Sieved(sums, [pool(points, limit) for points in by_bracket], moments)
 
 
 def _floats(array: Numbers) -> Floats:

@@ -116,18 +116,18 @@ def _search_panels(samples: Samples, goals: Goals, sort: bool) -> Found:
     if samples.values.size <= CHUNK:
         return answers, run(())
     neighbours = min(prod(shape) // 16, 8)  # columns share cache lines, so read a few at once
-    panels = _panels(shape, max(CHUNK // length, neighbours, 1))
-    return answers, reduce(or_, thread_map(run, panels))
+    parts = panels(shape, max(CHUNK // length, neighbours, 1))
+    return answers, reduce(or_, thread_map(run, parts))
 
 
-def _panels(shape: tuple[int, ...], most: int) -> list[tuple[int | slice, ...]]:
+def panels(shape: tuple[int, ...], most: int) -> list[tuple[int | slice, ...]]:
     """Indices that cut an array into consecutive parts of at most `most` items."""
     if prod(shape) <= most:
         return [()]
     step = most // prod(shape[1:])
     if step:
         return [(slice(start, start + step),) for start in range(0, shape[0], step)]
-    return [(first, *rest) for first in range(shape[0]) for rest in _panels(shape[1:], most)]
+    return [(first, *rest) for first in range(shape[0]) for rest in panels(shape[1:], most)]
 
 
 def search_runs(

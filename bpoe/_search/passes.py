@@ -17,6 +17,7 @@ from bpoe._kernels import sieve
 from bpoe._kernels.cuts import POE, SAW_NAN, TOP, Goal, Rung, answer, reached, status_of, step_down
 from bpoe._kernels.select import select
 from bpoe._kernels.sums import Floats
+from bpoe._kernels.wide import cancels, wide_mean
 from bpoe._search.chunks import Bracket, Points, Sieved
 
 # A pass over all the data: it takes brackets, and the most points to copy for each.
@@ -50,6 +51,7 @@ class _Search:
         self.goal, self.omit_nan = Goal(measure, target, self.mass), omit_nan
         self.over_floor, self.misses, self.status = inf, 0, 0
         self.answer: float | None = None
+        self.cancelled: Rung | None = None  # the cut, once its mean must be summed again
 
     def _adopt(self, subsample: Points) -> None:
         self.subsample = subsample
@@ -60,8 +62,14 @@ class _Search:
         values = self.subsample.values
         return int(values.searchsorted(low, "right")), int(values.searchsorted(high, "left"))
 
-    def propose(self) -> tuple[float, float]:
-        """The next bracket; or, where that would hold too much, one value to sum at."""
+    def propose(self, sample: tuple[int, ...]) -> Bracket:
+        """What the next pass should find."""
+        if self.cancelled:
+            return Bracket(sample, self.cancelled.value, self.cancelled.value, is_wide=True)
+        return Bracket(sample, *self._next_ends())
+
+    def _next_ends(self) -> tuple[float, float]:
+        """A bracket's ends; or, where it would hold too much, one value to sum at."""
         if self.goal.measure == POE:
             return self.goal.target, self.goal.target
         values = self.subsample.values
@@ -131,6 +139,8 @@ class _Search:
     def _finish(self, above: Rung, cut: Rung) -> None:
         self.answer = answer(self.goal, above, cut)
         self.status |= status_of(self.goal, above, cut)
+        if cancels(self.goal, cut, self.answer):
+            self.answer, self.cancelled = None, cut
 
 
 def search_by_passes(
@@ -153,11 +163,14 @@ def search_by_passes(
         for measure, target in pairs
     ]
     while waiting := [(sample, search) for sample, search in searches if search.answer is None]:
-        asked = [Bracket(sample, *search.propose()) for sample, search in waiting]
+        asked = [search.propose(sample) for sample, search in waiting]
         users = Counter(asked)
         rows = {bracket: row for row, bracket in enumerate(users)}
-        sums, inside = run_pass(list(rows), share_of_budget(len(rows)))
+        sums, inside, moments = run_pass(list(rows), share_of_budget(len(rows)))
         for (_, search), bracket in zip(waiting, asked, strict=True):
+            if search.cancelled:
+                search.answer = wide_mean(search.goal, search.cancelled, moments[bracket])
+                continue
             points = inside[rows[bracket]]
             points = points if users[bracket] == 1 else deepcopy(points)
             search.update(bracket, sums[rows[bracket]].tolist(), points)

@@ -3,6 +3,7 @@
 from collections import Counter
 from fractions import Fraction
 from itertools import accumulate
+from math import fsum
 
 import numpy as np
 from hypothesis import strategies as st
@@ -66,6 +67,8 @@ class Sorted:
         return self.x[min(rank, len(self.x) - 1)]
 
     def superquantile(self, alpha):
+        if alpha == 0:
+            return fsum(self.w * self.x) / self.total
         q = self.quantile(alpha)
         return q + self.excess(q) / (1 - alpha) if alpha < 1 else q
 

@@ -35,12 +35,7 @@ def check_against_a_sort(losses, weights=None):
     plain, options = Sorted(losses, weights), {"sample_weight": weights}
     means = [plain.superquantile(alpha) for alpha in ALPHAS]
     assert bpoe.quantile(losses, ALPHAS, **options).tolist() == list(map(plain.quantile, ALPHAS))
-    for alpha, found, mean in zip(
-        ALPHAS, bpoe.superquantile(losses, ALPHAS, **options), means, strict=True
-    ):
-        # Both add an excess to the quantile, so neither resolves less than its last digits.
-        last_digits = max(4 * np.spacing(abs(plain.quantile(alpha))), 1e-12)
-        assert found == pytest.approx(mean, rel=1e-12, abs=last_digits)
+    assert bpoe.superquantile(losses, ALPHAS, **options) == pytest.approx(means, rel=1e-12)
     thresholds = [*means, plain.x[0] + 1, plain.x[-1] - 1]
     for name in "poe", "bpoe":
         expected = pytest.approx(list(map(getattr(plain, name), thresholds)), rel=1e-12, abs=0)

@@ -43,7 +43,7 @@ def test_every_edge(losses, window, alpha, threshold, data):
 
 @pytest.mark.parametrize("shape", list(shapes(10)))
 @pytest.mark.parametrize("window", [3, 200])
-def test_long_runs_across_spans_and_tasks(monkeypatch, shape, window):
+def test_long_runs_across_tasks(monkeypatch, shape, window):
     monkeypatch.setattr(rolling, "TASK", 1024)
     losses = shapes(3000)[shape]
     for name in MEASURES:
@@ -83,9 +83,9 @@ def test_gaps_are_counted_as_in_pandas(window, least):
     pd.testing.assert_series_equal(found, expected)
 
 
-@pytest.mark.parametrize("short", [0, rolling.SHORT])
-def test_tables_and_their_labels(monkeypatch, short):
-    monkeypatch.setattr(rolling, "SHORT", short)
+@pytest.mark.parametrize("task", [1, rolling.TASK])
+def test_tables_and_their_labels(monkeypatch, task):
+    monkeypatch.setattr(rolling, "TASK", task)
     table = np.random.default_rng(1).normal(size=(30, 2))
     expected = np.stack([bpoe.rolling(column, 5).cvar([0.5, 0.8]) for column in table.T], axis=-1)
     np.testing.assert_allclose(bpoe.rolling(table, 5).cvar([0.5, 0.8]), expected)
@@ -115,3 +115,8 @@ def test_tables_and_their_labels(monkeypatch, short):
 def test_bad_windows(window, least, error, message):
     with pytest.raises(error, match=message):
         bpoe.rolling([1, 2, 3], window, min_periods=least)
+
+
+def test_a_zero_that_gives_way_to_minus_infinity_is_noticed():
+    found = bpoe.rolling([0, -np.inf, 4, -np.inf], 3).bpoe(1)
+    assert found[2:].tolist() == [2 / 3, 1 / 3]
