@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from importlib import import_module
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class Labels:
 
     def reduced(self, result: Any, goals: Goals, axis: int | None) -> Any:
         """Label what a measure leaves once `axis` is gone, unless the targets have many axes."""
-        if np.ndim(result) == 0 or len(goals.shape) > 1:
+        if len(goals.shape) > 1:
             return result
         if self.columns is None or axis is None:
             return Labels(self.library, self._targets(goals), None, self.name).series(result)
@@ -100,15 +101,19 @@ def results_of(
     goals: Goals, answers: Floats, labels: Labels | None = None, axis: int | None = 0
 ) -> list[Any]:
     """A search's answers as one result for each measure, or for each field of a `Tail`."""
-    if goals.width == answers.ndim == 1 and not goals.shape:
-        return answers.tolist()
+    lacks_probability = goals.name == "alpha" and goals.width > 1
+    if answers.ndim == 1 and not goals.shape:
+        results = answers.tolist()
+        if lacks_probability:
+            results.insert(0, np.nan if isnan(results[-1]) else 1 - goals.targets.item(0))
+        return results
     results = goals.split(answers)
-    if goals.name == "alpha" and goals.width > 1:
+    if lacks_probability:
         levels = goals.given.reshape(goals.shape + (1,) * (answers.ndim - 1))
         results.insert(0, np.where(np.isnan(results[-1]), np.nan, 1 - levels))
     if labels is not None:
         results = [labels.reduced(result, goals, axis) for result in results]
-    return [result if np.ndim(result) else float(result) for result in results]
+    return results
 
 
 def _polars_rows(rows: Floats, columns: list[str]) -> Any:

@@ -65,6 +65,11 @@ class Columns:
         return np.asarray(chosen[0])[None] if len(chosen) == 1 else np.array(chosen)
 
 
+def is_short_series(losses: Any) -> bool:
+    """Whether this is a series that is quicker to join than to read `in_place`."""
+    return library_of(losses) is not None and len(shape := losses.shape) == 1 and shape[0] < TALL
+
+
 def in_place(losses: Any) -> Any:
     """The samples in a tall series or in a tall frame's columns; None for anything else."""
     if library_of(losses) is None or len(losses) < TALL or 0 in losses.shape:

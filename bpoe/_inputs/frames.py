@@ -16,6 +16,7 @@ _CONTAINERS = {
     "polars": ("Series", "DataFrame"),
     "pyarrow": ("Table", "RecordBatch"),
 }
+_PLAIN = {"Float64", "Float32", "Int64", "Int32", "Int16", "Int8", "UInt32", "UInt16", "UInt8"}
 
 
 def library_of(data: Any) -> str | None:
@@ -68,14 +69,14 @@ def series_array(series: Any) -> NDArray[Any]:
     if library_of(series) == "pandas" and _is_nullable(series.dtype):
         dtype = np.float32 if series.dtype.type is np.float32 else np.float64
         return series.to_numpy(dtype, na_value=np.nan)
-    return np.asarray(series)
+    return np.asarray(series.to_numpy() if library_of(series) == "pandas" else series)
 
 
 def frame_array(frame: Any) -> NDArray[Any] | None:
     """All the values in one step, if every column holds plain numbers."""
     if library_of(frame) == "pandas":
-        kinds = frame.dtypes.unique()
-        if len(kinds) and all(isinstance(k, np.dtype) and k.kind in "fiub" for k in kinds):
+        kinds = set(frame.dtypes.values)
+        if kinds and all(isinstance(k, np.dtype) and k.kind in "fiub" for k in kinds):
             return frame.to_numpy(np.result_type(*kinds))
     if library_of(frame) == "polars":
         kinds = frame.dtypes
@@ -90,15 +91,4 @@ def _is_nullable(dtype: Any) -> bool:
 
 def is_plain(polars_dtype: Any) -> bool:
     """Whether numpy has this polars type of number, and can mix it with any other such."""
-    name = polars_dtype.base_type().__name__
-    return name in (
-        "Float64",
-        "Float32",
-        "Int64",
-        "Int32",
-        "Int16",
-        "Int8",
-        "UInt32",
-        "UInt16",
-        "UInt8",
-    )
+    return polars_dtype.base_type().__name__ in _PLAIN

@@ -31,16 +31,19 @@ class Goals(NamedTuple):
     @classmethod
     def of(cls, name: str, given: ArrayLike, *measures: int) -> "Goals":
         """Check the levels or thresholds, and pair them with the measures."""
-        if isinstance(given, float) and len(measures) == 1 and _is_allowed(name, given):
-            return cls(np.array(measures), np.array((given,)), (), 1, name)
+        if isinstance(given, float | int) and _is_allowed(name, given):
+            width = len(measures)
+            return cls(np.array(measures), np.array((float(given),) * width), (), width, name)
         targets = as_numbers(given, name).astype(np.float64)
-        allowed = _is_allowed(name, targets)
-        if not allowed.all():
+        if np.count_nonzero(_is_allowed(name, targets)) < targets.size:
             if name == "alpha":
-                raise not_a_probability(name, targets[~allowed].flat[0])
+                raise not_a_probability(name, targets[~_is_allowed(name, targets)].flat[0])
             raise ValueError("threshold must be a number, got nan")
-        pairs = np.tile(measures, targets.size), np.repeat(targets, len(measures))
-        return cls(*pairs, targets.shape, len(measures), name)
+        paired = np.empty((targets.size, len(measures)), np.int64)
+        paired[:] = measures
+        return cls(
+            paired.ravel(), targets.repeat(len(measures)), targets.shape, len(measures), name
+        )
 
     @property
     def given(self) -> Floats:

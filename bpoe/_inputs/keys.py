@@ -1,8 +1,8 @@
 """Turning group keys of any type into numbers that follow their sorted order."""
 
-from functools import reduce
+import itertools
+from functools import partial, reduce
 from importlib import import_module
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,19 +88,41 @@ def keys_at(by: Any, rows: Integers) -> Any:
 
 def find_groups(by: Any) -> Groups:
     """Sort rows into groups by what `as_keys` returned."""
+    if library_of(by) == "polars" and not is_frame(by) and not _are_numbers(by):
+        return _hashed_groups(by)
     keys = _sortable(by)
     size = max(-(-keys.size // thread_count()), STRETCH)
     spans = [slice(start, start + size) for start in range(0, keys.size, size)]
     numbered = thread_map(lambda rows: _number(_words(np.asarray(keys[rows]))), spans)
     firsts = np.concatenate([s.start + part[2] for s, part in zip(spans, numbered, strict=True)])
-    distinct, index, groups = np.unique(keys[firsts], return_index=True, return_inverse=True)
+    distinct, groups = np.unique(keys[firsts], return_inverse=True)
+    earliest = np.full(len(distinct), keys.size)
+    np.minimum.at(earliest, groups, firsts)  # unique's own return_index takes a slower sort
     has_missing = bool(distinct[-1] != distinct[-1])
     ends = np.cumsum([len(counts) for _, counts, _ in numbered])
     stretches = [
         Stretch(rows, codes, counts, groups[end - len(counts) : end])
         for rows, (codes, counts, _), end in zip(spans, numbered, ends, strict=True)
     ]
-    return Groups(firsts[index[: len(index) - has_missing]], has_missing, stretches)
+    return Groups(earliest[: len(earliest) - has_missing], has_missing, stretches)
+
+
+def _hashed_groups(by: Any) -> Groups:
+    """Group a polars series by its hashes, under the first seed that makes no two keys collide."""
+    stored = by.to_physical()
+    for seed in itertools.count():
+        firsts, _, stretches = find_groups(stored.hash(seed).to_numpy())
+        if all(thread_map(partial(_has_keys, stored, stored[firsts]), stretches)):
+            break
+    order, has_missing = by[firsts].arg_sort(nulls_last=True).to_numpy(), by.null_count() > 0
+    ranks = order.argsort()
+    stretches = [part._replace(groups=ranks[part.groups]) for part in stretches]
+    return Groups(firsts[order[: len(order) - has_missing]], has_missing, stretches)
+
+
+def _has_keys(by: Any, keys: Any, part: Stretch) -> bool:
+    """Whether each of a stretch's rows has its group's key."""
+    return bool(by[part.rows].eq_missing(keys[part.groups][part.codes.view(np.uint32)]).all())
 
 
 def _number(words: Words) -> tuple[Codes, Integers, Integers]:
@@ -136,11 +158,11 @@ def _sortable(by: Any) -> NDArray[Any]:
     if is_frame(by):
         return reduce(_pair_ranks, (find_groups(series).ranks() for _, series in columns_of(by)))
     if library_of(by) == "polars":
-        return _polars_sortable(by)
+        return joined([chunk.to_physical().to_numpy() for chunk in chunks_of(by)])
     if _has_one_spelling(by.dtype) and not np.ma.is_masked(by):
         return np.asarray(by)
     if library_of(by) == "pandas":
-        ranks = by.factorize(sort=True)[0]
+        ranks = by.array.codes if by.dtype.name == "category" else by.factorize(sort=True)[0]
         return ranks if ranks.min() >= 0 else np.where(ranks < 0, np.nan, ranks)
     return _object_ranks(by.tolist())
 
@@ -154,13 +176,10 @@ def _pair_ranks(major: Floats, minor: Floats) -> Floats:
     return find_groups(major).ranks() * (np.fmax.reduce(minor) + 1) + minor
 
 
-def _polars_sortable(by: Any) -> NDArray[Any]:
-    by = by.to_physical() if by.dtype.is_temporal() else by
-    if by.dtype.is_float() or (is_plain(by.dtype) and not by.null_count()):
-        return joined([chunk.to_numpy() for chunk in chunks_of(by)])
-    distinct = by.unique().drop_nulls().sort()
-    ranks = np.arange(len(distinct))
-    return by.replace_strict(distinct, ranks, default=None).to_numpy()
+def _are_numbers(by: Any) -> bool:
+    """Whether numpy holds a polars series' keys exactly, and in their order."""
+    is_whole = is_plain(by.dtype) or by.dtype.is_temporal()
+    return bool(by.dtype.is_float() or (is_whole and not by.null_count()))
 
 
 def _object_ranks(keys: list[Any]) -> Floats:
@@ -169,4 +188,4 @@ def _object_ranks(keys: list[Any]) -> Floats:
     except TypeError as error:
         raise TypeError(f"by must hold keys that can be sorted: {error}") from None
     ranks = {key: float(rank) for rank, key in enumerate(distinct)}
-    return np.fromiter(map(ranks.get, keys, repeat(np.nan)), np.float64, len(keys))
+    return np.fromiter(map(ranks.get, keys, itertools.repeat(np.nan)), np.float64, len(keys))

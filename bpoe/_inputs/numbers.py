@@ -10,7 +10,6 @@ from numpy.typing import DTypeLike, NDArray
 
 from bpoe._inputs.frames import columns_of, frame_array, is_frame, library_of, series_array
 from bpoe._kernels.groups import gather_rows
-from bpoe._kernels.sums import Floats
 
 Numbers = NDArray[Any]  # of any real dtype, byte order and strides
 
@@ -61,13 +60,20 @@ def for_kernel(array: Numbers, dtype: DTypeLike = np.float64) -> Numbers:
     return view
 
 
-def flat(array: Numbers) -> Floats:
-    """The form that kernels read: contiguous doubles in one dimension."""
-    if array.ndim == 2 and array.dtype in NATIVE and abs(array.strides[0]) < abs(array.strides[1]):
-        out = np.empty(array.shape)
+def flat(array: Numbers, dtype: DTypeLike = np.float64) -> Numbers:
+    """`for_kernel` of one sample or of several."""
+    if are_interleaved(array):
+        out = np.empty(array.shape, dtype)
         gather_rows(array, out)  # several times quicker than numpy's copy
         array = out
-    return for_kernel(array)
+    return for_kernel(array, dtype)
+
+
+def are_interleaved(samples: Any) -> bool:
+    """Whether these are the columns of a C-ordered table of floats, which `flat` copies quickly."""
+    if not (isinstance(samples, np.ndarray) and samples.ndim == 2 and samples.dtype in NATIVE):
+        return False
+    return len(samples) > 1 and abs(samples.strides[0]) < abs(samples.strides[1])
 
 
 def _frame_numbers(frame: Any, name: str) -> Numbers:

@@ -84,7 +84,11 @@ def scatter(values: Floats, codes: Codes, places: Integers, out: Floats) -> bool
 @jit
 def gather_rows(table: Floats, out: Floats) -> None:
     """Copy a table whose rows are strided, in tiles that use every byte of each cache line."""
+    down, along = table.strides[0] // table.itemsize, table.strides[1] // table.itemsize
     for start in range(0, table.shape[1], TILE):
         for row in range(table.shape[0]):
+            if row % 8 == 0 or row == table.shape[0] - 1:
+                for column in range(start + 2 * TILE, min(start + 3 * TILE, table.shape[1])):
+                    prefetch(table, row * down + column * along)
             for column in range(start, min(start + TILE, table.shape[1])):
                 out[row, np.uintp(column)] = table[row, np.uintp(column)]

@@ -5,6 +5,7 @@ permutation and a store, with no branch to mispredict.
 """
 
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 from llvmlite import ir
@@ -13,6 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 4
+SCRATCH = 16
 
 _INDEX = ir.IntType(32)
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
@@ -27,7 +29,7 @@ def _order(flags: int) -> int:
 
 
 class _Vectors:
-    """Writes the instructions that work on `LANES` numbers at once."""
+    """Writes the instructions that work on several numbers at once."""
 
     def __init__(self, context: Any, builder: Any) -> None:
         self.context, self.builder = context, builder
@@ -46,6 +48,13 @@ class _Vectors:
         for lane, item in enumerate(items):
             vector = self.builder.insert_element(vector, item, _INDEX(lane))
         return vector
+
+    def least(self, items: Any) -> Any:
+        while (half := items.type.count // 2) > 0:
+            lanes = (ir.VectorType(_INDEX, half)([*range(k, k + half)]) for k in (0, half))
+            a, b = (self.builder.shuffle_vector(items, items, chosen) for chosen in lanes)
+            items = self.builder.select(self.builder.fcmp_ordered("<", a, b), a, b)
+        return self.builder.extract_element(items, _INDEX(0))
 
     def order(self, flags: Any) -> Any:
         orders = ir.ArrayType(_INDEX, 2**LANES)([_order(flags) for flags in range(2**LANES)])
@@ -127,6 +136,36 @@ def _pointer(_: Any, array: Any) -> Any:
     return types.CPointer(array.dtype)(array), emit
 
 
+def _scratch(_: Any) -> Any:
+    """A pointer to `SCRATCH` doubles on the caller's stack, which cost nothing to allocate."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.alloca_once(builder, ir.DoubleType(), SCRATCH)
+
+    return types.CPointer(types.float64)(), emit
+
+
+def _ranked(_: Any, candidates: Any, rank: Any) -> Any:
+    """The least of a `scratch`'s numbers than which at most `rank` are larger."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vectors = _Vectors(context, builder)
+        doubles, counts = (ir.VectorType(kind, SCRATCH) for kind in (ir.DoubleType(), args[1].type))
+        items = builder.load(builder.bitcast(args[0], doubles.as_pointer()), align=8)
+        room = vectors.vector(counts, [args[1]] * SCRATCH)
+        for lane in range(SCRATCH):
+            other = vectors.vector(
+                doubles, [builder.extract_element(items, _INDEX(lane))] * SCRATCH
+            )
+            room = builder.add(room, builder.sext(builder.fcmp_ordered(">", other, items), counts))
+        is_high = builder.icmp_signed(">=", room, counts(None))
+        return vectors.least(builder.select(is_high, items, doubles([inf] * SCRATCH)))
+
+    return types.float64(candidates, types.int64), emit
+
+
+ranked: Callable[..., float] = intrinsic(_ranked)
+scratch: Callable[..., Any] = intrinsic(_scratch)
 pointer: Callable[..., Any] = intrinsic(_pointer)
 fma: Callable[..., float] = intrinsic(_fma)
 pack_between: Callable[..., int] = intrinsic(_pack_between)

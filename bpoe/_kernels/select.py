@@ -15,6 +15,7 @@ from bpoe._kernels.cuts import (
     step_down,
     tail_mass,
 )
+from bpoe._kernels.intrinsics import SCRATCH, ranked, scratch
 from bpoe._kernels.sums import (
     Floats,
     Integers,
@@ -22,12 +23,13 @@ from bpoe._kernels.sums import (
     block_size,
     buffer_for,
     keep_between,
+    part_of,
     sums_from,
     weight_at,
 )
 from bpoe._kernels.wide import cancels, moments_from, wide_mean
 
-CANDIDATES = 16  # a long run's pivot is chosen among this many of its points
+CANDIDATES = SCRATCH  # a pivot is chosen among this many points
 
 
 @jitable
@@ -41,87 +43,98 @@ def _scattered(draw: int, size: int) -> np.uint64:
 @jitable
 def _pivot(values: Floats, size: int, share: float) -> float:
     """A value just beyond the top `share` of the points, so that the smaller side is kept."""
-    if size < 128:
-        a, b = values[_scattered(0, size)], values[_scattered(size, size)]
-        return max(min(a, b), min(max(a, b), values[size // 2]))
-    candidates = np.empty(CANDIDATES)
-    for i in range(CANDIDATES):
-        candidates[i] = values[_scattered(i, size)]
-    margin = 1.5 if share < 0.4 else -1.5 if share > 0.6 else 0.0
-    rank = int(min(share * CANDIDATES + margin, CANDIDATES - 1))
-    pivot = np.inf
-    for i in range(CANDIDATES):
-        candidate, larger = candidates[i], 0
-        for j in range(CANDIDATES):
-            larger += candidates[j] > candidate
-        pivot = min(pivot, candidate if larger <= rank else np.inf)
-    return pivot
+    candidates = scratch()
+    if size <= CANDIDATES:
+        for i in range(CANDIDATES):
+            candidates[i] = values[i] if i < size else -np.inf
+        rank = min(share * size - 1e-9, size - 1)
+    else:
+        for i in range(CANDIDATES):
+            candidates[i] = values[_scattered(i, size)]
+        margin = 1.5 if share < 0.4 else -1.5 if share > 0.6 else 0.0
+        rank = min(share * CANDIDATES + margin, CANDIDATES - 1)
+    return ranked(candidates, int(rank))
 
 
 @jit
 def select(
-    values: Floats, weights: Floats | None, size: int, goal: Goal, above: Rung, floor: Rung
+    values: Floats,
+    work: Floats,
+    weights: Floats | None,
+    goal: Goal,
+    above: Rung,
+    floor: Rung,
 ) -> tuple[Rung, Rung]:
-    """The rung above the cut and the cut, among `size` points that lie between two rungs.
+    """The rung above the cut and the cut, among points that lie between two rungs.
 
-    The points are overwritten. A `floor` with no mass means that nothing lies below them.
+    `work` has room for the points, and may be `values`. It and `weights` are overwritten. A `floor`
+    with no mass means that nothing lies below the points.
     """
-    cut, wanted = floor, tail_mass(goal, floor if floor.mass > 0 else above)
+    size, cut, wanted = len(values), floor, tail_mass(goal, floor if floor.mass > 0 else above)
     while size > 0:
-        share = (wanted - above.mass) / ((cut.mass if cut.mass > 0 else goal.total) - above.mass)
-        pivot = _pivot(values, size, share if 0 <= share <= 1 else 0.5)
+        between = size if weights is None else (cut.mass or goal.total) - above.mass
+        share = (wanted - above.mass) / between
+        pivot = _pivot(values, size, min(share, 1.0) if 0 <= share < np.inf else 0.5)
         mass, excess = sums_from(values, weights, size, pivot)
         rung = step_down(above, pivot, mass, excess)
         is_reached = reached(goal, rung)
         above, cut = (above, rung) if is_reached else (rung, cut)
         wanted = min(wanted, tail_mass(goal, rung))
         low, high = (pivot, np.nan) if is_reached else (np.nan, pivot)
-        size = keep_between(values, weights, 0, size, low, high, values, weights, 0)
+        size = keep_between(values, weights, 0, size, low, high, work, weights, 0)
+        values = work
+        if weights is None and is_reached and pivot > -np.inf:
+            over = Rung(pivot, above.mass + size, rung.excess)  # the cut without its own points
+            if not reached(goal, over):
+                return over, cut
     return above, cut if cut.mass > 0 else above
 
 
 @jitable_sums
-def _copy_block(
-    values: Floats, weights: Floats | None, start: int, stop: int, out: Floats, offset: int
+def _weigh_block(
+    values: Floats, weights: Floats | None, start: int, stop: int
 ) -> tuple[float, float]:
-    """Copy values, and return the weight of the numbers and that of the NaN among them."""
     mass: float = 0
     nan_mass: float = 0
     for i in range(start, stop):
         value, weight = values[np.uintp(i)], weight_at(weights, i)
-        out[np.uintp(i - offset)] = value
         mass += weight if value == value else 0
         nan_mass += 0 if value == value else weight
     return float(mass), float(nan_mass)
 
 
 @jitable
-def _load(
-    values: Floats,
-    weights: Floats | None,
-    start: int,
-    stop: int,
-    work: Floats,
-    work_weights: Floats | None,
-) -> tuple[int, float, bool]:
-    """Copy the points that count; return their number and weight, and whether a NaN was skipped."""
+def _weigh(values: Floats, weights: Floats | None) -> tuple[float, bool]:
+    """The weight of the numbers, and whether a NaN has any."""
     total = error = 0.0
-    size, saw_nan, step = stop - start, False, block_size(weights)
-    for first in range(start, stop, step):
-        mass, nan_mass = _copy_block(values, weights, first, min(first + step, stop), work, start)
+    saw_nan, step = False, block_size(weights)
+    for first in range(0, len(values), step):
+        mass, nan_mass = _weigh_block(values, weights, first, min(first + step, len(values)))
         total, error = add(total, error, mass)
         saw_nan |= nan_mass > 0
-    if saw_nan or weights is not None:
-        size = keep_between(values, weights, start, stop, np.nan, np.nan, work, work_weights, 0)
-    return size, total + error, saw_nan
+    return total + error, saw_nan
 
 
 @jitable
-def _cut(work: Floats, weights: Floats | None, size: int, goal: Goal) -> tuple[Rung, Rung]:
-    if goal.measure != POE:
-        return select(work, weights, size, goal, TOP, TOP)
-    beyond = np.nextafter(goal.target, np.inf) if goal.target < np.inf else np.nan
-    return Rung(beyond, sums_from(work, weights, size, beyond)[0], 0.0), TOP
+def _cut(
+    values: Floats, weights: Floats | None, work: Floats, work_weights: Floats | None, goal: Goal
+) -> tuple[Rung, Rung]:
+    if goal.measure == POE:
+        beyond = np.nextafter(goal.target, np.inf) if goal.target < np.inf else np.nan
+        return Rung(beyond, sums_from(values, weights, len(values), beyond)[0], 0.0), TOP
+    if weights is not None or goal.total < len(values):  # some points may not count
+        size = keep_between(values, weights, 0, len(values), np.nan, np.nan, work, work_weights, 0)
+        values = work[:size]
+    return select(values, work, work_weights, goal, TOP, TOP)
+
+
+@jit
+def longest_run(bounds: Integers) -> int:
+    """The most points between two bounds."""
+    longest = 0
+    for run in range(len(bounds) - 1):
+        longest = max(longest, bounds[run + 1] - bounds[run])
+    return longest
 
 
 @jit
@@ -135,27 +148,26 @@ def select_runs(
     out: Floats,
 ) -> int:
     """Put goal g of the run ``bounds[r]:bounds[r + 1]`` in ``out[r, g]``, and return the status."""
-    longest = status = 0
-    for run in range(len(bounds) - 1):
-        longest = max(longest, bounds[run + 1] - bounds[run])
+    longest, status = longest_run(bounds), 0
     work, work_weights = np.empty(longest), buffer_for(weights, longest)
     for run in range(len(bounds) - 1):
-        above, cut, total = TOP, TOP, 0.0
+        points, masses = (
+            values[bounds[run] : bounds[run + 1]],
+            part_of(weights, bounds[run], bounds[run + 1]),
+        )
+        above, cut, (total, saw_nan) = TOP, TOP, _weigh(points, masses)
+        status |= SAW_NAN * saw_nan
         for g in range(len(targets)):
+            if total == 0 or (saw_nan and not omit_nan):
+                out[run, g] = np.nan
+                continue
             goal = Goal(measures[g], targets[g], total)
             shares_cut = g > 0 and targets[g] == targets[g - 1] and not reached(goal, above)
             if not (shares_cut and reached(goal, cut)):
-                start, stop = bounds[run], bounds[run + 1]
-                size, total, saw_nan = _load(values, weights, start, stop, work, work_weights)
-                status |= SAW_NAN if saw_nan else 0
-                if size == 0 or (saw_nan and not omit_nan):
-                    out[run, g] = np.nan
-                    continue
-                goal = Goal(measures[g], targets[g], total)
-                above, cut = _cut(work, work_weights, size, goal)
+                above, cut = _cut(points, masses, work, work_weights, goal)
             out[run, g] = answer(goal, above, cut)
             if cancels(goal, cut, out[run, g]):
-                moments = moments_from(values, weights, bounds[run], bounds[run + 1], cut.value)
+                moments = moments_from(points, masses, 0, len(points), cut.value)
                 out[run, g] = wide_mean(goal, cut, moments)
             status |= status_of(goal, above, cut)
     return status

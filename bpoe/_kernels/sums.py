@@ -40,6 +40,18 @@ def _buffer_for(weights: Any, size: Any) -> Any:
     return (lambda _, size: None) if weights == types.none else (lambda _, size: np.empty(size))
 
 
+def part_of(weights: Floats | None, start: int, stop: int) -> Floats | None:
+    """Some of the weights, if there are any."""
+    return None if weights is None else weights[start:stop]
+
+
+@overload(part_of, strict=False)
+def _part_of(weights: Any, start: Any, stop: Any) -> Any:
+    if weights == types.none:
+        return lambda weights, start, stop: None
+    return lambda weights, start, stop: weights[start:stop]
+
+
 @jitable
 def block_size(weights: Floats | None) -> int:
     """Counts are exact, but summed weights must stay within a few roundings."""

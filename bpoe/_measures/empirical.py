@@ -15,7 +15,7 @@ from bpoe._kernels.sums import Floats
 from bpoe._labels import results_of
 from bpoe._measures.methods import Measures
 from bpoe._measures.tail import Tail
-from bpoe._search.chunks import sorted_samples
+from bpoe._search.sorting import sorted_samples
 
 
 class Empirical(Measures):
@@ -76,20 +76,21 @@ class Empirical(Measures):
             if search_ladder(*arguments) & SAW_CANCELLATION:
                 if row not in self._marked:
                     self._marked[row] = self._mark(row)
-                mend_means(*self._marked[row], *arguments)
+                values, weights, marks = self._marked[row]
+                mend_means(values, weights, 0, len(values), marks, *arguments)
         return answers.reshape(*self._shape, len(goals.targets)), SAW_VALUE
 
     @cached_property
-    def _marked(self) -> dict[int, tuple[Any, ...]]:
+    def _marked(self) -> dict[int, tuple[Floats, Floats, Floats]]:
         """What `_mark` gave for each sample that has needed it."""
         return {}
 
-    def _mark(self, row: int) -> tuple[Any, ...]:
+    def _mark(self, row: int) -> tuple[Floats, Floats, Floats]:
         """A sample's sorted points with their moments. Counts can be read back from the ladder."""
         if self._weighted is None:
             rungs = self._ladders[row]
             values, weights = rungs[::-1, 0], np.diff(rungs[:, 1], prepend=0)[::-1]
         else:
             values, weights = (part[np.unravel_index(row, self._shape)] for part in self._weighted)
-        run = flat(values), flat(weights), 0, len(values)
-        return *run, mark_moments(*run)
+        values, weights = flat(values), flat(weights)
+        return values, weights, mark_moments(values, weights, 0, len(values))

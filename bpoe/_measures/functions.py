@@ -15,9 +15,11 @@ from bpoe._inputs.goals import (
     superquantile_goals,
     tail_goals,
 )
+from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.samples import NanPolicy, check_status, read_samples
 from bpoe._labels import results_of
 from bpoe._measures.tail import Tail
+from bpoe._pieces import is_short_series
 from bpoe._search.memory import search, search_plain
 
 _SHARED_DOCS = {
@@ -49,8 +51,10 @@ def _measure(
     losses: Any, goals: Goals, sample_weight: Any, axis: int | None, nan_policy: str
 ) -> list[Any]:
     has_defaults = sample_weight is None and axis == 0 and nan_policy == "raise"
-    if has_defaults and (results := search_plain(losses, goals)):
-        return results
+    if type(losses) is list or (has_defaults and not goals.shape and is_short_series(losses)):
+        losses = as_numbers(losses, "losses")  # no label will be needed
+    if has_defaults and (answers := search_plain(losses, goals)) is not None:
+        return results_of(goals, answers)
     if hasattr(type(losses), "support"):  # a scipy.stats distribution
         from bpoe._distributions import measure_distribution
 

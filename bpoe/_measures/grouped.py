@@ -19,8 +19,8 @@ from bpoe._kernels.groups import scatter
 from bpoe._kernels.sums import Floats, Integers
 from bpoe._measures.methods import RowMeasures
 from bpoe._pieces import stretches
-from bpoe._search.chunks import sorted_samples
 from bpoe._search.memory import CHUNK, MOST_SELECTED, search, search_runs
+from bpoe._search.sorting import sorted_samples
 from bpoe._threads import thread_map
 
 SHORTEST_SORTED = 32  # rows in the average group; below it a sort of each costs more than it saves

@@ -4,19 +4,22 @@ A chunk holds a stretch of every sample, along its last axis. Threads and dask r
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpoe._inputs.numbers import Numbers, for_kernel
+from bpoe._inputs.numbers import Numbers, are_interleaved, flat, for_kernel
 from bpoe._kernels.cuts import TOP, Rung, step_down
 from bpoe._kernels.ladder import ladder_of
 from bpoe._kernels.sieve import EXCESS_HIGH, NAN_MASS, OVER_HIGH, SUMS, TOTAL, sieve
 from bpoe._kernels.sums import Floats, column_sums
 from bpoe._kernels.wide import Moments, joined, moments_from
+from bpoe._search.sorting import sorted_samples
+
+NEIGHBOURS = 8  # doubles in a cache line
 
 
 class Bracket(NamedTuple):
@@ -91,8 +94,9 @@ def sieve_chunk(
 ) -> Sieved:
     """Pass over one chunk. `brackets` are in the order of their samples; if many, `sort` pays."""
     sums, inside, moments = np.zeros((len(brackets), SUMS)), list[Points](), {}
+    line_of = _line_reader(values)
     for sample, own in groupby(brackets, attrgetter("sample")):
-        line = for_kernel(values[sample], _kernel_dtype(values[sample]))
+        line = line_of(sample)
         masses = None if weights is None else for_kernel(weights[sample])
         run = _sorted_sieve(line, masses) if sort else partial(sieve, line, masses)
         for bracket in own:
@@ -103,6 +107,19 @@ def sieve_chunk(
             kept, kept_weights, size = run(bracket.low, bracket.high, sums[len(inside)])
             inside.append(pool([Points(kept, kept_weights, 1).take(slice(size))], limit))
     return Sieved(sums, inside, moments)
+
+
+def _line_reader(values: Numbers) -> Callable[[tuple[int, ...]], Numbers]:
+    """Gives one sample's stretch to kernels. Columns that share cache lines are copied together."""
+    if not are_interleaved(values):
+        return lambda sample: for_kernel(values[sample], _kernel_dtype(values[sample]))
+
+    @lru_cache(1)
+    def neighbours(first: int) -> Numbers:
+        columns = values[first : first + NEIGHBOURS]
+        return flat(columns, columns.dtype).reshape(columns.shape)
+
+    return lambda sample: neighbours(sample[0] - sample[0] % NEIGHBOURS)[sample[0] % NEIGHBOURS]
 
 
 def _sorted_sieve(values: Numbers, weights: Numbers | None) -> Callable[..., Any]:
@@ -124,16 +141,6 @@ def _sorted_sieve(values: Numbers, weights: Numbers | None) -> Callable[..., Any
         return found
 
     return run
-
-
-def sorted_samples(values: Numbers, weights: Numbers | None) -> tuple[Floats, Numbers | None]:
-    """Copies in ascending order along the last axis."""
-    values = np.array(values, np.float64, order="C")
-    if weights is None:
-        values.sort()
-        return values, None
-    order = values.argsort()
-    return np.take_along_axis(values, order, -1), np.take_along_axis(weights, order, -1)
 
 
 def merge(parts: Sequence[Sieved], limit: int) -> Sieved:

@@ -10,21 +10,31 @@ import numpy as np
 
 from bpoe._inputs import Samples
 from bpoe._inputs.goals import Found, Goals
-from bpoe._inputs.numbers import NATIVE, Numbers, flat, for_kernel
+from bpoe._inputs.numbers import Numbers, are_interleaved, flat, for_kernel
 from bpoe._inputs.samples import loss_scale
-from bpoe._kernels.cuts import SAW_INFINITE_SUM, SAW_VALUE
+from bpoe._kernels.cuts import POE, SAW_INFINITE_SUM, SAW_VALUE
 from bpoe._kernels.ladder import search_sorted_runs
-from bpoe._kernels.select import select_runs
+from bpoe._kernels.select import longest_run, select_runs
 from bpoe._kernels.sums import Floats, Integers
 from bpoe._pieces import stretches
-from bpoe._search.chunks import Bracket, Sieved, draw, merge, sieve_chunk, sorted_samples
+from bpoe._search.chunks import (
+    NEIGHBOURS,
+    Bracket,
+    Points,
+    Sieved,
+    draw,
+    merge,
+    sieve_chunk,
+    sorted_samples,
+)
 from bpoe._search.passes import search_by_passes, subsample_limit
 from bpoe._threads import thread_map
 
-CHUNK = 2**18  # points in one thread's task; a longer sample is searched by passes
+CHUNK = 2**18  # points in one thread's task
+SHORT = 2  # chunks; a longer sample is searched by passes
 WAVE = 64  # chunks between merges, which bounds the memory of a pass
-MOST_SELECTED = 6  # targets, beyond which a sort is quicker than selecting each
-MOST_SIEVED = 16  # and quicker than a pass for each
+MOST_SELECTED = 12  # targets, beyond which a sort is quicker than selecting each
+MOST_SIEVED = 24  # and quicker than a pass for each
 MOST_SORTED = 2**26  # points in a sample; a sort needs four times their memory
 
 
@@ -33,17 +43,17 @@ def search(samples: Samples, goals: Goals) -> Found:
     return without_overflow(_search, samples, goals)
 
 
-def search_plain(losses: Any, goals: Goals) -> list[float] | None:
-    """The commonest call, one number from a short array, without the cost of the general checks.
+def search_plain(losses: Any, goals: Goals) -> Floats | None:
+    """The commonest call, a few goals on one short sample, without the cost of general checks.
 
     Returns None if anything about the call or the losses is less than plain.
     """
-    if type(losses) is not np.ndarray or losses.ndim != 1 or goals.shape or goals.width > 1:
+    if type(losses) is not np.ndarray or losses.ndim != 1 or losses.dtype.kind not in "fiub":
         return None
-    if losses.size > CHUNK or losses.dtype not in NATIVE:
+    if losses.size > SHORT * CHUNK:
         return None
-    answers, status = _select_one(losses, None, goals, False)
-    return answers.tolist() if status == SAW_VALUE else None
+    answers, status = _search_one(losses, None, goals, False)
+    return answers if status == SAW_VALUE else None
 
 
 def without_overflow(
@@ -62,14 +72,17 @@ def without_overflow(
 
 def _search(samples: Samples, goals: Goals) -> Found:
     length, targets = samples.values.shape[-1], prod(goals.shape)
-    if length <= CHUNK and targets == 1 and samples.values.ndim == 1:
-        return _select_one(samples.values, samples.weights, goals, samples.omit_nan)
-    if length <= CHUNK:
+    if length <= SHORT * CHUNK and samples.values.ndim == 1:
+        return _search_one(samples.values, samples.weights, goals, samples.omit_nan)
+    if length <= (CHUNK if are_interleaved(samples.values) else SHORT * CHUNK):
         return _search_panels(samples, goals, targets > MOST_SELECTED)
     if targets > MOST_SIEVED and length <= MOST_SORTED and not samples.on_disk:
         return _search_panels(samples, goals, True)
     shape = samples.values.shape[:-1]
-    subsamples = draw(samples.values, samples.weights, length, subsample_limit(shape))
+    if goals.measures[:1].tolist() == [POE]:  # a count needs no bracket
+        subsamples = [Points(np.empty(0), None, 1)] * prod(shape)
+    else:
+        subsamples = draw(samples.values, samples.weights, length, subsample_limit(shape))
     return search_by_passes(partial(run_pass, samples), subsamples, shape, goals, samples.omit_nan)
 
 
@@ -78,7 +91,8 @@ def run_pass(
 ) -> Sieved:
     """One pass over samples in memory. The chunks are fixed, so threads change no sum."""
     is_crowded = len(brackets) > MOST_SIEVED * prod(samples.values.shape[:-1])
-    size = 8 * CHUNK if is_crowded else CHUNK  # a chunk has a fixed cost for each bracket
+    # A chunk has a fixed cost for each bracket, but neighbouring columns are copied together.
+    size = 8 * CHUNK if is_crowded else -(-CHUNK // 4) if are_interleaved(samples.values) else CHUNK
 
     def run(stretch: slice) -> Sieved:
         chunk = samples.part((..., stretch))
@@ -92,12 +106,13 @@ def run_pass(
     return merged[0]
 
 
-def _select_one(values: Numbers, weights: Numbers | None, goals: Goals, omit_nan: bool) -> Found:
+def _search_one(values: Numbers, weights: Numbers | None, goals: Goals, omit_nan: bool) -> Found:
     """One short sample, for which arranging panels would cost as much as the search."""
-    masses, out = None if weights is None else for_kernel(weights), np.empty((1, goals.width))
-    bounds = np.array((0, values.size))
-    status = select_runs(for_kernel(values), masses, bounds, goals[0], goals[1], omit_nan, out)
-    return out[0], status
+    if sort := len(goals.targets) > MOST_SELECTED * goals.width:
+        values, weights = sorted_samples(values, weights)
+    masses = None if weights is None else for_kernel(weights)
+    bounds, out = np.array((0, values.size)), np.empty((1, len(goals.targets)))
+    return out[0], search_runs(for_kernel(values), masses, bounds, goals, omit_nan, sort, out)
 
 
 def _search_panels(samples: Samples, goals: Goals, sort: bool) -> Found:
@@ -115,8 +130,10 @@ def _search_panels(samples: Samples, goals: Goals, sort: bool) -> Found:
 
     if samples.values.size <= CHUNK:
         return answers, run(())
-    neighbours = min(prod(shape) // 16, 8)  # columns share cache lines, so read a few at once
-    parts = panels(shape, max(CHUNK // length, neighbours, 1))
+    neighbours = min(
+        prod(shape) // 16, NEIGHBOURS
+    )  # columns share cache lines, so read a few at once
+    parts = panels(shape, max(CHUNK // length, neighbours * are_interleaved(samples.values), 1))
     return answers, reduce(or_, thread_map(run, parts))
 
 
@@ -142,5 +159,5 @@ def search_runs(
     """Answer the goals for each run ``values[bounds[r]:bounds[r + 1]]``; return the status."""
     arguments = values, weights, bounds, goals.measures, goals.targets, omit_nan, out
     if are_sorted:
-        return search_sorted_runs(*arguments, np.empty((np.diff(bounds).max(initial=0), 3)))
+        return search_sorted_runs(*arguments, np.empty((longest_run(bounds), 3)))
     return select_runs(*arguments)

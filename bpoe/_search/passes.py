@@ -13,6 +13,7 @@ from math import inf, nan, prod, sqrt
 import numpy as np
 
 from bpoe._inputs.goals import Found, Goals
+from bpoe._inputs.numbers import for_kernel
 from bpoe._kernels import sieve
 from bpoe._kernels.cuts import POE, SAW_NAN, TOP, Goal, Rung, answer, reached, status_of, step_down
 from bpoe._kernels.select import select
@@ -122,7 +123,8 @@ class _Search:
             return
         floor = low if sums[sieve.ON_LOW] > 0 else low._replace(mass=0.0)
         if inside.stride == 1:
-            self._finish(*select(*inside[:2], len(inside.values), self.goal, high, floor))
+            points = for_kernel(inside.values), inside.values, inside.weights
+            self._finish(*select(*points, self.goal, high, floor))
         else:
             self._adopt(inside.sorted())
             self.misses = 0

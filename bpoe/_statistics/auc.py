@@ -13,8 +13,8 @@ from bpoe._kernels.cuts import ROUNDING
 from bpoe._kernels.ladder import ladder_of
 from bpoe._kernels.pairs import pairs_within
 from bpoe._kernels.sums import Floats
-from bpoe._search.chunks import sorted_samples
 from bpoe._search.memory import CHUNK
+from bpoe._search.sorting import sorted_samples
 from bpoe._threads import thread_map
 
 

@@ -145,7 +145,7 @@ def test_columns_stored_in_several_chunks(monkeypatch, chunk):
     assert frame.n_chunks() == 4
     for call in [
         lambda x: bpoe.cvar(x, [0.2, 0.9], sample_weight=weights, nan_policy="omit"),
-        lambda x: bpoe.bpoe(x, np.linspace(0, 3, 20), nan_policy="omit"),
+        lambda x: bpoe.bpoe(x, np.linspace(0, 3, 26), nan_policy="omit"),
         lambda x: bpoe.poe(x, 1.0, nan_policy="omit"),
         lambda x: bpoe.rolling(x, 100).cvar(0.9),
     ]:

@@ -19,7 +19,7 @@ MEANS = [7, 7, 2]
 DAY = datetime.date(2020, 1, 1)
 
 
-@pytest.mark.parametrize("targets", [0.9, [0.2, 0.9], np.linspace(0, 1, 9)])
+@pytest.mark.parametrize("targets", [0.9, [0.2, 0.9], np.linspace(0, 1, 14)])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_groups_of_every_size(targets, weighted):
     sizes = [1, 2, 70, 100_000, memory.CHUNK + 1, 5, 3000]
@@ -191,3 +191,18 @@ def test_a_list_of_names_picks_the_key_columns(library):
     assert list(bpoe.grouped(frame, ["desk", "day"]).superquantile(0)["loss"]) == [2, 2, 4]
     with pytest.raises(ValueError, match="name of a column of losses, got 'book'"):
         bpoe.grouped(frame, ["desk", "book"])
+
+
+def test_keys_whose_hashes_collide_stay_apart(monkeypatch):
+    hashed = pl.Series.hash
+    monkeypatch.setattr(pl.Series, "hash", lambda keys, seed: hashed(keys, seed) * min(seed, 1))
+    groups = bpoe.grouped([1, 2, 3, 4], pl.Series(["b", "a", None, "b"]), nan_policy="omit")
+    assert (groups.keys.to_list(), groups.superquantile(0).tolist()) == (["a", "b"], [2, 2.5])
+
+
+@pytest.mark.parametrize("gap", [None, "a"])
+def test_categories_keep_their_own_order(gap):
+    keys, order = ["a", "c", gap, "c"], ["c", "b", "a"]
+    for by in pd.Categorical(keys, order), pl.Series(keys, dtype=pl.Enum(order)):
+        groups = bpoe.grouped([1, 2, 1, 4], by, nan_policy="omit")
+        assert (list(groups.keys), groups.superquantile(0).tolist()) == (["c", "a"], [3, 1])

@@ -6,16 +6,21 @@ from dataclasses import astuple
 import numba
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import bpoe
-from bpoe._search import chunks, memory, passes
+from bpoe._search import chunks, memory, passes, sorting
 from tests.measures.oracles import Sorted, eighths, levels, samples, shapes
 
 LONG = 300_007
 SHAPES = list(shapes(10))
 ALPHAS = [0, 0.0123, 0.5001, 0.9503, 0.99991, 1]
+
+
+@pytest.fixture(autouse=True)
+def _passes_from_one_chunk_up(monkeypatch):
+    monkeypatch.setattr(memory, "SHORT", 1)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +77,7 @@ def test_a_misleading_subsample_costs_only_passes(monkeypatch, passes_made, shap
     assert len(passes_made) > 4
 
 
-@settings(max_examples=150)
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(samples(eighths | st.sampled_from([np.inf, -np.inf, np.nan])), levels, eighths)
 def test_passes_agree_with_the_sort_on_every_edge(sample, alpha, threshold):
     losses, options = sample[0], {"sample_weight": sample[1] and [*sample[1], 1]}
@@ -122,3 +127,14 @@ def test_a_long_sample_is_not_copied(dtype, ties):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 0.1 * losses.nbytes
+
+
+@pytest.mark.parametrize("weights", [None, np.random.default_rng(5).integers(3, size=999)])
+def test_a_sort_in_halves(monkeypatch, weights):
+    table = np.c_[*shapes(999).values()]
+    table[::7, ::2] = np.nan
+    options = {"sample_weight": weights, "nan_policy": "omit"}
+    expected = bpoe.superquantile(table, ALPHAS, **options)
+    monkeypatch.setattr(sorting, "LONG", 100)
+    assert bpoe.Empirical(table, **options).cvar(ALPHAS) == pytest.approx(expected, rel=1e-12)
+    assert bpoe.Empirical(table[:, 0], **options).cvar(ALPHAS) == pytest.approx(expected[:, 0])

@@ -100,7 +100,7 @@ print(*{"dask", "matplotlib", "pandas", "polars", "scipy.optimize", "sklearn"} &
 
 
 @pytest.mark.parametrize(
-    ("alphas", "shape"), [(0.95, (-1,)), (0.95, (-1, 2)), (np.linspace(0.9, 1, 20), (-1,))]
+    ("alphas", "shape"), [(0.95, (-1,)), (0.95, (-1, 2)), (np.linspace(0.9, 1, 26), (-1,))]
 )
 def test_a_memory_mapped_file_is_never_loaded(monkeypatch, tmp_path, alphas, shape):
     monkeypatch.setattr(memory, "CHUNK", 2**12)

@@ -31,7 +31,7 @@ def one_at_a_time(function, losses, targets, weights, axis, **options):
 
 @pytest.mark.parametrize("chunk", [64, 400, memory.CHUNK], ids=["passes", "panels", "whole"])
 @pytest.mark.parametrize("axis", [0, 1, -1])
-@pytest.mark.parametrize("targets", [0.8, [[0.1], [0.9]], np.linspace(0, 1, 18)])
+@pytest.mark.parametrize("targets", [0.8, [[0.1], [0.9]], np.linspace(0, 1, 26)])
 def test_every_axis(monkeypatch, chunk, axis, targets):
     monkeypatch.setattr(memory, "CHUNK", chunk)
     losses, full = (CUBE, CUBE_WEIGHTS) if axis == 1 else (CUBE[:, :20], CUBE_WEIGHTS[:, :20])
@@ -137,7 +137,7 @@ def test_masked_entries_count_as_nan():
 
 
 @pytest.mark.parametrize("size", [50, 300_000])
-@pytest.mark.parametrize("targets", [0.9, np.linspace(0, 1, 20)])
+@pytest.mark.parametrize("targets", [0.9, np.linspace(0, 1, 26)])
 def test_the_input_is_never_changed(size, targets):
     losses, weights = RNG.normal(size=size), 1e300 * RNG.random(size)
     before = losses.copy(), weights.copy()

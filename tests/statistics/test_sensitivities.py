@@ -12,6 +12,7 @@ from scipy import sparse
 
 import bpoe
 from bpoe import bpoe_gradient, contributions
+from bpoe._statistics import book
 from tests.measures.oracles import Exact
 
 LOSSES = np.random.default_rng(0).standard_t(5, (400, 3))
@@ -140,3 +141,22 @@ def test_positions_may_be_a_row_of_a_pandas_frame():
     losses = pd.DataFrame({"a": [4, 0, 1, 0], "b": [0, 2, -1, 0]})
     row = pd.DataFrame({"b": [1], "a": [2]})
     assert bpoe.contributions(losses, row, 0.5).to_dict() == {"a": 4, "b": 1}
+
+
+@pytest.mark.parametrize(
+    "form", [np.asarray, np.asfortranarray, np.float32, np.float16, np.int8, lambda x: x[::-1]]
+)
+def test_every_layout_of_a_table_in_many_blocks(monkeypatch, form):
+    monkeypatch.setattr(book, "TASK", 15_000)
+    monkeypatch.setattr(book, "GATHERED", 500)
+    rng = np.random.default_rng(3)
+    losses, held = rng.integers(-100, 100, (5_000, 7)).astype(float), rng.normal(size=7)
+    expected = held * losses[np.argsort(losses @ held)[-500:]].mean(axis=0)
+    assert contributions(form(losses), held, 0.9) == pytest.approx(expected, rel=1e-12)
+
+
+def test_the_gradient_at_the_maximum_survives_another_order_of_summing():
+    losses, held = np.random.default_rng(4).normal(size=(50, 30)), np.linspace(1, 2, 30)
+    worst = (losses @ held).max()
+    gradients = bpoe_gradient(losses, held, worst + np.spacing(worst) * np.array([-2, 0, 2]))
+    assert gradients.all() and (gradients == gradients[0]).all()

@@ -1,0 +1,105 @@
+"""A book of positions: its total loss in each scenario, and its columns' means over a tail."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bpoe._inputs import Samples
+from bpoe._inputs.aligning import read_by_column
+from bpoe._inputs.goals import Goals
+from bpoe._inputs.numbers import Numbers, flat
+from bpoe._inputs.samples import read_samples
+from bpoe._kernels.sums import Floats
+from bpoe._kernels.tables import rounding_in, row_totals, tail_shares, weighted_rows
+from bpoe._labels import Labels, results_of
+from bpoe._search.memory import search
+from bpoe._threads import thread_map
+
+TASK = 2**19  # entries that one thread reads at a time, in order
+GATHERED = 2**17  # and from scattered rows
+
+
+class Book(NamedTuple):
+    """Positions, their losses in each scenario, and the total of each scenario."""
+
+    losses: Numbers
+    positions: Floats
+    weights: Floats | None
+    totals: Floats  # -inf where the weight is 0
+    worst: float  # of the totals
+    labels: Labels | None
+
+    def measure(self, goals: Goals) -> Floats:
+        """The goals' answers for the totals."""
+        return search(Samples(self.totals, self.weights, "raise"), goals)[0]
+
+    def at_the_maximum(self, thresholds: Floats) -> Floats:
+        """The thresholds, with the worst total for any that equals it but for rounding."""
+        is_worst = abs(thresholds - self.worst) <= self._slack(self.worst)
+        return np.where(is_worst, self.worst, thresholds)
+
+    def tail_mean(self, probability: float, start: float) -> Floats:
+        """Each column's mean over the tail that has this probability and this least total."""
+        slack = self._slack(start)
+        reach = 1e6 * slack + (1e-9 * self.worst - 1e-9 * start)
+        rows = (self.totals >= start - reach).nonzero()[0]
+        mass = probability * (len(self.totals) if self.weights is None else self.weights.sum())
+        with np.errstate(over="ignore"):
+            over = self.totals[rows] - start
+        shares = tail_shares(
+            self.losses, self.positions, self.weights, rows, over, slack, reach, mass
+        )
+        blocks = _blocks(len(rows), len(self.positions), GATHERED)
+        sums = thread_map(lambda k: weighted_rows(self.losses, rows[k], shares[k]), blocks)
+        return sum(sums[1:], sums[0])
+
+    def _slack(self, total: float) -> float:
+        """The rounding error in one of the totals."""
+        return rounding_in(self.losses, (self.totals == total).argmax(), self.positions)
+
+    def labelled(self, rows: Any, goals: Goals) -> Any:
+        """One row for each level or threshold, in the form that the measures return."""
+        answers = np.array(rows).reshape(len(goals.targets), len(self.positions)).T
+        return results_of(goals, answers, self.labels)[0]
+
+
+def read_book(losses: Any, positions: Any, sample_weight: Any) -> Book:
+    """Check the arguments, and total each scenario. The table is rarely copied."""
+    samples = read_samples(losses, sample_weight, 0, "raise")
+    table = samples.values.T
+    if table.ndim != 2 or table.shape[1] == 0:
+        raise ValueError(
+            f"losses must have shape (n_scenarios, n_positions), got {np.shape(losses)}"
+        )
+    if sample_weight is not None and np.ndim(sample_weight) > 1:
+        raise ValueError(
+            f"sample_weight must have shape {table.shape[:1]}, got {np.shape(sample_weight)}"
+        )
+    held = read_by_column(
+        "positions", positions, table.shape[1], samples.labels, "column of losses"
+    )
+    is_readable = table.dtype.isnative and table.dtype.char not in "eg"  # numba has no such floats
+    table = table.view() if is_readable else table.astype(np.float64)
+    table.setflags(write=False)  # or numba would compile again for a read-only one
+    weights = None if samples.weights is None else flat(samples.weights[0])
+    totals = _totals(table, held, weights)
+    return Book(table, held, weights, totals, totals.max(), samples.labels)
+
+
+def _totals(table: Numbers, held: Floats, weights: Floats | None) -> Floats:
+    totals, blocks = np.empty(len(table)), _blocks(len(table), len(held), TASK)
+    are_finite = all(
+        thread_map(lambda rows: row_totals(table, rows.start, held, totals[rows]), blocks)
+    )
+    if not are_finite:
+        is_sound = np.isfinite(totals) | (weights is not None and weights == 0)
+        if not is_sound[row := is_sound.argmin()]:
+            raise ValueError(f"losses must be finite, but the total of row {row} is {totals[row]}")
+    if weights is not None:
+        totals[weights == 0] = -np.inf
+    return totals
+
+
+def _blocks(rows: int, columns: int, entries: int) -> list[slice]:
+    step = max(entries // columns, 1)
+    return [slice(start, start + step) for start in range(0, rows, step)]
