@@ -68,5 +68,6 @@ def jitable(function: F) -> F:
 
 
 def jitable_sums(function: F) -> F:
-    """Like `jitable`, with the arithmetic of `jit_sums`."""
-    return cast(F, register_jitable(error_model="numpy", fastmath=_REORDER)(function))
+    """Like `jitable`, with the arithmetic of `jit_sums`. LLVM inlines it only if told to."""
+    options = {"error_model": "numpy", "fastmath": _REORDER, "forceinline": True}
+    return cast(F, register_jitable(**options)(function))
