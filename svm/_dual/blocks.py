@@ -8,19 +8,21 @@ from svm._dual.smo import pair_steps, single_steps
 from svm._dual.state import Box, State
 from svm._dual.steering import Steering
 
-_FEWEST, _PER_FREE = 600, 1.5  # the rows of a working set
+_SPARE, _MOST_SPARE = 300, 600  # the rows of a working set: so many, and in proportion to
+_PER_FREE, _PER_WANTED = 1.5, 1.2  # the free ones or, if that is fewer, those that may move
+_WHOLE = 1.5  # all the rows are taken if they are at most so many working sets
+_FIT = 0.85  # rows that fill less than this share of a working set are all taken
 _LARGEST = 1 << 16  # the steps keep a row's number in 16 bits
 _PASSES = 60
 _SOFTEST = 0.05  # the spring's stiffness, over the rows' variance
 _ALWAYS_FINISHED = 150  # free rows
 _MEMORY = 0.3
+_SLIGHT = 1e-4  # a strain that the last working set can take up
 
 
-def solve_block(
-    state: State, steering: Steering, precision: float, rng: np.random.Generator
-) -> None:
+def solve_block(state: State, steering: Steering, precision: float, seed: int) -> None:
     """Until no multiplier of the working set is pulled by more than `precision`."""
-    rows = _working_set(state, rng)
+    rows = _working_set(state, steering.strain > _SLIGHT, seed)
     gram, box, pull = state.space.block(rows), state.box[rows], state.pull[rows]
     start, scores, softest = box.a.copy(), state.scores[rows], _SOFTEST * state.space.variance
     level, mass, square = state.level, state.box.mass, state.space.square(state.w)
@@ -39,8 +41,10 @@ def solve_block(
         if not is_solved or (is_whole and np.count_nonzero(box.free) <= _ALWAYS_FINISHED):
             finish(gram, box, pull, stiffness, state.has_intercept)
         level -= stiffness * (box.sign @ (box.a - before))
-    state.level = steering.clipped(level)
-    state.move(rows, box.a)
+    state.level, a = steering.clipped(level), state.box.a.copy()
+    a[rows] = box.a
+    state.move(a)
+    state.place_intercept()
 
 
 def _sweep(
@@ -48,26 +52,38 @@ def _sweep(
 ) -> bool:
     """Take steps for about as long as the finish would take. Returns whether they were enough."""
     size, free = len(pull), np.count_nonzero(box.free)
-    steps = int(2 * size + 50 + free**2 * (0.015 * free + 10) / size)
+    steps = int(2 * size + 50 + free**2 * (0.006 * free + 5) / size)
     step = pair_steps if keeps_sum else single_steps
     return step(gram, box.sign, box.low, box.high, box.a, pull, stiffness, precision, steps)
 
 
-def _working_set(state: State, rng: np.random.Generator) -> Indices:
-    """The free rows, a random draw of those that want to move, and then those nearest to it.
+def _working_set(state: State, is_steered: bool, seed: int) -> Indices:
+    """The free rows, those that want to move or a draw of them, and then those nearest to it."""
+    space = state.space
+    if len(space.held) == space.height <= _LARGEST:
+        return space.held
+    free, urge, largest = state.box.free, state.urge() / state.level, min(space.capacity, _LARGEST)
+    wanted = free | (urge > 0)
+    count = int(np.count_nonzero(wanted))
+    ample = min(_MOST_SPARE, _SPARE + space.height / 20) + _PER_FREE * int(np.count_nonzero(free))
+    size = min(int(ample if is_steered else min(ample, _SPARE + _PER_WANTED * count)), largest)
+    if space.height <= min(_WHOLE * size, largest):
+        return np.arange(space.height)
+    state.usual = state.usual + _MEMORY * ((state.scores + state.b) / state.level - state.usual)
+    if np.count_nonzero(wanted[space.held]) == count > 0 and not is_steered:
+        return space.held
+    priority = np.where(wanted, np.inf, urge) if count < _FIT * size else _draw(state, urge, seed)
+    if np.count_nonzero(free) < _FIT * size:
+        priority[free] = np.inf
+    return np.sort(np.argpartition(priority, -size)[-size:])
+
+
+def _draw(state: State, urge: Floats, seed: int) -> Floats:
+    """Priorities that favour the eager rows at random.
 
     The most eager alone would be alike, and have no partners to move with. So would those that are
     eager only because the last round overshot, so rows that usually are count too.
     """
-    box, space, free = state.box, state.space, state.box.free
-    largest = min(space.capacity, _LARGEST)
-    size = min(int(_FEWEST + _PER_FREE * np.count_nonzero(free)), largest)
-    if space.height <= min(1.5 * size, largest):
-        return np.arange(space.height)
-    state.usual = state.usual + _MEMORY * ((state.scores + state.b) / state.level - state.usual)
-    urge = np.maximum(state.urge() / state.level, np.maximum(*box.urges(box.sign - state.usual)))
-    chance = np.sqrt(np.maximum(urge, 0.0)) / rng.standard_exponential(space.height)
-    priority = np.where(urge > 0, chance, urge)
-    if np.count_nonzero(free) < 0.8 * size:
-        priority[free] = np.inf
-    return np.sort(np.argpartition(priority, -size)[-size:])
+    urge = np.maximum(urge, state.box.urge(state.box.sign - state.usual))
+    luck = np.random.default_rng(seed).standard_exponential(len(urge))
+    return np.where(urge > 0, np.sqrt(np.abs(urge)) / luck, urge)

@@ -3,14 +3,14 @@
 from math import sqrt
 from typing import NamedTuple
 
-import numpy as np
-
 from bpoe.optimize._solver.matrix import Floats
 from svm._dual.form import Form
-from svm._dual.space import LinearSpace
-from svm._dual.state import State
+from svm._dual.linear_space import LinearSpace
+from svm._dual.state import State, Survey
 
 _CLEAR = 1 - 1e-14  # a level this far below the least margin leaves no hinge after rounding
+_ROUNDING = 1e-15
+_NEAR = 1e-3  # the share of the mass that the free multipliers may be asked to make up
 
 
 class Primal(NamedTuple):
@@ -21,24 +21,34 @@ class Primal(NamedTuple):
     level: float
 
 
-def primal(state: State, form: Form) -> Primal:
+class Dual(NamedTuple):
+    bound: float
+    """A value that the optimum is not below."""
+    a: Floats
+    """The signed multipliers that prove it."""
+
+
+def primal(state: State, seen: Survey, form: Form) -> Primal:
     """The state's plane or, if that is better, the same normal with no row inside its margin."""
-    box, length = state.box, sqrt(state.space.square(state.w))
-    caps, margins = box.high - box.low, box.sign * (state.scores + state.b)
-    hinge = float(caps @ np.maximum(state.level - margins, 0.0))
-    found = Primal(*form.primal(state.level, length, hinge), state.b, state.level)
-    if margins.min(where=caps > 0, initial=np.inf) <= 0:
+    length, (negative, positive) = sqrt(state.space.square(state.w)), seen.least_margins
+    found = Primal(*form.primal(state.level, length, seen.hinge), state.b, state.level)
+    if min(negative, positive) <= 0:
         return found
-    negative, positive = (margins[side].min() for side in (box.low < 0, box.high > 0))
     shift = (negative - positive) / 2 * state.has_intercept
     level = _CLEAR * min(negative - shift, positive + shift)
     return min(found, Primal(*form.primal(level, length, 0.0), state.b + shift, level))
 
 
-def bound(state: State, form: Form) -> tuple[float, Floats]:
-    """A value that the optimum is not below, and the shares of the multipliers that prove it."""
-    space, w, a = state.space, state.w, state.balanced()
-    if isinstance(space, LinearSpace):  # a kernel's w holds the multipliers; this one only follows
-        w = space.combine(np.arange(len(a)), a)
-    mass = float(state.box.sign @ a)
-    return form.bound(mass, space.square(w)), state.box.shares(a) / form.surplus(mass)
+def dual(state: State, seen: Survey, form: Form, tol: float) -> Dual:
+    """From the state's multipliers, made feasible."""
+    box, space, w, a, mass = state.box, state.space, state.w, state.box.a, seen.mass
+    is_apart = isinstance(space, LinearSpace)  # a kernel's w holds the multipliers themselves
+    if is_apart and seen.off_path <= tol and mass:
+        low, high = form.window(state.level, mass, state.balanced_square(seen), tol / 10)
+        if not low <= mass <= high and abs(high - mass) < _NEAR * mass:
+            mass = (low + high) / 2
+    if mass != seen.mass or (state.has_intercept and abs(seen.excess) > _ROUNDING * mass):
+        a = box.with_mass(mass, state.has_intercept)
+        mass = float(box.sign @ a)
+    square = space.square(space.combine(a) if is_apart else w)
+    return Dual(form.bound(mass, square), a / form.surplus(mass))

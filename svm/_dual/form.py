@@ -12,10 +12,14 @@ from dataclasses import dataclass
 from math import inf, sqrt
 from typing import ClassVar
 
+from bpoe.optimize._solver.matrix import Floats
 from svm._dual.space import Space
 from svm._problems.formulation import Formulation
 
 _EXACT = 1e-13  # a constraint that holds to this share holds but for rounding
+_LEAST_UNIT = (
+    1e-9  # of the level: nearer the hard margin, the objective is one rounding over another
+)
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,8 @@ class Form(ABC):
     """Multiplies the weighted hinge sum."""
 
     @abstractmethod
-    def first_level(self, most: float, cap: float, space: Space) -> float:
-        """A guess from the largest mass and a typical cap."""
+    def first_level(self, most: float, caps: Floats, space: Space) -> float:
+        """A guess from the largest mass and the caps."""
 
     @abstractmethod
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
@@ -40,6 +44,14 @@ class Form(ABC):
     def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
         """The masses that are feasible and lose at most `tol`, as far as this point can tell."""
         return -inf, inf
+
+    def is_beyond(self, mass: float, square: float) -> bool:
+        """Whether this point of the path has more mass than the form's."""
+        return False
+
+    def is_steered(self, mass: float) -> bool:
+        """Whether the level has to be moved at all."""
+        return not self.has_fixed_level
 
     def surplus(self, mass: float) -> float:
         """What the multipliers are divided by to be those of this problem."""
@@ -58,7 +70,7 @@ class Squared(Form):
 
     penalty: float
 
-    def first_level(self, most: float, cap: float, space: Space) -> float:
+    def first_level(self, most: float, caps: Floats, space: Space) -> float:
         return self.penalty / self.factor
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
@@ -78,12 +90,12 @@ class Conic(Form):
     radius: float
     C: float
 
-    def first_level(self, most: float, cap: float, space: Space) -> float:
+    def first_level(self, most: float, caps: Floats, space: Space) -> float:
         return space.looseness * (self.radius + self.C * most / 2) ** 2 / most
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
         unit = level - self.C * length
-        if unit <= 0:
+        if unit <= (_LEAST_UNIT * level if hinge else 0.0):
             return inf, 1 / level
         return self.factor * (self.radius * length + hinge) / unit, 1 / unit
 
@@ -98,6 +110,9 @@ class Conic(Form):
         root = min(max(root, mass / 2), 2 * mass)
         return root * (1 - tol), root
 
+    def is_beyond(self, mass: float, square: float) -> bool:
+        return square > (self.radius + self.C * mass) ** 2
+
     def sharpness(self, level: float, mass: float, square: float) -> float:
         return 1 - self.C * sqrt(square) / level
 
@@ -108,8 +123,8 @@ class Tail(Form):
 
     radius: float
 
-    def first_level(self, most: float, cap: float, space: Space) -> float:
-        return space.variance * min(cap, 0.03 / self.factor)
+    def first_level(self, most: float, caps: Floats, space: Space) -> float:
+        return space.variance * min(float(caps.mean()), 0.03 / self.factor)
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
         scale = self.radius / length if length else 0.0
@@ -123,8 +138,28 @@ class Tail(Form):
         slack = tol * min(square * self.factor / level, 1.0)
         return (1 - _EXACT / 2) / self.factor, (1 + slack) / self.factor
 
+    def is_beyond(self, mass: float, square: float) -> bool:
+        return self.factor * mass > 1
+
     def surplus(self, mass: float) -> float:
         return self.factor * mass if self.factor * mass > 1 + _EXACT else 1.0
+
+
+@dataclass(frozen=True)
+class Widest(Tail):
+    """A tail whose caps, all 1, cannot bind. Any mass below them gives the same plane."""
+
+    def bound(self, mass: float, square: float) -> float:
+        return -self.radius * sqrt(square) / mass if mass else -inf
+
+    def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
+        return 0.0, 2 / self.factor
+
+    def is_steered(self, mass: float) -> bool:
+        return self.factor * mass > 2
+
+    def surplus(self, mass: float) -> float:
+        return self.factor * mass or 1.0
 
 
 def form_of(problem: Formulation) -> Form | None:
@@ -133,7 +168,7 @@ def form_of(problem: Formulation) -> Form | None:
     if problem.tangent:
         return None
     if problem.radius:
-        return Tail(factor, problem.radius)
+        return (Widest if problem.rows else Tail)(factor, problem.radius)
     if problem.square:
         return Squared(factor, problem.square["w"])
     radius, C = problem.cost.get("t", 0.0) / factor, problem.level.get("t", 0.0)

@@ -115,14 +115,6 @@ def numbers(points: Matrix) -> Indices:
     return points[:, 0].astype(np.intp)
 
 
-def not_psd() -> ValueError:
-    return ValueError(
-        "kernel must be symmetric and positive semi-definite, but its matrix on X is not, so it is "
-        'no inner product and the problem has no provable optimum. With "poly", keep coef0 >= 0; '
-        "a precomputed matrix must hold similarities, not distances."
-    )
-
-
 def _batches(A: Matrix, width: int) -> list[slice]:
     """Runs of rows that each take some megabytes, at `width` numbers a row."""
     return list(gen_batches(A.shape[0], max(_BATCH_ENTRIES // width, 256)))

@@ -1,12 +1,15 @@
 """The multipliers on their way to the optimum."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from bpoe._jit import jit_sums
 from bpoe.optimize._solver.matrix import Floats, Indices, Mask
 from svm._dual.space import Space
+
+_REACH = 10.0  # a cap above so many times every multiplier does not count towards the gap
 
 
 @dataclass
@@ -17,6 +20,11 @@ class Box:
     low: Floats
     high: Floats
     a: Floats
+
+    @classmethod
+    def empty(cls, sign: Floats, caps: Floats) -> Self:
+        signed = sign * caps
+        return cls(sign, np.minimum(signed, 0.0), np.maximum(signed, 0.0), np.zeros(len(sign)))
 
     def __getitem__(self, rows: Indices) -> "Box":
         return Box(self.sign[rows], self.low[rows], self.high[rows], self.a[rows])
@@ -38,10 +46,42 @@ class Box:
         """Signed multipliers as shares of their caps."""
         return np.divide(a, self.high + self.low, out=np.zeros(len(a)), where=a != 0)
 
-    def urges(self, pull: Floats) -> tuple[Floats, Floats]:
-        """What each row gains by rising and by falling; minus infinity if it cannot."""
+    def urge(self, pull: Floats) -> Floats:
+        """How hard each multiplier is pulled in a direction that is open to it."""
         rising = np.where(self.a < self.high, pull, -np.inf)
-        return rising, np.where(self.a > self.low, -pull, -np.inf)
+        return np.maximum(rising, np.where(self.a > self.low, -pull, -np.inf))
+
+    def with_mass(self, mass: float, is_balanced: bool) -> Floats:
+        """The multipliers as near to `mass` as the free ones can take them, balanced if need be."""
+        side = (self.sign > 0).astype(np.intp) * is_balanced
+        slack = np.minimum(self.a - self.low, self.high - self.a)
+        sums, rooms = np.bincount(side, self.sign * self.a), np.bincount(side, slack)
+        least, most = (sums - rooms).max(), (sums + rooms).min()
+        if least > most:
+            return self.a * (sums.min() / np.maximum(sums, 1e-300))[side]
+        shortfall = min(max(mass / len(sums), least), most) - sums
+        moved = self.a + self.sign * slack * (shortfall / np.where(rooms, rooms, np.inf))[side]
+        return np.clip(moved, self.low, self.high)
+
+
+class Survey(NamedTuple):
+    """What one pass over a state finds."""
+
+    mass: float
+    excess: float
+    """The positive class's multipliers less the negative's."""
+    length: float
+    """Of the multipliers as a vector."""
+    free: int
+    free_mass: float
+    urge: float
+    """The largest."""
+    off_path: float
+    """Roughly the relative gap of the soft-margin problem at this level."""
+    hinge: float
+    """The sum of the hinges, each times its cap."""
+    least_margins: tuple[float, float]
+    """In the negative class and the positive."""
 
 
 @dataclass
@@ -81,29 +121,15 @@ class State:
         return self.box.sign * self.level - self.scores
 
     def urge(self) -> Floats:
-        """How hard each multiplier is pulled in a direction that is open to it."""
-        return np.maximum(*self.box.urges(self.pull - self.b))
+        return self.box.urge(self.pull - self.b)
 
-    def off_path(self) -> float:
-        """Roughly the relative gap of the soft-margin problem at this level."""
-        box, pull = self.box, self.pull - self.b
-        if not (mass := box.mass):
-            return 1.0
-        room = np.where(pull > 0, box.high, box.low) - box.a
-        reach = 10 * np.abs(box.a).max()  # caps far above every multiplier do not count
-        return float(np.clip(room, -reach, reach) @ pull) / (self.level * mass)
+    def survey(self) -> Survey:
+        box = self.box
+        return Survey(*_survey(box.sign, box.low, box.high, box.a, self.scores, self.level, self.b))
 
-    def balanced(self) -> Floats:
-        """The multipliers, with the heavier class's scaled down if the two must sum to the same."""
-        a = self.box.a
-        excess = a.sum()
-        if not self.has_intercept or abs(excess) <= 1e-15 * self.box.mass:
-            return a
-        heavier = a * excess > 0
-        movable = heavier & self.box.free
-        if abs(a @ movable) < 2 * abs(excess):
-            movable = heavier
-        return a * (1 - movable * min(excess / (a @ movable), 1.0))
+    def balanced_square(self, seen: Survey) -> float:
+        """The square of w, as it would be with the classes in balance."""
+        return max(self.space.square(self.w) + 2 * self.b * seen.excess, 0.0)
 
     def lower_level(self) -> None:
         """If a whole class is at its caps, its kink may be far out, where scores lose digits."""
@@ -114,22 +140,59 @@ class State:
                 if 0 < spare < self.level:
                     self.level, self.b = self.level - spare, self.b + side * spare
 
-    def move(self, rows: Indices, a: Floats) -> None:
-        """Give some rows new multipliers."""
-        change, w = a - self.box.a[rows], self.w
-        self.box.a[rows] = a
-        if np.abs(change).sum() > self.box.mass:  # the old sums would leave their rounding behind
-            rows, change, w = np.arange(self.space.height), self.box.a, np.zeros_like(w)
-        moved = np.flatnonzero(change)
-        self.w = w + self.space.combine(rows[moved], change[moved])
+    def move(self, a: Floats) -> None:
+        """Take new multipliers."""
+        change, self.box.a = a - self.box.a, a
+        if np.abs(change).sum() >= self.box.mass:  # the old sums would leave their rounding behind
+            self.w = self.space.combine(a)
+        else:
+            self.w = self.w + self.space.combine(change)
         self.scores = self.space.project(self.w)
-        if self.has_intercept:
-            self.b = self._intercept()
 
-    def _intercept(self) -> float:
-        """Puts the free rows on their kinks, on average; with none, the middle of its interval."""
-        pull, free = self.pull, self.box.free
-        if free.any():
-            return float(pull[free].mean())
-        rising, falling = self.box.urges(pull)
-        return float(rising.max() - falling.max()) / 2
+    def place_kinks(self) -> None:
+        """Set the level and b: each class's kink is at its free rows, or else its outermost."""
+        box, margins, kinks = self.box, self.box.sign * self.scores, []
+        for side in (box.sign < 0, box.sign > 0) if self.has_intercept else (True, True):
+            free = side & box.free
+            held = margins.max(where=side & (box.a != 0), initial=-np.inf)
+            kinks.append(float(np.median(margins[free]) if free.any() else held))
+        self.level, self.b = (kinks[0] + kinks[1]) / 2, (kinks[0] - kinks[1]) / 2
+
+    def place_intercept(self) -> None:
+        """Put the free rows on their kinks, on average; with none, b in the middle of its range."""
+        if self.has_intercept:
+            self.b = _intercept(self.box.low, self.box.high, self.box.a, self.pull)
+
+
+@jit_sums
+def _survey(
+    sign: Floats, low: Floats, high: Floats, a: Floats, scores: Floats, level: float, b: float
+) -> tuple[float, float, float, int, float, float, float, float, tuple[float, float]]:
+    mass = excess = square = free_mass = gap = hinge = reach = 0.0
+    free, urge, negative, positive = 0, -np.inf, np.inf, np.inf
+    for i in range(len(a)):
+        is_free = (low[i] < a[i]) & (a[i] < high[i])
+        mass, excess, square = mass + abs(a[i]), excess + a[i], square + a[i] ** 2
+        free, free_mass = free + is_free, free_mass + abs(a[i]) * is_free
+        reach = max(reach, _REACH * abs(a[i]))
+    for i in range(len(a)):
+        margin, cap, size = sign[i] * (scores[i] + b), high[i] - low[i], abs(a[i])
+        slack = level - margin
+        urge = max(urge, slack if size < cap else -np.inf, -slack if size > 0 else -np.inf)
+        gap += max(slack, 0.0) * min(cap - size, reach) + max(-slack, 0.0) * size
+        hinge += cap * max(slack, 0.0)
+        negative = min(negative, margin if low[i] < 0 else np.inf)
+        positive = min(positive, margin if high[i] > 0 else np.inf)
+    gap = gap / (level * mass) if mass else 1.0
+    return mass, excess, np.sqrt(square), free, free_mass, urge, gap, hinge, (negative, positive)
+
+
+@jit_sums
+def _intercept(low: Floats, high: Floats, a: Floats, pull: Floats) -> float:
+    total, free, rising, falling = 0.0, 0, -np.inf, np.inf
+    for i in range(len(a)):
+        is_free = (low[i] < a[i]) & (a[i] < high[i])
+        total, free = total + pull[i] * is_free, free + is_free
+        rising = max(rising, pull[i] if a[i] < high[i] else -np.inf)
+        falling = min(falling, pull[i] if a[i] > low[i] else np.inf)
+    return total / free if free else (rising + falling) / 2

@@ -7,10 +7,8 @@ to what the form asks, and the level is the force in that spring.
 from dataclasses import dataclass
 from math import copysign, exp, log
 
-import numpy as np
-
 from svm._dual.form import Form
-from svm._dual.state import State
+from svm._dual.state import State, Survey
 
 _LONGEST = log(4.0)  # these three are in the level's logarithm
 _SHORTEST = 0.04
@@ -18,6 +16,8 @@ _SPRING_REACH = 0.15
 _DOUBT = 0.5  # a jump is cut short by this times the gap over the elasticity
 _KICK = 0.1  # a spring adds at most this share of the level at a time
 _STIFFEST = 1e12
+_BOLDNESS = 1.3
+_HORIZON, _HALVINGS = 4.0, 11
 
 
 @dataclass
@@ -49,14 +49,14 @@ class Steering:
         self.strain = 0.0
         """The share by which the spring has to move the mass."""
 
-    def plan(self, state: State, off_path: float) -> float:
-        """The level for the next round, from a state whose gap at its level is `off_path`."""
-        box, level, mass = state.box, state.level, state.box.mass
+    def plan(self, state: State, seen: Survey) -> float:
+        """The level for the next round."""
+        level, mass, off_path = state.level, seen.mass, seen.off_path
         self.spring, self.is_held, self.strain = Spring(), False, 0.0
-        if self.form.has_fixed_level or not mass:
+        if not (mass and self.form.is_steered(mass)):
             return level
-        square = max(state.space.square(state.w) + 2 * state.b * box.a.sum(), 0.0)
-        elasticity = min(1.5 * float(np.abs(box.a) @ box.free) / mass + 0.01, 1.0)
+        square = state.balanced_square(seen)
+        elasticity = min(1.5 * seen.free_mass / mass + 0.01, 1.0)
         sharpness = abs(self.form.sharpness(level, mass, square))
         if off_path > 0.3 * min(elasticity, max(sharpness, 1e-12), 0.2):
             return level
@@ -65,7 +65,8 @@ class Steering:
         if self.last_point and abs(run := log(level / self.last_point[0])) > _SHORTEST:
             elasticity = min(max(log(mass / self.last_point[1]) / run, 1e-3), 1.0)
         doubt = min(_DOUBT * off_path / max(min(elasticity, square / (level * mass)), 1e-9), 1.0)
-        jump = log(1 + strain) / elasticity
+        by_tangent = _BOLDNESS * log(1 + strain) / elasticity
+        jump = min(by_tangent, self._distance(level, mass, square, elasticity), key=abs)
         jump = copysign(max(abs(jump) - doubt, 0.0), jump)
         if abs(jump) <= _SHORTEST and doubt > _SPRING_REACH:
             return level
@@ -77,6 +78,17 @@ class Steering:
                 return level * exp(min(max(jump, -self.reach), self.reach))
         self.is_held, self.origin, self.strain = True, level, abs(strain)
         return level
+
+    def _distance(self, level: float, mass: float, square: float, elasticity: float) -> float:
+        """To the form, in the level's logarithm, if the mass goes as that power of the level."""
+        low, high, power = -_HORIZON, _HORIZON, 1 + elasticity
+        for _ in range(_HALVINGS):
+            jump = (low + high) / 2
+            moved = mass * exp(elasticity * jump)
+            grown = square + 2 * level * mass * elasticity / power * (exp(power * jump) - 1)
+            is_beyond = moved > self.most or self.form.is_beyond(moved, grown)
+            low, high = (low, jump) if is_beyond else (jump, high)
+        return (low + high) / 2
 
     def shortfall(self, level: float, mass: float, square: float) -> float:
         low, high = self.form.window(level, mass, max(square, 0.0), self.slack)

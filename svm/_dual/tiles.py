@@ -1,7 +1,8 @@
 """Kernel values, a tile at a time, so that each is used while it is still in the processor's cache.
 
 Each loop takes the rows ``start:stop`` of A against all of B. With `coefficients` it adds each
-row's weighted sum to ``result[i, 0]``; with None it stores the values in ``result[i]``.
+row's weighted sum to ``result[i, 0]``; with None it stores the values in ``result[i]``. If
+`is_lower`, A is B and the values above the diagonal are left for `mirror`.
 """
 
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from bpoe._jit import jit_sums, jitable_sums
 from bpoe.optimize._solver.matrix import Floats, Indices
 
 HEIGHT, _WIDTH = 96, 256
-_SPARSE_WIDTH = 256
+_MIRRORED = 16
 _LEAST_POWER = -500.0  # keeps the product of two values clear of the slow subnormal numbers
 _BIAS = 2.0**52 + 1023  # an integer plus this has its biased exponent in the low bits
 
@@ -93,6 +94,7 @@ def dense(
     B: Floats,
     start: int,
     stop: int,
+    is_lower: bool,
     a_squares: Floats,
     b_squares: Floats,
     formula: Formula,
@@ -101,16 +103,15 @@ def dense(
 ) -> None:
     """Inner products by BLAS."""
     buffer = np.empty(HEIGHT * _WIDTH)
-    for first in range(0, len(B), _WIDTH):
-        right = B[first : first + _WIDTH]
-        for top in range(start, stop, HEIGHT):
+    for first in range(0, stop if is_lower else len(B), _WIDTH):
+        for top in range(max(start, first * is_lower), stop, HEIGHT):
             left = A[top : min(top + HEIGHT, stop)]
+            right = B[first : min(first + _WIDTH, top + len(left) if is_lower else len(B))]
             dots = buffer[: len(left) * len(right)].reshape(len(left), len(right))
             np.dot(left, right.T, dots)
             for i in range(top, top + len(left)):
-                _use(
-                    dots[i - top], a_squares[i], b_squares, first, formula, coefficients, result[i]
-                )
+                row = dots[i - top, : i + 1 - first if is_lower else _WIDTH]
+                _use(row, a_squares[i], b_squares, first, formula, coefficients, result[i])
 
 
 @jit_sums
@@ -119,6 +120,7 @@ def narrow(
     B: tuple[Floats, Indices, Indices, int],
     start: int,
     stop: int,
+    is_lower: bool,
     a_squares: Floats,
     b_squares: Floats,
     formula: Formula,
@@ -127,17 +129,18 @@ def narrow(
 ) -> None:
     """CSR rows of few columns: a tile of B is spread out, and a row of A adds up its columns."""
     (values, columns, pointers), (b_values, b_columns, b_pointers, width) = A, B
-    tile, buffer = np.empty((width, _SPARSE_WIDTH)), np.empty(_SPARSE_WIDTH)
-    for first in range(0, len(b_squares), _SPARSE_WIDTH):
-        dots = buffer[: min(_SPARSE_WIDTH, len(b_squares) - first)]
+    tile, buffer = np.empty((width, _WIDTH)), np.empty(_WIDTH)
+    for first in range(0, stop if is_lower else len(b_squares), _WIDTH):
+        dots = buffer[: min(_WIDTH, len(b_squares) - first)]
         tile[:] = 0.0
         for j in range(len(dots)):
             for k in range(b_pointers[first + j], b_pointers[first + j + 1]):
                 tile[b_columns[k], j] = b_values[k]
-        for i in range(start, stop):
+        for i in range(max(start, first * is_lower), stop):
             row = slice(pointers[i], pointers[i + 1])
-            _combine(tile, values[row], columns[row], dots)
-            _use(dots, a_squares[i], b_squares, first, formula, coefficients, result[i])
+            wanted = dots[: i + 1 - first if is_lower else _WIDTH]
+            _combine(tile, values[row], columns[row], wanted)
+            _use(wanted, a_squares[i], b_squares, first, formula, coefficients, result[i])
 
 
 @jitable_sums
@@ -160,6 +163,7 @@ def wide(
     B: tuple[Floats, Indices, Indices],
     start: int,
     stop: int,
+    is_lower: bool,
     a_squares: Floats,
     b_squares: Floats,
     formula: Formula,
@@ -168,11 +172,24 @@ def wide(
 ) -> None:
     """CSR rows that seldom share a column, against B by columns."""
     (values, columns, pointers), (b_values, b_rows, b_pointers) = A, B
-    dots = np.empty(len(b_squares))
+    buffer = np.empty(len(b_squares))
     for i in range(start, stop):
+        dots = buffer[: i + 1 if is_lower else len(buffer)]
         dots[:] = 0.0
         for k in range(pointers[i], pointers[i + 1]):
             value, column = values[k], columns[k]
             for other in range(np.uint64(b_pointers[column]), np.uint64(b_pointers[column + 1])):
+                if b_rows[other] >= len(dots):
+                    break
                 dots[np.uint64(b_rows[other])] += value * b_values[other]
         _use(dots, a_squares[i], b_squares, 0, formula, coefficients, result[i])
+
+
+@jit_sums
+def mirror(matrix: Floats, start: int, stop: int) -> None:
+    """Copy the rows ``start:stop`` of the lower triangle into the columns of the upper."""
+    for top in range(start, stop, _MIRRORED):
+        bottom = min(top + _MIRRORED, stop)
+        for j in range(bottom):
+            for i in range(np.uint64(max(top, j)), np.uint64(bottom)):
+                matrix[np.uint64(j), i] = matrix[i, np.uint64(j)]

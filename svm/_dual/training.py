@@ -11,15 +11,16 @@ from bpoe.optimize._solver.matrix import Floats, Matrix, is_dense
 from bpoe.optimize._solver.rows import Rows
 from svm._dual.form import form_of
 from svm._dual.kernel import Kernel
-from svm._dual.points import shifted
+from svm._dual.kernel_space import KernelSpace
+from svm._dual.linear_space import LinearSpace
 from svm._dual.solve import Solver
-from svm._dual.space import KernelSpace, LinearSpace, Space
+from svm._dual.state import Box
 from svm._non_convex.span import Span
 from svm._problems.ends import Ends
 from svm._problems.formulation import Formulation, Tangent, least_superquantile
-from svm._problems.training import Plane, Training
+from svm._problems.training import ROUNDING, Plane, Training
 
-_AUTO_MARGIN = 0.7  # times the standard error of the rows' mean in the kernel's space
+_USUAL_MARGIN = 0.7  # times the standard error of the rows' mean in the kernel's space
 _OVERLAP = "the classes overlap in the kernel's space, and the parameter is outside that range"
 _FEW_ROWS = 500
 _WIDE_SPARSE, _WIDE_DENSE = 600, 1500  # columns from which the dual wins however tall the data
@@ -28,15 +29,21 @@ _FEWEST_COLUMNS = 50
 
 @dataclass(frozen=True)
 class DualTraining(Training):
-    space: Space = field(kw_only=True)
-
-    @cached_property
-    def solver(self) -> Solver:
-        return Solver(self.space)
+    solver: Solver = field(kw_only=True)
 
     @cached_property
     def typical_spread(self) -> float:
-        return float(np.sqrt(self.space.variance))
+        return float(np.sqrt(self.solver.space.variance))
+
+    def resume(self, multipliers: Floats) -> None:
+        """Start from those of an earlier fit, on any scale. They change only the time."""
+        weight = self.rows.weight
+        shares = np.divide(multipliers, weight, out=np.zeros(len(weight)), where=weight > 0)
+        if shares.any():
+            shares /= shares.max()
+            box = Box.empty(self.rows.sign * 1.0, weight)
+            box.a = box.sign * weight * np.where(shares > 1 - ROUNDING, 1.0, shares)
+            self.solver.resume(box, self.fit_intercept)
 
     def solve_dual(
         self, formulation: Formulation, start: Plane | None, ceiling: float
@@ -62,7 +69,12 @@ class KernelTraining(DualTraining):
 
     @cached_property
     def disturbance(self) -> float:
-        return _AUTO_MARGIN * self.typical_spread / np.sqrt(len(self.space.distinct))
+        return _USUAL_MARGIN * float(np.sqrt(self.squared_error))
+
+    @property
+    def squared_error(self) -> float:
+        """Of the mean of the distinct rows, but for outliers."""
+        return self.space.typical_square / len(self.space.distinct)
 
     def length(self, w: Floats) -> float:
         return float(np.sqrt(self.space.square(w)))
@@ -82,7 +94,7 @@ class DualEnds(Ends):
     def fit_at_limit(self, tangent: Tangent | None = None) -> Plane:
         if tangent:
             return super().fit_at_limit(tangent)
-        training = self.training
+        training = replace(self.training, tol=min(self.training.tol, ROUNDING))
         nothing = Plane(np.zeros(training.width), 0.0, 0.0, 0.0, 0.0, self._even_shares(), 1)
         return least_superquantile(training, training.nu_max) or nothing
 
@@ -92,7 +104,15 @@ class DualEnds(Ends):
 
     @cached_property
     def widest(self) -> Plane | None:
-        return least_superquantile(self.training, 0.0, self.separator)
+        """Never narrower than a fit with no slack, whose C it must exceed whatever the gap."""
+        training, known = self.training, self.separator
+        found = least_superquantile(training, 0.0, known)
+        if found and known and known.value == 0:
+            known = known.scaled(1 / training.length(known.w))
+            if known.level > -found.value:
+                shares = known.shares / training.mass(known)
+                return replace(known, value=-known.level, gap=found.gap, shares=shares)
+        return found
 
     def _even_shares(self) -> Floats:
         rows = self.training.rows
@@ -141,8 +161,8 @@ def linear_ends(rows: Rows, cache_size: float, **options: Any) -> Ends:
     wide = _WIDE_DENSE if is_dense(rows.matrix) else _WIDE_SPARSE
     if options["norm"] != 2 or width < min(wide, max(height / 2, _FEWEST_COLUMNS)):
         return Ends(Training(rows, **options))
-    space = LinearSpace(shifted(rows.matrix, rows.centre), cache_size)
-    return DualEnds(DualTraining(rows, space=space, **options))
+    space = LinearSpace(rows.matrix, rows.centre, cache_size)
+    return DualEnds(DualTraining(rows, solver=Solver(space), **options))
 
 
 def kernel_ends(
@@ -157,10 +177,5 @@ def kernel_ends(
         raise beyond_kernels(f"norm is {options['norm']:g}")
     none = np.zeros(0)
     rows = Rows(np.zeros((len(sign), 0)), weight, sign, none, none, none, none, none)
-    return KernelEnds(
-        KernelTraining(
-            rows,
-            space=KernelSpace(kernel, X, weight, options["fit_intercept"], cache_size),
-            **options,
-        )
-    )
+    space = KernelSpace(kernel, X, weight, options["fit_intercept"], cache_size)
+    return KernelEnds(KernelTraining(rows, solver=Solver(space), space=space, **options))

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical
 from svm import _inputs
-from svm._dual.kernel import Kernel, not_psd
+from svm._dual import Kernel, not_psd
 
 _MOST_EXACT_ROWS = 1500
 _ROWS_PER_LANDMARK = 10  # in the sample from which the Nystroem solver finds the directions

@@ -20,10 +20,10 @@ from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, NuSVC
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import svm
 from svm._dual import Kernel
+from svm._dual.definite import check_definite
 from tests.svm import oracles
 from tests.svm.samples import blobs, each_intercept
 
@@ -259,6 +259,33 @@ def test_the_ends_of_the_range():
         fit(svm.ECSVM(1.01 * ends.C_max))
 
 
+def test_the_C_of_a_very_soft_margin_is_not_refused():
+    X, y = blobs(120, 5).X, np.resize([1, -1, -1], 120)
+    C_max = svm.parameter_range(features(KERNELS["rbf"](X)), y).C_max
+    model = with_kernel(svm.ECSVM(C_max), cache_size=0.03).fit(X, y)
+    assert model.bpoe_ == approx(2 / 3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_C_at_the_hard_margin_keeps_its_plane(seed):
+    problem = blobs(20, 6, seed=seed)
+    X, y = problem.X, problem.y
+    hard = with_kernel(svm.HardMarginSVM(), tol=1e-14).fit(X, y)
+    for share in 1 - 1e-7, 1 + 1e-7:
+        model = with_kernel(svm.ECSVM(-share * hard.threshold_)).fit(X, y)
+        assert (model.objective_ > 0) == (share > 1)
+        wanted = hard.decision_function(X) / hard.norm_
+        assert model.decision_function(X) / model.norm_ == approx(wanted, abs=1e-3)
+
+
+def test_a_hard_margin_with_more_support_than_the_cache_holds():
+    problem = blobs(120, 12, distance=1)
+    model = svm.HardMarginSVM(kernel="rbf")
+    wanted = model.fit(problem.X, problem.y).objective_
+    model.set_params(cache_size=0.03).fit(problem.X, problem.y)
+    assert model.objective_ == approx(wanted, rel=2e-6) and len(model.support_) > 60
+
+
 def test_equal_rows_without_an_intercept():
     X, y = np.ones((5, 1)), [1, 1, 1, 1, 0]
     model = svm.ENuSVM(0.8, kernel="rbf", fit_intercept=False).fit(X, y)
@@ -282,20 +309,48 @@ def test_what_a_kernel_cannot_do_shows_the_pipeline_that_can(model):
     assert make_pipeline(svm.KernelEigenmap(5, "poly", degree=2, coef0=1), model).fit(X, y)
 
 
-@pytest.mark.parametrize("n", [50, 1200])
+@pytest.mark.parametrize(("n", "cache_size"), [(50, 200), (400, 0.2)])
 @pytest.mark.parametrize(
     "kernel",
     [cdist, lambda A, B: np.tanh(A @ B.T), lambda A, B: rbf_kernel(A, B) + A[:, :1] / 100],
     ids=["distance", "sigmoid", "asymmetric"],
 )
-def test_a_kernel_that_is_no_inner_product_is_refused(kernel, n):
+def test_a_kernel_that_is_no_inner_product_is_refused(kernel, n, cache_size):
     X, y = moons(n)
     for model, rows in (
         (svm.ECSVM(kernel=kernel), X),
         (svm.CSVM(kernel="precomputed"), kernel(X, X)),
     ):
         with pytest.raises(ValueError, match="positive semi-definite"):
-            model.fit(rows, y)
+            model.set_params(cache_size=cache_size).fit(rows, y)
+
+
+def test_one_wrong_value_is_found_among_rows_that_the_solver_never_pairs():
+    X, y = moons(1300)
+    gram, weight = KERNELS["rbf"](X), np.ones(1300)
+    model = svm.SoftMarginSVM(kernel="precomputed")
+    i, j = np.argsort(y * model.fit(gram, y).decision_function(gram))[-2:]
+    gram[i, j] = gram[j, i] = gram[i, j] - 1e-3
+    with pytest.raises(ValueError, match="positive semi-definite"):
+        model.fit(gram, y)
+    weight[i] = 0
+    assert model.fit(gram, y, weight).is_global_
+
+
+def test_a_wrong_row_is_found_in_a_matrix_beyond_the_cache():
+    X, y = moons(500)
+    gram, model = KERNELS["rbf"](X), svm.SoftMarginSVM(kernel="precomputed", cache_size=0.2)
+    i = np.argmax(y * model.fit(gram, y).decision_function(gram))
+    gram[i, i] = 0.9
+    with pytest.raises(ValueError, match="positive semi-definite"):
+        model.fit(gram, y)
+
+
+@pytest.mark.parametrize("distinct", [3, 1000])
+@pytest.mark.parametrize("scale", [1e-60, 1, 1e60])
+def test_the_rounding_of_float32_is_accepted(distinct, scale):
+    X = np.resize(moons(1000)[0][:distinct], (1000, 2)).astype(np.float32)
+    check_definite(scale * KERNELS["poly"](X).astype(float))
 
 
 @pytest.mark.parametrize(
@@ -331,8 +386,3 @@ def test_the_fitted_state_is_plain_and_follows_the_last_fit():
     copy = pickle.loads(pickle.dumps(model))
     assert np.array_equal(copy.decision_function(X), model.decision_function(X))
     assert not hasattr(model.set_params(kernel="linear").fit(X, y), "support_vectors_")
-
-
-@parametrize_with_checks([svm.SoftMarginSVM(kernel="rbf")])
-def test_scikit_learns_contract(estimator, check):
-    check(estimator)

@@ -1,0 +1,144 @@
+"""Rows whose sums exist only in a kernel's feature space."""
+
+from functools import cached_property
+
+import numpy as np
+
+from bpoe._jit import jit
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, is_dense, storage
+from bpoe.optimize._solver.row_kernels import fingerprints
+from svm._dual.definite import SINGLE, check_definite, not_psd
+from svm._dual.kernel import Kernel, numbers
+from svm._dual.linear_space import combined
+from svm._dual.points import Points, evaluate
+from svm._dual.space import Space
+
+SMALL = 900
+"""Up to so many rows the solver takes the whole matrix as its block."""
+
+_GLANCE, _PROBE = 64, 200
+_GROUP = 500
+
+
+class KernelSpace(Space):
+    """A vector is its coefficient on each row, followed by its inner product with each."""
+
+    looseness = 12.0
+
+    def __init__(
+        self, kernel: Kernel, X: Matrix, weight: Floats, centred: bool, cache_size: float
+    ) -> None:
+        super().__init__(X.shape[0], 2 * X.shape[0], cache_size)
+        self.kernel, self.X, self.weight, self.centred = kernel, X, weight, centred
+        self.formula = kernel.formula
+        if self.formula:
+            self.points = Points.of(X, self.formula.is_radial)
+        if self.height <= min(SMALL, self.capacity):
+            self.block(np.arange(self.height))
+        self.is_definite = kernel.is_surely_psd or self._check_rows()
+
+    @cached_property
+    def distinct(self) -> Indices:
+        """One of each different row with weight, in an order that ignores the order given."""
+        counted = np.flatnonzero(self.weight)
+        marks = fingerprints(*storage(self.X), *self.X.shape)
+        return counted[np.unique(marks[counted], return_index=True)[1]]
+
+    @cached_property
+    def variance(self) -> float:
+        counted = np.flatnonzero(self.weight)
+        probe = self._look(counted[:: 1 + len(counted) // _GLANCE])
+        size = float(probe.trace()) / len(probe)
+        return max(size - self.centred * float(probe.sum()) / probe.size, 1e-12 * size) or 1.0
+
+    @cached_property
+    def typical_square(self) -> float:
+        """A `variance` that ignores outliers, repeats and the rows' order."""
+        probe = self._look(np.sort(self.distinct[:: 1 + len(self.distinct) // _PROBE]))
+        squares = probe.diagonal()
+        if self.centred:
+            squares = ((squares[:, None] + squares) / 2 - probe)[np.tri(len(probe), k=-1) > 0]
+        squares = squares[squares > 1e-12 * probe.diagonal().min()]
+        return float(np.median(squares)) if len(squares) else self.variance
+
+    def combine(self, coefficients: Floats) -> Floats:
+        return np.concatenate([coefficients, self._times(coefficients)])
+
+    def project(self, w: Floats) -> Floats:
+        return w[self.height :]
+
+    def square(self, w: Floats) -> float:
+        coefficients, scores = w[: self.height], w[self.height :]
+        square = float(coefficients @ scores)
+        if square < 0 and not self.is_definite:
+            noise = SINGLE * self._gram.diagonal().max(initial=0) * np.abs(coefficients).sum() ** 2
+            if square < -noise:
+                raise not_psd()
+        return max(square, 0.0)
+
+    def gram(self, rows: Indices) -> Floats:
+        if self.formula:
+            points = self.points if len(rows) == self.height else self.points[rows]
+            gram = evaluate(self.formula, points, points)
+        elif self.kernel.precomputed is None:
+            gram = self.kernel.matrix(self.X[rows], self.X[rows])
+        else:
+            gram = _among(self.kernel.precomputed, numbers(self.X[rows]))
+        if not gram.diagonal().max() < 1e150:
+            raise ValueError(
+                f"kernel must have values below 1e150; got {gram.diagonal().max():g}. "
+                "Scale X, or lower gamma or degree."
+            )
+        return gram
+
+    def vouch(self) -> None:
+        if not self.is_definite:
+            check_definite(self._gram[np.ix_(*[self.weight[self.held] > 0] * 2)])
+
+    def _look(self, rows: Indices) -> Floats:
+        """`gram`, from the block if that is the whole matrix."""
+        return _among(self._gram, rows) if len(self.held) == self.height else self.gram(rows)
+
+    def _check_rows(self) -> bool:
+        """Test the whole matrix if the cache holds it, or else each row in a random group.
+
+        Returns whether it was the whole.
+        """
+        counted = np.flatnonzero(self.weight)
+        if len(counted) <= self.capacity:
+            check_definite(self._gram if len(self.held) == len(counted) else self.gram(counted))
+            return True
+        groups = -(-len(counted) // min(_GROUP, self.capacity))
+        for group in np.array_split(np.random.default_rng(0).permutation(counted), groups):
+            check_definite(self.gram(np.sort(group)))
+        return False
+
+    def _times(self, coefficients: Floats) -> Floats:
+        if len(self.held) == self.height:
+            return combined(self._gram, np.zeros(self.height), coefficients)
+        rows, matrix = np.flatnonzero(coefficients), self.kernel.precomputed
+        if not len(rows):
+            return np.zeros(self.height)
+        if self.formula:
+            return evaluate(self.formula, self.points, self.points[rows], coefficients[rows])
+        if matrix is None:
+            return self.kernel.times(self.X, self.X[rows], coefficients[rows])
+        known, size = numbers(self.X), matrix.shape[0]
+        return combined(matrix, np.zeros(size), np.bincount(known, coefficients, size))[known]
+
+
+def _among(matrix: Matrix, rows: Indices) -> Floats:
+    """The dense part of a square matrix in some rows and the same columns."""
+    if is_dense(matrix):
+        return _gather(storage(matrix)[0].reshape(matrix.shape), rows)
+    return matrix[rows][:, rows].toarray()
+
+
+@jit
+def _gather(matrix: Floats, rows: Indices) -> Floats:
+    part = np.empty((len(rows), len(rows)))
+    for i in range(len(rows)):
+        row = matrix[rows[i]]
+        for j in range(len(rows)):
+            part[i, j] = row[np.uint64(rows[j])]
+    return part

@@ -1,0 +1,144 @@
+"""Rows whose sums are held as they are, with an entry for each column."""
+
+from functools import cached_property, reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpoe._jit import jit_sums
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, is_dense, storage
+from bpoe.optimize._solver.rows import over_blocks
+from svm._dual.points import Points, evaluate, shifted
+from svm._dual.space import Space
+from svm._dual.sweeps import extent
+from svm._dual.tiles import Formula
+
+_INNER_PRODUCT = Formula(False, 1.0, 0.0, 1)
+
+
+class LinearSpace(Space):
+    """The rows less a centre, which sparse rows have only in their few full columns."""
+
+    looseness = 4.0  # wide rows nearly separate
+
+    def __init__(self, matrix: Matrix, centre: Floats, cache_size: float) -> None:
+        super().__init__(matrix.shape[0], matrix.shape[1], cache_size)
+        self.matrix, self.centre = matrix if is_dense(matrix) else shifted(matrix, centre), centre
+
+    @cached_property
+    def squares(self) -> Floats:
+        squares = np.empty(self.height)
+        over_blocks(_square, self.matrix, self.centre, squares)
+        return squares
+
+    @cached_property
+    def variance(self) -> float:
+        return float(self.squares.mean()) or 1.0
+
+    @cached_property
+    def rounded(self) -> NDArray[np.float32]:
+        """The stored entries over the root of the variance, which keeps them in float32's range."""
+        rounded = np.empty(self.matrix.size, np.float32)
+        over_blocks(_round, self.matrix, self.centre, self.variance**-0.5, rounded)
+        return rounded
+
+    def combine(self, coefficients: Floats) -> Floats:
+        return combined(self.matrix, self.centre, coefficients)
+
+    def project(self, w: Floats) -> Floats:
+        scores = np.empty(self.height)
+        over_blocks(_project, self.matrix, self.centre, w, scores)
+        return scores
+
+    def square(self, w: Floats) -> float:
+        return float(w @ w)
+
+    def gram(self, rows: Indices) -> Floats:
+        part = self.matrix if len(rows) == self.height else self.matrix[rows]
+        points = Points.about(part, self.centre) if is_dense(part) else Points.of(part, False)
+        return evaluate(_INNER_PRODUCT, points, points)
+
+
+def combined(matrix: Matrix, centre: Floats, coefficients: Floats) -> Floats:
+    """``coefficients @ matrix``, with `centre` taken from dense rows."""
+    if is_dense(matrix):
+        return reduce(np.add, over_blocks(_combine, matrix, centre, coefficients))
+    return _combine(*storage(matrix), 0, matrix.shape[0], centre, coefficients)
+
+
+@jit_sums
+def _combine(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    start: int,
+    stop: int,
+    centre: Floats,
+    coefficients: Floats,
+) -> Floats:
+    total = np.zeros(len(centre))
+    for i in range(start, stop):
+        first, count = extent(pointers, i, len(centre))
+        factor = coefficients[i]
+        for k in range(count if factor else np.uint64(0)):
+            if columns is None:
+                total[k] += factor * (values[first + k] - centre[k])
+            else:
+                total[np.uint64(columns[first + k])] += factor * values[first + k]
+    return total
+
+
+@jit_sums
+def _project(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    start: int,
+    stop: int,
+    centre: Floats,
+    w: Floats,
+    scores: Floats,
+) -> None:
+    for i in range(start, stop):
+        (first, count), score = extent(pointers, i, len(centre)), 0.0
+        for k in range(count):
+            if columns is None:
+                score += (values[first + k] - centre[k]) * w[k]
+            else:
+                score += values[first + k] * w[np.uint64(columns[first + k])]
+        scores[i] = score
+
+
+@jit_sums
+def _square(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    start: int,
+    stop: int,
+    centre: Floats,
+    squares: Floats,
+) -> None:
+    for i in range(start, stop):
+        (first, count), square = extent(pointers, i, len(centre)), 0.0
+        for k in range(count):
+            square += (values[first + k] - (centre[k] if columns is None else 0.0)) ** 2
+        squares[i] = square
+
+
+@jit_sums
+def _round(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    start: int,
+    stop: int,
+    centre: Floats,
+    factor: float,
+    rounded: NDArray[np.float32],
+) -> None:
+    for i in range(start, stop):
+        first, count = extent(pointers, i, len(centre))
+        for k in range(count):
+            entry = values[first + k] - (centre[k] if columns is None else 0.0)
+            rounded[first + k] = factor * entry

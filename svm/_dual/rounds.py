@@ -1,0 +1,90 @@
+"""How each round improves the multipliers: by which method, at what level, and how far."""
+
+from functools import cached_property
+from math import log
+
+import numpy as np
+
+from bpoe.optimize._solver.matrix import is_dense
+from svm._dual.blocks import solve_block
+from svm._dual.descent import descend
+from svm._dual.form import Form
+from svm._dual.linear_space import LinearSpace
+from svm._dual.state import State
+from svm._dual.steering import Steering
+
+_NEAR_PATH, _NEAR_END = 0.05, 1e-3
+_SHALLOW, _DEEP = 0.1, 0.01  # a round leaves this share of the largest pull
+_DENSE_BLOCK, _SPARSE_BLOCK = 500, 200  # with fewer rows, the Gram matrix is cheaper than descent
+
+
+class Rounds:
+    def __init__(self, state: State, form: Form, tol: float) -> None:
+        self.state, self.form, self.tol = state, form, tol
+        self.steering = Steering(form, state.box.most(state.has_intercept), 0.1 * tol)
+        self.seen, self.count = state.survey(), 0
+        self.spent, self.is_steady = 0.0, True
+        space = state.space
+        self.by_descent = isinstance(space, LinearSpace) and space.height > (
+            _DENSE_BLOCK if is_dense(space.matrix) else _SPARSE_BLOCK
+        )
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+    def improve(self) -> bool:
+        """Run a round. Returns whether there was more than rounding error to mend."""
+        state, seen, before = self.state, self.seen, self.state.level
+        state.level = self.steering.plan(state, seen)
+        self.is_steady = state.level == before
+        urge = seen.urge if self.is_steady else state.survey().urge
+        error = max(urge, state.level * self.steering.strain)
+        size = state.level + abs(state.b) + state.space.variance * seen.length
+        precision = max(self._depth() * error, 1e-16 * size)
+        if self.by_descent:
+            self._descend(precision)
+        else:
+            solve_block(state, self.steering, precision, self.count)
+            self.seen = state.survey()
+        self.count += 1
+        has_mended = error > 1e-12 * size and seen.off_path != self.seen.off_path
+        has_jumped = abs(state.level - before) > 0.01 * before
+        return (has_mended or has_jumped) and state.level > 1e-15 * size
+
+    def _depth(self) -> float:
+        """The share of the largest pull that the round may leave."""
+        off_path, space = self.seen.off_path, self.state.space
+        if self.form.has_fixed_level and len(space.held) == space.height:
+            return _DEEP
+        if self.is_steady and off_path < _NEAR_PATH:
+            return min(max(self.tol / (off_path + 1e-300), _DEEP), 2 * _SHALLOW)
+        return _SHALLOW
+
+    def _descend(self, precision: float) -> None:
+        """Descend, and turn to blocks if they promise to finish sooner."""
+        state, space, before = self.state, self.state.space, self.seen.off_path
+        assert isinstance(space, LinearSpace)
+        visits = descend(state, space, self.steering, precision, self.rng)
+        self.seen = seen = state.survey()
+        descent, blocks = _nanoseconds(space, visits, seen.free)
+        self.spent += descent
+        rounds = 0.0
+        if self.tol < seen.off_path < _NEAR_END and self.is_steady:
+            rounds = log(seen.off_path / self.tol) / log(max(before / seen.off_path, 1.1))
+        is_slow = min(rounds * descent, 2 * self.spent) > blocks or self.spent > 4 * blocks
+        if is_slow and seen.free < 0.7 * space.capacity:
+            self.by_descent, state.usual = False, (state.scores + state.b) / state.level
+            state.move(state.box.with_mass(seen.mass, state.has_intercept))
+            self.seen = state.survey()
+
+
+def _nanoseconds(space: LinearSpace, visits: int, free: int) -> tuple[float, float]:
+    """Roughly what a round of descent took, and what it would take to finish by blocks."""
+    stored, side = space.matrix.size / space.height, 1.2 * free + 200
+    if is_dense(space.matrix):
+        visit, product = 20 + 0.15 * stored, 2 + stored / 50
+    else:
+        visit, product = 20 + 1.5 * stored, 3 + stored / 10
+    check = 1e5 + 2 * space.height * visit
+    return check + visits * visit, 2 * check + side**2 * product + free**3 / 30
