@@ -65,6 +65,8 @@ def series_array(series: Any) -> NDArray[Any]:
         kind, polars = series.dtype, sys.modules["polars"]
         if not is_plain(kind) and (kind.is_numeric() or kind in (polars.Boolean, polars.Null)):
             series = series.cast(float)
+        if series.null_count() and series.dtype.is_float():
+            series = series.fill_null(np.nan)  # several times quicker than to_numpy's own filling
         return series.to_numpy()
     if library_of(series) == "pandas" and _is_nullable(series.dtype):
         dtype = np.float32 if series.dtype.type is np.float32 else np.float64

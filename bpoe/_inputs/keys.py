@@ -1,7 +1,8 @@
 """Turning group keys of any type into numbers that follow their sorted order."""
 
 import itertools
-from functools import partial, reduce
+from collections.abc import Iterable
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -34,10 +35,12 @@ class Groups(NamedTuple):
     has_missing: bool
     stretches: list[Stretch]
 
-    def ranks(self) -> Floats:
-        """The group of every row, or NaN."""
-        groups = np.concatenate([part.groups[part.codes] for part in self.stretches])
-        return np.where(groups < len(self.firsts), groups, np.nan)
+    def ranks(self) -> NDArray[Any]:
+        """The group of every row: integers, or floats with NaN if a key is missing."""
+        groups = np.concatenate(
+            thread_map(lambda part: part.groups.take(part.codes), self.stretches)
+        )
+        return np.where(groups < len(self.firsts), groups, np.nan) if self.has_missing else groups
 
 
 def split_keys(losses: Any, by: Any) -> tuple[Any, Any]:
@@ -156,7 +159,7 @@ def _words(keys: NDArray[Any]) -> Words:
 def _sortable(by: Any) -> NDArray[Any]:
     """An array of fixed width that sorts as the keys do, with NaN or NaT where they are missing."""
     if is_frame(by):
-        return reduce(_pair_ranks, (find_groups(series).ranks() for _, series in columns_of(by)))
+        return _joint_ranks(find_groups(series) for _, series in columns_of(by))
     if library_of(by) == "polars":
         return joined([chunk.to_physical().to_numpy() for chunk in chunks_of(by)])
     if _has_one_spelling(by.dtype) and not np.ma.is_masked(by):
@@ -172,8 +175,15 @@ def _has_one_spelling(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and (dtype.kind in "iubmMSU" or dtype.char in "efd")
 
 
-def _pair_ranks(major: Floats, minor: Floats) -> Floats:
-    return find_groups(major).ranks() * (np.fmax.reduce(minor) + 1) + minor
+def _joint_ranks(parts: Iterable[Groups]) -> NDArray[Any]:
+    """Numbers whose digits are the ranks of a key's parts. They stay small enough for a float."""
+    joint: Any = 0
+    room = 2**53
+    for groups in parts:
+        if (base := len(groups.firsts) + 1) > room:
+            joint, room = find_groups(joint).ranks(), 2**53 // len(joint)
+        joint, room = joint * base + groups.ranks(), room // base
+    return joint
 
 
 def _are_numbers(by: Any) -> bool:

@@ -1,8 +1,7 @@
 """The measures of groups of rows."""
 
 from functools import reduce
-from itertools import pairwise
-from math import prod
+from itertools import pairwise, product
 from operator import or_
 from typing import Any
 
@@ -19,11 +18,11 @@ from bpoe._kernels.groups import scatter
 from bpoe._kernels.sums import Floats, Integers
 from bpoe._measures.methods import RowMeasures
 from bpoe._pieces import stretches
-from bpoe._search.memory import CHUNK, MOST_SELECTED, search, search_runs
-from bpoe._search.sorting import sorted_samples
+from bpoe._search.memory import CHUNK, pays_to_sort, search, search_runs
+from bpoe._search.sorting import sorted_runs
 from bpoe._threads import thread_map
 
-SHORTEST_SORTED = 32  # rows in the average group; below it a sort of each costs more than it saves
+LEAST_SORTED = 1000  # the average group's rows times the goals, which repay a call to sort it
 
 
 class Grouped(RowMeasures):
@@ -63,13 +62,13 @@ class Grouped(RowMeasures):
         shape, bounds = samples.values.shape[:-1], self._bounds[: len(self.keys) + 1]
         answers = np.empty((*shape, len(self.keys), len(goals.targets)))
 
-        def run(task: tuple[tuple[int, ...], int, int]) -> int:
-            sample, first, stop = task
+        def run(task: tuple[tuple[int, ...], tuple[int, int]]) -> int:
+            sample, (first, stop) = task
             part = samples.part((*sample, slice(bounds[first], bounds[stop])))
             runs = bounds[first : stop + 1] - bounds[first]
             return _search_groups(part, runs, goals, answers[sample][first:stop])
 
-        tasks = [(sample, *ends) for sample in np.ndindex(shape) for ends in _batches(bounds)]
+        tasks = list(product(np.ndindex(shape), _batches(bounds)))
         status = reduce(or_, thread_map(run, tasks), 0)
         return np.moveaxis(answers, -2, 0), status
 
@@ -115,12 +114,9 @@ def _search_groups(part: Samples, bounds: Integers, goals: Goals, out: Floats) -
         out[0], status = search(part, goals)
         return status
     values, weights = part.values, part.weights
-    sort = prod(goals.shape) > MOST_SELECTED and len(values) >= SHORTEST_SORTED * len(out)
-    if sort:
-        runs = [sorted_samples(*part.part(slice(*ends))[:2]) for ends in pairwise(bounds.tolist())]
-        sorted_values, sorted_weights = zip(*runs, strict=True)
-        values = np.concatenate(sorted_values)
-        weights = None if weights is None else np.concatenate(sorted_weights)
+    length = len(values) // len(out)
+    if sort := length * len(goals.targets) >= LEAST_SORTED and pays_to_sort(goals, length):
+        values, weights = sorted_runs(values, weights, bounds)
     masses = None if weights is None else flat(weights)
     return search_runs(flat(values), masses, bounds, goals, part.omit_nan, sort, out)
 

@@ -33,8 +33,7 @@ from bpoe._threads import thread_map
 CHUNK = 2**18  # points in one thread's task
 SHORT = 2  # chunks; a longer sample is searched by passes
 WAVE = 64  # chunks between merges, which bounds the memory of a pass
-MOST_SELECTED = 12  # targets, beyond which a sort is quicker than selecting each
-MOST_SIEVED = 24  # and quicker than a pass for each
+MOST_SIEVED = 24  # targets, beyond which a sort is quicker than a pass for each
 MOST_SORTED = 2**26  # points in a sample; a sort needs four times their memory
 
 
@@ -70,12 +69,17 @@ def without_overflow(
     return answers, status
 
 
+def pays_to_sort(goals: Goals, length: int) -> bool:
+    """Whether sorting a short sample is quicker than selecting each target's cut."""
+    return len(goals.targets) > goals.width * max(length.bit_length() - 5, 2)
+
+
 def _search(samples: Samples, goals: Goals) -> Found:
     length, targets = samples.values.shape[-1], prod(goals.shape)
     if length <= SHORT * CHUNK and samples.values.ndim == 1:
         return _search_one(samples.values, samples.weights, goals, samples.omit_nan)
     if length <= (CHUNK if are_interleaved(samples.values) else SHORT * CHUNK):
-        return _search_panels(samples, goals, targets > MOST_SELECTED)
+        return _search_panels(samples, goals, pays_to_sort(goals, length))
     if targets > MOST_SIEVED and length <= MOST_SORTED and not samples.on_disk:
         return _search_panels(samples, goals, True)
     shape = samples.values.shape[:-1]
@@ -108,7 +112,7 @@ def run_pass(
 
 def _search_one(values: Numbers, weights: Numbers | None, goals: Goals, omit_nan: bool) -> Found:
     """One short sample, for which arranging panels would cost as much as the search."""
-    if sort := len(goals.targets) > MOST_SELECTED * goals.width:
+    if sort := pays_to_sort(goals, values.size):
         values, weights = sorted_samples(values, weights)
     masses = None if weights is None else for_kernel(weights)
     bounds, out = np.array((0, values.size)), np.empty((1, len(goals.targets)))

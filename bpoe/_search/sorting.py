@@ -1,9 +1,11 @@
 """Sorting samples with their weights. A long one is parted at its middle, for a thread each."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from bpoe._inputs.numbers import Numbers
-from bpoe._kernels.sums import Floats
+from bpoe._kernels.sums import Floats, Integers, part_of
 from bpoe._threads import thread_map
 
 LONG = 2**17  # points
@@ -11,10 +13,24 @@ LONG = 2**17  # points
 
 def sorted_samples(values: Numbers, weights: Numbers | None) -> tuple[Floats, Numbers | None]:
     """Copies in ascending order along the last axis."""
-    values = np.array(values, np.float64, order="C")
-    weights = None if weights is None else np.array(weights, np.float64, order="C")
+    values, weights = _copies(values, weights)
     _sort(values, weights)
     return values, weights
+
+
+def sorted_runs(
+    values: Numbers, weights: Numbers | None, bounds: Integers
+) -> tuple[Floats, Floats | None]:
+    """Copies in which each run ``bounds[r]:bounds[r + 1]`` ascends."""
+    values, weights = _copies(values, weights)
+    for start, stop in pairwise(bounds.tolist()):
+        _sort(values[start:stop], part_of(weights, start, stop))
+    return values, weights
+
+
+def _copies(values: Numbers, weights: Numbers | None) -> tuple[Floats, Floats | None]:
+    masses = None if weights is None else np.array(weights, np.float64, order="C")
+    return np.array(values, np.float64, order="C"), masses
 
 
 def _sort(values: Floats, weights: Floats | None) -> None:

@@ -6,11 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bpoe._docs import filled_with
 from bpoe._inputs.goals import Goals, bpoe_goals, superquantile_goals
 from bpoe._kernels.cuts import LOWER_MINIMISER, UPPER_BPOE, UPPER_MINIMISER, UPPER_QUANTILE
 from bpoe._statistics.book import read_book
 
+_SHARED_DOCS = {
+    "book": """losses : array-like or frame of shape (n_scenarios, n_positions)
+        The loss of one unit of each position in each scenario.
+    positions : array-like of shape (n_positions,)
+        The units held, of either sign. Labels are aligned with the columns of `losses`.""",
+    "sample_weight": """sample_weight : array-like of shape (n_scenarios,), optional
+        Non-negative weights on any scale. Labels are aligned with the rows of `losses`.""",
+}
 
+
+@filled_with(_SHARED_DOCS)
 def contributions(
     losses: Any, positions: Any, alpha: ArrayLike, *, sample_weight: Any = None
 ) -> Any:
@@ -21,14 +32,10 @@ def contributions(
 
     Parameters
     ----------
-    losses : array-like or frame of shape (n_scenarios, n_positions)
-        The loss of one unit of each position in each scenario.
-    positions : array-like of shape (n_positions,)
-        The units held, of either sign. Labels are aligned with the columns of `losses`.
+    %(book)s
     alpha : float or array-like
-        Levels in [0, 1]; 0.95 means the worst 5%.
-    sample_weight : array-like of shape (n_scenarios,), optional
-        Non-negative weights on any scale. Labels are aligned with the rows of `losses`.
+        Levels in [0, 1]; 0.95 means the worst 5%%.
+    %(sample_weight)s
 
     Returns
     -------
@@ -47,6 +54,7 @@ def contributions(
     return book.labelled([book.positions * mean for mean in means], goals)
 
 
+@filled_with(_SHARED_DOCS)
 def bpoe_gradient(
     losses: Any, positions: Any, threshold: ArrayLike, *, sample_weight: Any = None
 ) -> Any:
@@ -62,14 +70,10 @@ def bpoe_gradient(
 
     Parameters
     ----------
-    losses : array-like or frame of shape (n_scenarios, n_positions)
-        The loss of one unit of each position in each scenario.
-    positions : array-like of shape (n_positions,)
-        The units held, of either sign. Labels are aligned with the columns of `losses`.
+    %(book)s
     threshold : float or array-like
         Thresholds, in the units of the losses.
-    sample_weight : array-like of shape (n_scenarios,), optional
-        Non-negative weights on any scale. Labels are aligned with the rows of `losses`.
+    %(sample_weight)s
 
     Returns
     -------

@@ -206,3 +206,12 @@ def test_categories_keep_their_own_order(gap):
     for by in pd.Categorical(keys, order), pl.Series(keys, dtype=pl.Enum(order)):
         groups = bpoe.grouped([1, 2, 1, 4], by, nan_policy="omit")
         assert (list(groups.keys), groups.superquantile(0).tolist()) == (["c", "a"], [3, 1])
+
+
+def test_keys_of_more_parts_than_a_float_has_digits():
+    rng = np.random.default_rng(0)
+    by = pd.DataFrame(rng.integers(50, size=(60, 1)).repeat(14, axis=1)).assign(last=[0.0, 1] * 30)
+    by.iloc[0, -1], losses = np.nan, pd.Series(rng.normal(size=60))
+    expected = losses.groupby([by[name] for name in by]).max()
+    found = bpoe.grouped(losses, by, nan_policy="omit").quantile(1)
+    assert found.tolist() == expected.tolist()
