@@ -38,6 +38,13 @@ def _table(n: int) -> Table:
     return Table(X * shape.uniform(0.5, 3, _WIDTH), y)
 
 
+def _fitted(n: int) -> tuple[Any, ...]:
+    """A model that meets the hypotheses of the bounds, and its rows."""
+    X, y = _table(n)
+    X /= np.linalg.norm(X, axis=1).max()
+    return svm.SoftMarginSVM(fit_intercept=False).fit(X, y), X, y
+
+
 def _fit(model: Any) -> Callable[[Table], Any]:
     return lambda table: model.fit(*table).n_features_in_
 
@@ -69,6 +76,10 @@ ON_TABLES: dict[str, tuple[int, Callable[[Table], Any]]] = {
         lambda t: bpoe.minimize_cost(-np.arange(_WIDTH), bpoe.BpoeLimit(t.X, 3.0, 0.1), budget=1).x,
     ),
     "frontier": (100_000, lambda t: len(bpoe.frontier(t.X, 0.9, budget=1, points=5))),
+    "minimize_normalized_bpoe": (
+        300_000,
+        lambda t: svm.minimize_normalized_bpoe(np.where(t.y[:, None], -t.X, t.X), -0.1).x,
+    ),
     "ECSVM": (300_000, _fit(svm.ECSVM())),
     "ENuSVM, L-infinity": (300_000, _fit(svm.ENuSVM(norm=np.inf))),
     "CSVM, L1": (300_000, _fit(svm.CSVM(norm=1))),
@@ -79,6 +90,14 @@ ON_TABLES: dict[str, tuple[int, Callable[[Table], Any]]] = {
     "StreamingECSVM": (100_000, _fit(svm.StreamingECSVM(0.03))),
     "path": (100_000, lambda t: len(svm.path(*t, [0.01, 0.02, 0.04]))),
     "parameter_range": (30_000, lambda t: svm.parameter_range(*t).C_max),
+}
+ON_MODELS: dict[str, tuple[int, Callable[[tuple[Any, ...]], Any]]] = {
+    "normalized_losses": (300_000, lambda m: svm.normalized_losses(*m)[-1]),
+    "explain": (300_000, lambda m: svm.explain(*m).bpoe),
+    "perturbations": (300_000, lambda m: svm.perturbations(*m)[-1]),
+    "equivalent": (300_000, lambda m: svm.equivalent(m[0], svm.NuSVM).nu),
+    "bpoe_bound": (300_000, lambda m: svm.bounds.bpoe_bound(m[0], m[1], m[2], 0, radius=1)),
+    "error_bound": (300_000, lambda m: svm.bounds.error_bound(m[0], m[1], m[2], k=1, radius=1)),
 }
 
 
@@ -102,4 +121,4 @@ def _rows(make: Callable[[int], Any], runs: dict[str, Any]) -> Iterator[Problem]
             )
 
 
-PROBLEMS = [*_rows(_losses, ON_LOSSES), *_rows(_table, ON_TABLES)]
+PROBLEMS = [*_rows(_losses, ON_LOSSES), *_rows(_table, ON_TABLES), *_rows(_fitted, ON_MODELS)]

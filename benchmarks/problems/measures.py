@@ -7,17 +7,14 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
-import polars as pl
 
 import bpoe
 from benchmarks.peers import numpy as plain
-from benchmarks.peers import pandas, polars, skfolio
-from benchmarks.problem import Problem, Run, relative_error
+from benchmarks.peers import skfolio
+from benchmarks.problem import Problem, relative_error
 
 ALPHA = 0.95
 LONG = 10**7
-WINDOW = 1_000
 ORDERS: tuple[Literal["C", "F"], ...] = "C", "F"
 THRESHOLDS = np.linspace(0.1, 2.5, 1_000)
 
@@ -89,87 +86,23 @@ def shape_row(measure: str, shape: str) -> Problem:
     )
 
 
-def table(size: int, order: Literal["C", "F"]) -> Sample:
-    """2,500 rows of normal losses, and as many columns as make up `size`."""
-    losses = sample((2_500, max(size // 2_500, 2))).losses.copy(order)
+def table(size: int, order: Literal["C", "F"], length: int = 2_500) -> Sample:
+    """Rows of normal losses, and as many columns as make up `size`."""
+    losses = sample((min(length, size), max(size // length, 2))).losses.copy(order)
     return Sample(losses, -losses, np.nan)
 
 
-class Rows(NamedTuple):
-    """A column of losses and one of keys, in one library's containers."""
-
-    losses: Any
-    keys: Any
-
-
-def rows(size: int) -> dict[str, Rows]:
-    """The same rows for each library, in groups of about 500."""
-    losses, keys = sample(size).losses, np.random.default_rng(1).integers(size // 500, size=size)
-    makers = {"numpy": np.asarray, "pandas": pd.Series, "polars": pl.Series}
-    return {library: Rows(make(losses), make(keys)) for library, make in makers.items()}
-
-
-def frames(size: int, length: int) -> dict[str, Rows]:
-    """The same table for each library, with each column contiguous."""
-    losses = sample((max(size // length, 2), length)).losses.T
-    columns = {str(k): column.copy() for k, column in enumerate(losses.T)}
-    tables = {"numpy": losses, "pandas": pd.DataFrame(columns), "polars": pl.DataFrame(columns)}
-    return {library: Rows(frame, None) for library, frame in tables.items()}
-
-
-WORK: dict[str, Callable[[Rows], Any]] = {
-    "superquantile": lambda r: bpoe.superquantile(r.losses, ALPHA),
-    "rolling superquantile": lambda r: bpoe.rolling(r.losses, WINDOW).superquantile(ALPHA),
-    "rolling bPOE": lambda r: bpoe.rolling(r.losses, WINDOW).bpoe(2.0),
-    "grouped superquantile": lambda r: bpoe.grouped(r.losses, r.keys).superquantile(ALPHA),
-}
-
-
-def through(library: str, work: Callable[[Rows], Any]) -> Run:
-    """A run on one library's containers."""
-    return lambda data: work(data[library])
-
-
-def rolling_error(work: str, data: dict[str, Rows], answer: np.ndarray) -> float:
-    """Against a sort of some of the windows."""
-    ends = np.linspace(WINDOW, len(answer), 200).astype(int)
-    measure = partial(plain.bpoe, threshold=2.0)
-    exact = measure if "bPOE" in work else partial(plain.superquantile, alpha=ALPHA)
-    windows = [data["numpy"].losses[end - WINDOW : end] for end in ends]
-    return relative_error(answer[ends - 1], list(map(exact, windows)))
-
-
-def grouped_error(data: dict[str, Rows], answer: np.ndarray) -> float:
-    """Against a sort of some of the groups."""
-    (losses, keys), some = data["numpy"], range(0, len(answer), 500)
-    exact = [plain.superquantile(losses[keys == key], ALPHA) for key in some]
-    return relative_error(answer[some], exact)
-
-
-def rolling_row(work: str, peer: str, run: Callable[..., Any], target: float) -> Problem:
-    """A rolling measure against a library's rolling quantile, which has less to do."""
-    return Problem(
-        name=f"{work}, N = 1e6, window 1,000, against {peer}",
-        data=rows,
-        size=10**6,
-        quick_size=2 * WINDOW,
-        ours=through("numpy", WORK[work]),
-        baselines={f"{peer}' quantile": through(peer, lambda r: run(r.losses, WINDOW, ALPHA))},
-        target=target,
-        error=partial(rolling_error, work),
-        tolerance=1e-12,
-    )
-
-
-def library_row(library: str, work: str, detail: str, data: Any, size: int) -> Problem:
-    """The same work through pandas or polars, against ourselves on numpy."""
-    return Problem(
-        name=f"through {library}: {work}, {detail}",
-        data=data,
-        size=size,
-        ours=through(library, WORK[work]),
-        baselines={"ours on numpy": through("numpy", WORK[work])},
-        target=1 / 1.2,
+def levels_row(detail: str, count: int, **fields: Any) -> Problem:
+    """Several quantiles in one call, beside numpy's."""
+    levels: Any = np.linspace(0.5, 0.99, count) + 1e-7  # off the cumulative probabilities
+    return row(
+        "quantile",
+        f"{count} levels, {detail}",
+        ours=lambda s: bpoe.quantile(s.losses, levels, sample_weight=s.weights),
+        peers={"numpy.quantile": lambda s: plain.quantile(s.losses, levels, s.weights)},
+        error=lambda s, found: relative_error(found, plain.quantile(s.losses, levels, s.weights)),
+        target=2,
+        **fields,
     )
 
 
@@ -210,6 +143,20 @@ PROBLEMS = [
         )
         for order in ORDERS
     ),
+    *(
+        row(
+            "superquantile",
+            f"{length:,} x {width:,} in C order",
+            data=partial(table, order="C", length=length),
+            size=length * width,
+            peers=SKFOLIO,
+            target=2,
+        )
+        for length, width in ((20, 100_000), (250, 30), (300_000, 40))
+    ),
+    levels_row("N = 250", 5, size=250),
+    levels_row("N = 1e6", 10, size=10**6),
+    levels_row("N = 500,000, weighted", 100, data=weighted_sample, size=500_000),
     row(
         "bPOE",
         "1,000 thresholds, N = 1e6",
@@ -220,34 +167,6 @@ PROBLEMS = [
             found[::100], [plain.bpoe(s.losses, z) for z in THRESHOLDS[::100]]
         ),
         target=1 / 1.5,
-    ),
-    *(
-        rolling_row(work, *peer)
-        for work in ("rolling superquantile", "rolling bPOE")
-        for peer in (("pandas", pandas.rolling_quantile, 4), ("polars", polars.rolling_quantile, 1))
-    ),
-    Problem(
-        name="grouped superquantile, 5e6 rows, 10,000 groups",
-        data=rows,
-        size=5 * 10**6,
-        ours=through("numpy", WORK["grouped superquantile"]),
-        baselines={
-            "polars' quantile": through("polars", lambda r: polars.grouped_quantile(*r, ALPHA))
-        },
-        target=2,
-        error=grouped_error,
-        tolerance=1e-12,
-    ),
-    *(
-        library_row(library, *work)
-        for library in ("pandas", "polars")
-        for work in (
-            ("superquantile", "N = 1e7", rows, LONG),
-            ("superquantile", "2,500 x 2,000", partial(frames, length=2_500), 5 * 10**6),
-            ("superquantile", "500,000 x 20", partial(frames, length=500_000), LONG),
-            ("rolling superquantile", "N = 1e6", rows, 10**6),
-            ("grouped superquantile", "5e6 rows", rows, 5 * 10**6),
-        )
     ),
     Problem(
         name="a new process: import bpoe and one call",

@@ -106,6 +106,7 @@ PROBLEMS = [
         target=2,
     ),
     contributions_row(20_000, "skfolio", plain.skfolio_contributions),
+    contributions_row(1_000, "numpy argpartition", plain.contributions),
     contributions_row(200_000, "numpy argpartition", plain.contributions),
     Problem(
         name="bPOE gradient, 200,000 x 50",
