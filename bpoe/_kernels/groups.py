@@ -62,6 +62,14 @@ def number_keys(
 
 
 @jit
+def number_by_offset(keys: Integers, least: int, start: int, codes: Codes, rows: Integers) -> None:
+    """Number each key by how far it lies above `least`, and note one of its rows from `start`."""
+    for row in range(len(keys) - 1, -1, -1):
+        code = keys[np.uintp(row)] - least
+        codes[np.uintp(row)], rows[np.uintp(code)] = code, start + row
+
+
+@jit
 def count_codes(codes: Codes, counts: Integers) -> None:
     """Add how often each code occurs to `counts`."""
     for code in codes:

@@ -10,7 +10,8 @@ import numpy as np
 from bpoe._inputs import Samples
 from bpoe._inputs.aligning import aligned, row_labels
 from bpoe._inputs.goals import Found, Goals
-from bpoe._inputs.keys import Groups, as_keys, find_groups, keys_at, split_keys
+from bpoe._inputs.groups import Groups, find_groups
+from bpoe._inputs.keys import as_keys, keys_at, split_keys
 from bpoe._inputs.numbers import Numbers, flat
 from bpoe._inputs.samples import NanPolicy, check_status, read_samples
 from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
@@ -58,7 +59,6 @@ class Grouped(RowMeasures):
         self._samples = Samples(values, weights, nan_policy, labels)
 
     def _search(self, samples: Samples, goals: Goals) -> Found:
-
         shape, bounds = samples.values.shape[:-1], self._bounds[: len(self.keys) + 1]
         answers = np.empty((*shape, len(self.keys), len(goals.targets)))
 

@@ -33,7 +33,6 @@ class Rolling(RowMeasures):
         self._samples = read_samples(losses, None, 0, "omit", join=False)
 
     def _search(self, samples: Samples, goals: Goals) -> Found:
-
         *shape, length = samples.values.shape
         window, least = min(self.window, length), min(max(self.min_periods, 1), length + 1)
         answers = np.empty((*shape, len(goals.targets), length))
@@ -48,9 +47,8 @@ class Rolling(RowMeasures):
             out[:] = found.reshape(out.shape)
             return status
 
-        tasks = product(
-            panels(tuple(shape), max(most // length, 1)), _stretches(length, window, most)
-        )
+        parts = np.ndindex(*shape) if length >= most else panels(tuple(shape), most // length)
+        tasks = product(parts, _stretches(length, window, most))
         status = reduce(or_, thread_map(run, list(tasks)), 0)
         return np.moveaxis(answers, -1, 0), status
 

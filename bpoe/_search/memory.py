@@ -17,17 +17,9 @@ from bpoe._kernels.ladder import search_sorted_runs
 from bpoe._kernels.select import longest_run, select_runs
 from bpoe._kernels.sums import Floats, Integers
 from bpoe._pieces import stretches
-from bpoe._search.chunks import (
-    NEIGHBOURS,
-    Bracket,
-    Points,
-    Sieved,
-    draw,
-    merge,
-    sieve_chunk,
-    sorted_samples,
-)
+from bpoe._search.chunks import NEIGHBOURS, Bracket, Points, Sieved, draw, merge, sieve_chunk
 from bpoe._search.passes import search_by_passes, subsample_limit
+from bpoe._search.sorting import sorted_samples
 from bpoe._threads import thread_map
 
 CHUNK = 2**18  # points in one thread's task
@@ -95,8 +87,9 @@ def run_pass(
 ) -> Sieved:
     """One pass over samples in memory. The chunks are fixed, so threads change no sum."""
     is_crowded = len(brackets) > MOST_SIEVED * prod(samples.values.shape[:-1])
-    # A chunk has a fixed cost for each bracket, but neighbouring columns are copied together.
-    size = 8 * CHUNK if is_crowded else -(-CHUNK // 4) if are_interleaved(samples.values) else CHUNK
+    size = 8 * CHUNK if is_crowded else CHUNK  # a chunk has a fixed cost for each bracket
+    if are_interleaved(samples.values):  # whose neighbours are copied together
+        size = max(size // 4, 1)
 
     def run(stretch: slice) -> Sieved:
         chunk = samples.part((..., stretch))
@@ -134,10 +127,8 @@ def _search_panels(samples: Samples, goals: Goals, sort: bool) -> Found:
 
     if samples.values.size <= CHUNK:
         return answers, run(())
-    neighbours = min(
-        prod(shape) // 16, NEIGHBOURS
-    )  # columns share cache lines, so read a few at once
-    parts = panels(shape, max(CHUNK // length, neighbours * are_interleaved(samples.values), 1))
+    neighbours = min(prod(shape) // 16, NEIGHBOURS) if are_interleaved(samples.values) else 1
+    parts = panels(shape, max(CHUNK // length, neighbours, 1))
     return answers, reduce(or_, thread_map(run, parts))
 
 

@@ -215,3 +215,16 @@ def test_keys_of_more_parts_than_a_float_has_digits():
     expected = losses.groupby([by[name] for name in by]).max()
     found = bpoe.grouped(losses, by, nan_policy="omit").quantile(1)
     assert found.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    ("least", "step", "dtype"), [(-128, 5, "i1"), (2**63 - 300, 3, "i8"), (-(2**63), 2**57, "i8")]
+)
+def test_integer_keys_with_gaps_across_threads(monkeypatch, least, step, dtype):
+    monkeypatch.setattr("bpoe._inputs.groups.STRETCH", 300)
+    rng = np.random.default_rng(0)
+    by, losses = (least + step * rng.integers(50, size=700)).astype(dtype), rng.normal(size=700)
+    by[:400] = np.sort(by[:400])[200:].repeat(2)
+    groups, expected = bpoe.grouped(losses, by), pd.Series(losses).groupby(by).min()
+    assert groups.keys.tolist() == expected.index.tolist()
+    assert groups.quantile(0).tolist() == expected.tolist()
