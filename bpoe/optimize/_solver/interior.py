@@ -6,7 +6,6 @@ factorisation with a row for each variable, limit and equality.
 
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -14,7 +13,7 @@ from scipy.linalg import lapack
 from bpoe.optimize._solver import interior_kernels as kernels
 from bpoe.optimize._solver import second_order_cone as cone
 from bpoe.optimize._solver.matrix import Floats, gram, storage
-from bpoe.optimize._solver.program import Guess, Point, Program, affine
+from bpoe.optimize._solver.program import Guess, Point, Program, Progress, affine
 
 _MAX_STEPS = 200
 _PATIENCE = 20  # steps in which the gap must halve
@@ -22,19 +21,6 @@ _TREND = 30.0  # which slacks vanish shows once the gap has fallen by this facto
 _EMPHASIS = 0.15
 """A constraint's barrier weighs this share of all the rows' together. Without that the iterates
 reach a curved boundary early, and then crawl along it."""
-
-
-class Progress(NamedTuple):
-    value: float
-    complementarity: float
-    infeasibility: float
-    """What the broken constraints are worth in the objective."""
-    crossed: float
-    """What the watched rows add to the Lagrangian."""
-
-    @property
-    def gap(self) -> float:
-        return self.complementarity + self.infeasibility
 
 
 class InteriorPoint:

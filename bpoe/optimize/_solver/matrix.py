@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from bpoe._threads import thread_map
-from bpoe.optimize._solver.row_kernels import root_weighted, sparse_gram, standardize
+from bpoe.optimize._solver.row_kernels import add_gram, mirror, standardize
 
 Floats: TypeAlias = NDArray[Any]  # of float64; numpy's stubs lose that in most arithmetic
 Indices: TypeAlias = NDArray[np.intp]
@@ -88,14 +88,11 @@ def gram(matrix: Matrix, weight: Floats) -> Floats:
     step = max(int(_GRAM_BLOCK_PRODUCTS / (1 + stored**2)), 4 * width)
 
     def block(start: int) -> Floats:
-        rows = slice(start, start + step)
-        if is_dense(matrix):
-            scaled = root_weighted(matrix[rows], weight[rows])
-            return scaled.T @ scaled
-        pointers = matrix.indptr[start : start + step + 1]
-        return sparse_gram(matrix.data, matrix.indices, pointers, weight[rows], width)
+        rows, total = np.arange(start, min(start + step, height)), np.zeros((width, width))
+        add_gram(*storage(matrix), weight[start : start + step], total, rows)
+        return total
 
-    if step >= height:
-        return block(0)
-    first, *rest = thread_map(block, range(0, height, step))
-    return sum(rest, first)
+    total, *rest = thread_map(block, range(0, max(height, 1), step))
+    total = sum(rest, total)
+    mirror(total)
+    return total

@@ -24,6 +24,8 @@ from bpoe.optimize._solver.problem import Hinge, Problem
 from bpoe.optimize._solver.program import Cone, Point, Program
 from bpoe.optimize._solver.rows import Scan
 
+_LIGHT = 120_000
+
 
 class Shares(NamedTuple):
     """Each row's multiplier as a share of its largest: `active`, amended at some positions."""
@@ -119,6 +121,9 @@ class Frame:
             self._add_bounds()
         if problem.norm is not None:
             self._add_norm(problem.norm)
+        is_curved = self.cone is not None or self.quadratic.any()
+        self.is_whole = self.is_wide or (is_curved and _is_light(problem))
+        """Whether a sample of the rows would save no time."""
 
     def first_point(self, v: Floats) -> Point:
         """The problem's variables as a point, before anything is known of the multipliers."""
@@ -238,6 +243,12 @@ def _is_wide(problem: Problem) -> bool:
     height = sum(hinge.rows.shape[0] for hinge in problem.hinges)
     stored = sum(hinge.rows.stored for hinge in problem.hinges)
     return count > 500 and (count > 4 * height or count**2 > 200 * stored)
+
+
+def _is_light(problem: Problem) -> bool:
+    """Whether a pass costs little beside a Newton step, or beside the overhead of a round."""
+    work = sum(hinge.rows.stored + 10 * hinge.rows.shape[0] for hinge in problem.hinges)
+    return work < _LIGHT + len(problem.units) ** 3 / 20
 
 
 def _given(values: Floats | None, count: int, default: float) -> Floats:

@@ -36,6 +36,21 @@ class Guess(NamedTuple):
     """Whether it is the method's first, which is worth only a quick finish."""
     is_last: bool = True
     """Whether the method that made it can get no closer."""
+    is_exact: bool = False
+    """Whether the method ends on the optimum, so that the point may need no finish."""
+
+
+class Progress(NamedTuple):
+    value: float
+    complementarity: float
+    infeasibility: float
+    """What the broken constraints are worth in the objective."""
+    crossed: float
+    """What the watched rows add to the Lagrangian."""
+
+    @property
+    def gap(self) -> float:
+        return self.complementarity + self.infeasibility
 
 
 class Cone(NamedTuple):

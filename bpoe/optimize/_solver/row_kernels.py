@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._jit import jit, jit_sums
+from bpoe.optimize._solver.lapack import add_products
 
 if TYPE_CHECKING:
     from bpoe.optimize._solver.matrix import Floats, Indices
 
 _LEAST_LEVERAGE = 0.3
 _CACHED_ROWS = 64
+_GRAM_ROWS = 256
 
 
 @jit
@@ -43,11 +45,16 @@ def _uniform(i: int, seed: int) -> float:
 
 @jit_sums
 def multiply(
-    values: Floats, columns: Indices | None, pointers: Indices | None, v: Floats, result: Floats
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    v: Floats,
+    result: Floats,
+    rows: Indices | None = None,
 ) -> None:
-    """``result = A @ v``."""
+    """``result = A[rows] @ v``."""
     for i in range(len(result)):
-        first, count = _extent(pointers, i, len(v))
+        first, count = _extent(pointers, i if rows is None else rows[i], len(v))
         total = 0.0
         for k in range(count):
             total += values[first + k] * v[k if columns is None else np.uint64(columns[first + k])]
@@ -56,15 +63,66 @@ def multiply(
 
 @jit_sums
 def add_rows(
-    values: Floats, columns: Indices | None, pointers: Indices | None, weight: Floats, total: Floats
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    weight: Floats,
+    total: Floats,
+    rows: Indices | None = None,
 ) -> None:
-    """``total += weight @ A``."""
+    """``total += weight @ A[rows]``."""
     for i in range(len(weight)):
-        first, count = _extent(pointers, i, len(total))
+        first, count = _extent(pointers, i if rows is None else rows[i], len(total))
         mass = weight[i]
         for k in range(count):
             j = k if columns is None else np.uint64(columns[first + k])
             total[j] += mass * values[first + k]
+
+
+@jit
+def add_gram(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    weight: Floats,
+    total: Floats,
+    rows: Indices,
+) -> None:
+    """``total += A[rows].T @ diag(weight) @ A[rows]``, in the lower triangle."""
+    if columns is None:
+        _add_dense_gram(values, weight, total, rows)
+        return
+    for i in range(len(weight)):
+        first, count = _extent(pointers, rows[i], len(total))
+        for k in range(first, first + count):
+            row, scaled = np.uint64(columns[k]), weight[i] * values[k]
+            for other in range(first, k + np.uint64(1)):
+                total[row, np.uint64(columns[other])] += scaled * values[other]
+
+
+@jit
+def _add_dense_gram(values: Floats, weight: Floats, total: Floats, rows: Indices) -> None:
+    width = len(total)
+    block = np.empty((min(len(rows), _GRAM_ROWS), width))
+    for sign in (1.0, -1.0):
+        filled = 0
+        for i in range(len(rows)):
+            if sign * weight[i] > 0:
+                first, root = np.uint64(rows[i] * width), np.sqrt(sign * weight[i])
+                for j in range(np.uint64(width)):
+                    block[filled, j] = root * values[first + j]
+                filled += 1
+            if filled == len(block) or (filled and i == len(rows) - 1):
+                add_products(block[:filled], sign, total)
+                filled = 0
+
+
+@jit
+def mirror(matrix: Floats) -> None:
+    """Copy the lower triangle into the upper."""
+    for j in range(len(matrix)):
+        for k in range(j):
+            matrix[k, j] = matrix[j, k]
 
 
 @jit_sums
@@ -237,31 +295,3 @@ def standardize(
             if columns is not None:
                 new_columns[at] = len(centre) + more
             at += np.uint64(1)
-
-
-@jit
-def sparse_gram(
-    values: Floats, columns: Indices, pointers: Indices, weight: Floats, width: int
-) -> Floats:
-    result = np.zeros((width, width))
-    for i in range(len(weight)):
-        first = np.uint64(pointers[i])
-        for k in range(first, np.uint64(pointers[i + 1])):
-            row, scaled = np.uint64(columns[k]), weight[i] * values[k]
-            for other in range(first, k + np.uint64(1)):
-                result[row, np.uint64(columns[other])] += scaled * values[other]
-    for j in range(width):
-        for below in range(j):
-            result[below, j] = result[j, below]
-    return result
-
-
-@jit
-def root_weighted(matrix: Floats, weight: Floats) -> Floats:
-    """Each row of a dense matrix times the root of its weight."""
-    result = np.empty(matrix.shape)
-    for i in range(len(weight)):
-        root = np.sqrt(weight[i])
-        for j in range(matrix.shape[1]):
-            result[i, j] = root * matrix[i, j]
-    return result

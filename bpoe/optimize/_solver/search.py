@@ -16,6 +16,7 @@ from bpoe.optimize._solver.step import Goal, Start, Step, loose_start, solve_mod
 
 _ROUNDS_UNDER_CEILING = 3
 _WARM_GAP = 30.0  # a warm start joins the central path at this many times its expected error
+_WARM_WIDTH = 1.0
 _REACH = 2.0  # rows are drawn densely out to this many times a residual's expected error
 _GAIN = 8.0  # the most that one round is trusted to shrink the residuals' error
 _ROWS_PER_VARIABLE = 30  # with these a round cuts the error severalfold,
@@ -168,7 +169,7 @@ class Search:
         self._resample(2 * self.size)
 
     def _resample(self, size: int) -> None:
-        self.size = size if 2 * size < self.height and not self.frame.is_wide else self.height
+        self.size = size if 2 * size < self.height and not self.frame.is_whole else self.height
         self.size = min(self.size, max(hinge.rows.most_drawn for hinge in self.problem.hinges))
         if self.centre.reach < np.inf and not self.is_whole:
             v = self.frame.variables(self.centre.point.v, exact=False)
@@ -188,7 +189,7 @@ class Search:
         if error == np.inf:
             error = model.error_at(point, reach)
             self.centre = self.centre._replace(error=error)
-        warm = Start(point, _WARM_GAP * error / model.drawn)
+        warm = Start(point, _WARM_GAP * error / model.drawn, _WARM_WIDTH * reach)
         return [warm, loose_start(model, self.cold)] if self.is_whole else [warm]
 
 

@@ -6,19 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bpoe.optimize._solver import newton
 from bpoe.optimize._solver.certificate import is_feasible, lower_bound
 from bpoe.optimize._solver.conic import BOLDNESS, conic_guess
 from bpoe.optimize._solver.interior import InteriorPoint
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.model import Model
 from bpoe.optimize._solver.polish import polish
-from bpoe.optimize._solver.program import Guess, Point, Program
+from bpoe.optimize._solver.program import Guess, Point, Program, Progress
 from bpoe.optimize._solver.vertex import simplex
 from bpoe.optimize._solver.wide import wide_points
 
 _ON_FLOOR = 1e-14
 _GAPS = (1e-6, 1e-9, 1e-11, 1e-14)  # relative gaps at which to try the finish
 _MOVED = 0.02  # a stand-in whose multiplier changes by this share of its cap has moved
+_EXACT = 1e-13  # a relative gap that is all but rounding error
+_WIDEST = 3.0
 _RESTARTS = 2
 _FEW_ROWS = 500  # in a simplex finish; thousands on the kink would take it seconds
 
@@ -43,6 +46,8 @@ class Start(NamedTuple):
     point: Point
     mu: float
     """Where on the central path to begin: the farther back, the less is known of the optimum."""
+    width: float
+    """Over how wide a band of residuals to smooth the hinges at first."""
 
 
 class Step(NamedTuple):
@@ -61,7 +66,8 @@ def loose_start(model: Model, point: Point) -> Start:
     """A start that trusts `point` only for the size of the residuals."""
     program, drawn = model.program, model.drawn
     distance = np.abs(program.residuals(point.v)[:drawn])
-    return Start(point, 0.5 * float(program.cap[:drawn] @ (distance + 1)) / drawn)
+    mu = 0.5 * float(program.cap[:drawn] @ (distance + 1)) / drawn
+    return Start(point, mu, _WIDEST)
 
 
 def solve_model(model: Model, starts: list[Start], goal: Goal) -> Step | None:
@@ -103,13 +109,16 @@ def _solve_wide(model: Model, start: Start, goal: Goal) -> Step | None:
 def _guesses(model: Model, starts: list[Start], goal: Goal) -> Iterator[Guess | Step]:
     """Ever closer guesses to finish, or a step that needs no finish."""
     program = model.program
-    if program.cone is None or program.cone.order == 2:
-        for start in starts:
-            restart = yield from _interior_guesses(model, start, goal)
-        if len(model.stand_ins):
-            return  # a larger sample is a cheaper remedy than those below
-        for _ in range(_RESTARTS):
-            restart = yield from _interior_guesses(model, restart, goal)
+    is_free = newton.suits(program)
+    is_euclidean = program.cone is None or program.cone.order == 2
+    if is_free:
+        yield from _newton_guesses(model, starts[0], goal)
+    for start in starts if is_euclidean else ():
+        restart = yield from _interior_guesses(model, start, goal)
+    if len(model.stand_ins) and (is_free or is_euclidean):
+        return  # a larger sample is a cheaper remedy than those below
+    for _ in range(_RESTARTS * is_euclidean):
+        restart = yield from _interior_guesses(model, restart, goal)
     near = _roughly(model, starts[-1], goal)
     for boldness in BOLDNESS:
         if guess := conic_guess(program, near, boldness):
@@ -117,22 +126,46 @@ def _guesses(model: Model, starts: list[Start], goal: Goal) -> Iterator[Guess | 
             yield rough if rough.value >= goal.ceiling else guess
 
 
+def _newton_guesses(model: Model, start: Start, goal: Goal) -> Iterator[Guess | Step]:
+    iterate = newton.Newton(model.program, start.point, start.width, model.far_sides())
+    last = np.inf
+    for progress in iterate.steps():
+        relative = progress.gap / goal.size(progress.value)
+        yield from _early_ends(model, iterate, progress, goal)
+        is_slow = last / 10 < relative <= min(goal.tol / 1000, _GAPS[1])
+        if relative <= _EXACT or is_slow or last <= relative <= _GAPS[1]:
+            yield iterate.guess()._replace(is_first=True, is_last=False)
+            iterate.settle()
+            yield iterate.guess()
+            return
+        last = relative
+
+
+def _early_ends(
+    model: Model, iterate: InteriorPoint | newton.Newton, progress: Progress, goal: Goal
+) -> Iterator[Step]:
+    """The iterate itself, where it is on the floor or a closer one would be of no use."""
+    value, relative = progress.value, abs(progress.gap) / goal.size(progress.value)
+    if value <= goal.floor:
+        step = _certified(model, iterate.point, goal)
+        if step.settled:
+            yield step
+    # Past this gap, an estimate would only fit the noise of its sample more closely.
+    is_enough = relative < (1e-9 if value >= goal.ceiling else goal.rough)
+    is_enough |= value - 2 * abs(progress.gap) > goal.ceiling and relative < 1e-3
+    if max(progress.gap, _EXACT * abs(value)) < progress.crossed or is_enough:
+        yield Step(iterate.point, value, 2 * progress.infeasibility)
+
+
 def _interior_guesses(
     model: Model, start: Start, goal: Goal
 ) -> Generator[Guess | Step, None, Start]:
     """Follow the central path. Returns where to join it again, should no guess be good enough."""
     program, gaps = model.program, list(_GAPS)
-    iterate = InteriorPoint(program, *start, model.far_sides())
+    iterate = InteriorPoint(program, start.point, start.mu, model.far_sides())
     for progress in iterate.steps():
         value, relative = progress.value, progress.gap / goal.size(progress.value)
-        if value <= goal.floor:
-            step = _certified(model, iterate.point, goal)
-            if step.settled:
-                yield step
-        # Past this gap, an estimate would only fit the noise of its sample more closely.
-        is_enough = relative <= (1e-9 if value >= goal.ceiling else goal.rough)
-        if progress.gap <= progress.crossed or is_enough:
-            yield Step(iterate.point, value, 2 * progress.infeasibility)
+        yield from _early_ends(model, iterate, progress, goal)
         if relative <= gaps[0]:
             guess = iterate.guess()._replace(
                 is_first=len(gaps) == len(_GAPS), is_last=relative <= gaps[-1]
@@ -153,7 +186,7 @@ def _roughly(model: Model, start: Start, goal: Goal) -> Floats:
     """Variables of about the optimum's size, from a few steps under the Euclidean norm."""
     program = model.program
     euclidean = replace(program, cone=program.cone and program.cone._replace(order=2))
-    iterate = InteriorPoint(euclidean, *start, model.far_sides())
+    iterate = InteriorPoint(euclidean, start.point, start.mu, model.far_sides())
     for progress in iterate.steps():
         if progress.gap <= 1e-6 * goal.size(progress.value) or progress.value <= goal.floor:
             return iterate.point.v
@@ -166,7 +199,8 @@ def _moves_stand_ins(model: Model, guess: Guess) -> bool:
         return False
     matters = np.append(True, guess.binding[1:])[model.program.group[rows]]
     shares = guess.point.beta[rows] / model.program.multiplier_caps(guess.point.lam)[rows]
-    return bool((matters & (np.abs(shares - model.was_active) > _MOVED)).any())
+    moved = np.abs(shares - model.was_active) > (0.0 if guess.is_exact else _MOVED)
+    return bool((matters & moved).any())
 
 
 def _rough(program: Program, point: Point) -> Step:
@@ -177,6 +211,10 @@ def _finishes(program: Program, guess: Guess) -> Iterator[Point]:
     """Candidates for the exact optimum, the likeliest first."""
     point, size = guess.point, 1 + np.abs(guess.point.v).max()
     radius, most = 3 * guess.error + 1e-9 * size, max(8 * len(point.v), _FEW_ROWS)
+    if guess.is_exact:
+        yield point
+        if guess.is_first:
+            return
     if guess.is_first:
         most = min(most, int(1.5 * guess.on_kink[: len(program.cap)].sum()) + 8)
     if program.is_linear and (vertex := simplex(program, point, radius, most, guess.on_kink)):
