@@ -11,7 +11,7 @@ from bpoe.optimize._docs import documented
 from bpoe.optimize._inputs.arguments import Names, read_probability
 from bpoe.optimize._inputs.constraints import read_region
 from bpoe.optimize._inputs.region import Region
-from bpoe.optimize._inputs.scenarios import read_scenarios
+from bpoe.optimize._inputs.scenarios import Scenarios, read_scenarios
 from bpoe.optimize._programs.least_risk import RiskProblem
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import Start
@@ -81,26 +81,26 @@ def frontier(
     if mean_losses is not None:
         means = labels.read("mean_losses", mean_losses, width)
     region = read_region(budget, bounds, constraints, width, Names(losses, mean_losses))
-    optima = _optima(Risk.superquantile(scenarios, 1 - alpha), means, region, points)
+    optima = _optima(scenarios, 1 - alpha, means, region, points)
     shown = tqdm(
         optima, "frontier", points, leave=False, delay=_QUIET_SECONDS, disable=not progress
     )
     return [
-        report_superquantile(optimum, scenarios, alpha, part, float(means @ optimum.x))
-        for optimum, part in shown
+        report_superquantile(optimum, outcomes, scenarios, alpha, part, float(means @ optimum.x))
+        for optimum, outcomes, part in shown
     ]
 
 
 def _optima(
-    risk: Risk, means: Floats, region: Region, points: int
-) -> Iterator[tuple[Optimum, Region]]:
-    """Each point's optimum, with the part of the region in which the mean loss is that point's."""
-    end = _least_mean(means, region)
+    scenarios: Scenarios, probability: float, means: Floats, region: Region, points: int
+) -> Iterator[tuple[Optimum, Floats, Region]]:
+    """Each point's optimum and losses, and the part of the region that has its mean loss."""
+    risk, end = Risk.superquantile(scenarios, probability), _least_mean(means, region)
     last = RiskProblem(risk, region).solve()
     targets = np.linspace(means @ last.x, means @ end, points)
     is_one_point = targets[0] - targets[-1] <= _ROUNDING * (np.abs(means) @ np.abs(last.x))
     units = np.max([first_guess(region, [risk])[1], np.abs(last.x), np.abs(end)], axis=0)
-    shortlist = Shortlist(risk, units, (region.lower != 0) | (end != 0))
+    shortlist = Shortlist(scenarios, probability, units, (region.lower != 0) | (end != 0))
     start = Start(last.x, last.quantiles, Warm())
     last = last._replace(marginals=last.marginals._replace(rows=np.append(last.marginals.rows, 0)))
     for k, target in enumerate(targets):
@@ -110,7 +110,7 @@ def _optima(
             shortlist.revise(before, last)
             miss = np.linalg.norm((last.x - start.x) * risk.sizes) / risk.scale(units)
             start = _one_step_on(before, last, float(miss))
-        yield last, part
+        yield last, shortlist.losses(last.x), part
 
 
 def _one_step_on(before: Optimum, last: Optimum, miss: float) -> Start:

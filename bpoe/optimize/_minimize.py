@@ -54,7 +54,8 @@ def minimize_superquantile(
     scenarios = read_scenarios(losses, sample_weight, offset)
     region = read_region(budget, bounds, constraints, scenarios.width, scenarios.labels)
     optimum = RiskProblem(Risk.superquantile(scenarios, 1 - alpha), region).solve()
-    return report_superquantile(optimum, scenarios, alpha, region, scenarios.mean_loss(optimum.x))
+    outcomes, mean_loss = scenarios.losses(optimum.x), scenarios.mean_loss(optimum.x)
+    return report_superquantile(optimum, outcomes, scenarios, alpha, region, mean_loss)
 
 
 @documented

@@ -10,6 +10,7 @@ from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._inputs.scenarios import Scenarios
 from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import Multipliers, Solution
+from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import relative_gap
 
 
@@ -45,8 +46,13 @@ def report(
 
 
 def report_superquantile(
-    optimum: Optimum, scenarios: Scenarios, alpha: float, region: Region, mean_loss: float
+    optimum: Optimum,
+    losses: Floats,
+    scenarios: Scenarios,
+    alpha: float,
+    region: Region,
+    mean_loss: float,
 ) -> Solution:
-    found = tail(scenarios.losses(optimum.x), alpha=alpha, sample_weight=scenarios.sample_weight)
+    found = tail(losses, alpha=alpha, sample_weight=scenarios.sample_weight)
     value = found.superquantile
     return report(optimum, value, region, scenarios.labels, tail=found, mean_loss=mean_loss)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from bpoe.optimize._inputs.scenarios import Scenarios
-from bpoe.optimize._solver.matrix import Floats, Mask
+from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.model import Shares
 from bpoe.optimize._solver.rows import Rows
 
@@ -52,11 +52,6 @@ class Risk:
     def far_away(self) -> Self:
         """The rate at which it grows in the direction x, where constants no longer count."""
         return replace(self, level=0.0, offset_size=0.0)
-
-    def columns(self, kept: Mask) -> Self:
-        """The risk of an x whose other entries are 0."""
-        rows = self.rows and self.rows.columns(np.flatnonzero(kept))
-        return replace(self, linear=self.linear[kept], rows=rows)
 
     def slopes(self, shares: Shares) -> Floats:
         """The subgradient in x that the rows' multipliers give, in one pass."""

@@ -1,8 +1,11 @@
 """A frontier's point solved on the variables that it is likely to hold, and proved on all."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bpoe.optimize._inputs.region import Region
+from bpoe.optimize._inputs.scenarios import Scenarios
 from bpoe.optimize._programs.least_risk import RiskProblem
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import Start
@@ -17,10 +20,21 @@ _ROUNDING = 1e-12
 class Shortlist:
     """The variables left out are at their lower bound of 0."""
 
-    def __init__(self, risk: Risk, units: Floats, needed: Mask) -> None:
+    def __init__(
+        self, scenarios: Scenarios, probability: float, units: Floats, needed: Mask
+    ) -> None:
         """Those `needed` always stay. With the last point's, they must make the next feasible."""
-        self.risk, self.units, self.needed = risk, units, needed
-        self.kept, self.short_risk = np.ones(len(units), bool), risk
+        self.scenarios, self.probability = scenarios, probability
+        self.risk, self.units, self.needed = (
+            Risk.superquantile(scenarios, probability),
+            units,
+            needed,
+        )
+        self.kept, self.short, self.short_risk = np.ones(len(units), bool), scenarios, self.risk
+
+    def losses(self, x: Floats) -> Floats:
+        """The losses of the last optimum, which holds only variables that are kept."""
+        return self.short.losses(x[self.kept])
 
     def revise(self, before: Optimum, last: Optimum) -> None:
         """Leave out the variables whose multipliers will stay positive, if they are many."""
@@ -49,4 +63,6 @@ class Shortlist:
         return found._replace(x=x, marginals=found.marginals._replace(lower=lower, upper=upper))
 
     def _keep(self, kept: Mask) -> None:
-        self.kept, self.short_risk = kept, self.risk.columns(kept)
+        rows = self.scenarios.rows.columns(np.flatnonzero(kept))
+        self.kept, self.short = kept, replace(self.scenarios, rows=rows)
+        self.short_risk = Risk.superquantile(self.short, self.probability)
