@@ -1,14 +1,17 @@
 """The EC-SVM for data that arrives in pieces."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import validate_data
 
+from bpoe._threads import thread_map
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical, storage
 from bpoe.optimize._solver.problem import vector_norm
@@ -17,18 +20,21 @@ from svm._data import one_vs_one
 from svm._data.dataset import Dataset
 from svm._data.one_vs_one import per_pair
 from svm._estimators.pairwise import PairwiseClassifier
-from svm._stream.kernels import Stream
-from svm._stream.method import learn, new_stream, recent_objective
-from svm._stream.visits import auto_passes, one_pass, signed_weights
+from svm._stream.learner import Learner
+from svm._stream.objective import Objective, Sample
+from svm._stream.visits import auto_passes, signed_weights
+
+_READINGS = "coef_", "intercept_", "norm_", "margin_level_", "objective_", "bpoe_"
+"""The attributes that `partial_fit` leaves to be worked out when one is first read."""
 
 
 @dataclass(repr=False, eq=False)
 class StreamingECSVM(PairwiseClassifier):
     """The convex EC-SVM by stochastic subgradients, for streams. It proves no gap.
 
-    It approaches the minimum of ``sum(s * max(1 + C * norm(w) - y * (X @ w + b), 0))`` and keeps no
-    rows. They should come in random order, with standardised columns. For data that fits in memory,
-    `ECSVM` is exact.
+    It approaches the minimum of ``sum(s * max(1 + C * norm(w) - y * (X @ w + b), 0))``. The rows
+    should come in random order, with standardised columns. The model, and so its pickle, **holds
+    some training rows** unless `cache_size` is 0. For data that fits in memory, `ECSVM` is exact.
 
     Parameters
     ----------
@@ -36,6 +42,9 @@ class StreamingECSVM(PairwiseClassifier):
         A margin of at least 0 in the units of X, as in `ECSVM`; 0.03 suits standardised columns.
     norm, fit_intercept, class_weight, decision_function_shape
         As in `ECSVM`. `partial_fit` cannot take ``class_weight="balanced"``.
+    cache_size : float
+        The megabytes of rows near the margin that may be kept for each pair of classes. Their exact
+        fit corrects the steps on short, wide or nearly separable streams. 0 keeps no rows.
     max_iter : int or "auto"
         The shuffled passes that `fit` makes. "auto" is five, or on small data enough to visit
         200,000 rows, up to 1,000.
@@ -50,7 +59,7 @@ class StreamingECSVM(PairwiseClassifier):
         As in `ECSVM`.
     objective_, bpoe_ : float
         After `fit`, the objective and its mean. After `partial_fit` they are estimates, for all the
-        weight seen, from the losses of the latest rows before each was learnt from.
+        weight seen.
     is_global_ : bool
         False, as nothing is proved.
     n_iter_ : int
@@ -64,6 +73,7 @@ class StreamingECSVM(PairwiseClassifier):
     norm: float = 2
     fit_intercept: bool = True
     class_weight: dict[Any, float] | str | None = None
+    cache_size: float = 8
     max_iter: int | str = "auto"
     warm_start: bool = False
     decision_function_shape: str = "ovr"
@@ -80,24 +90,29 @@ class StreamingECSVM(PairwiseClassifier):
         sample_weight : array-like of shape (n_samples,), optional
             Non-negative; 0 equals removal.
         """
-        options, random = self._options(), check_random_state(self.random_state)
+        (objective, budget), random = self._options(), check_random_state(self.random_state)
         resumes = _inputs.flag("warm_start", self.warm_start) and hasattr(self, "_streams")
         X, y, sample_weight = map(_inputs.loaded, (X, y, sample_weight))
         matrix, y = self._validated(X, y, sample_weight, reset=not resumes)
         data = Dataset.of(matrix, y, sample_weight, self.class_weight)
         is_auto = _inputs.is_auto(self.max_iter)
         passes = auto_passes(data.weight) if is_auto else _inputs.count("max_iter", self.max_iter)
-        streams = self._resumed(data.classes) if resumes else self._started(data.classes)
-        shuffler, objectives, totals = np.random.default_rng(random.randint(2**31)), [], []
+        learners = self._learners(objective, data.classes, resumes)
+        shufflers = np.random.default_rng(random.randint(2**31)).spawn(len(learners))
+
+        def fit_pair(task: tuple[Learner, tuple[int, int], Any]) -> tuple[Floats, float, float]:
+            learner, side, shuffler = task
+            sample = Sample.whole(data.X, signed_weights(data.labels, data.weight, *side))
+            learner.make_passes(sample, passes, shuffler, budget)
+            plane, _ = learner.result()
+            return plane, objective.value(plane, sample), sample.weight
+
         with single_threaded_blas():
-            for stream, side in zip(streams, data.sides, strict=True):
-                signed = signed_weights(data.labels, data.weight, *side)
-                rows, shares, visits = one_pass(data.X, signed)
-                for _ in range(passes):
-                    learn(stream, rows, shares, shuffler.permutation(visits), **options)
-                totals.append(np.abs(signed).sum())
-                objectives.append(self._objective(stream.average, data.X, signed) / totals[-1])
-        return self._store(streams, objectives, totals, passes)
+            fits = thread_map(fit_pair, list(zip(learners, data.sides, shufflers, strict=True)))
+        planes, means, totals = zip(*fits, strict=True)
+        self._store(learners, list(totals), passes)
+        self._publish(planes, means)
+        return self
 
     def partial_fit(
         self,
@@ -108,7 +123,8 @@ class StreamingECSVM(PairwiseClassifier):
     ) -> Self:
         """Learn from these rows once, in the order given.
 
-        The result does not depend on how a stream is cut into calls.
+        The result does not depend on how a stream is cut into calls. While rows are kept, the
+        first prediction or reading of the model after a call makes an exact fit to them.
 
         Parameters
         ----------
@@ -117,7 +133,7 @@ class StreamingECSVM(PairwiseClassifier):
         classes : array-like, optional
             Every label of the stream. Without it, the first call's y must hold them all.
         """
-        options, resumes = self._options(), hasattr(self, "_streams")
+        (objective, budget), resumes = self._options(), hasattr(self, "_streams")
         if self.class_weight == "balanced":
             raise ValueError(
                 'class_weight must be None or a dict in partial_fit; got "balanced", which needs '
@@ -134,73 +150,91 @@ class StreamingECSVM(PairwiseClassifier):
         if sample_weight is None or np.any(sample_weight) or np.size(sample_weight) != len(y):
             weight = _inputs.sample_weights(sample_weight, len(y))  # a piece may have no weight
         weight *= _inputs.class_weights(self.class_weight, known, labels, weight)[labels]
-        streams = self._resumed(known) if resumes else self._started(known)
-        with single_threaded_blas():
-            for stream, side in zip(streams, one_vs_one.sides(len(known)), strict=True):
-                signed = signed_weights(labels, weight, *side)
-                learn(stream, matrix, signed, np.flatnonzero(signed), **options)
-        totals = [stream.tally["weight"][0] for stream in streams]
-        return self._store(streams, list(map(recent_objective, streams)), totals, 1)
+        learners = self._learners(objective, known, resumes)
+        for learner, side in zip(learners, one_vs_one.sides(len(known)), strict=True):
+            signed = signed_weights(labels, weight, *side)
+            learner.learn(matrix, signed, np.flatnonzero(signed), budget)
+        self._store(learners, [learner.weight for learner in learners], 1)
+        return self
 
-    def _options(self) -> dict[str, Any]:
+    def __getattr__(self, name: str) -> Any:
+        if name in _READINGS and "_streams" in vars(self):
+            learners = self._learners(Objective(*self._objective), self.classes_, True)
+            with single_threaded_blas():
+                self._publish(*zip(*map(Learner.result, learners), strict=True))
+        return super().__getattribute__(name)
+
+    def _scores(self, X: Matrix) -> Floats:
+        return super()._scores(canonical(X))
+
+    def _options(self) -> tuple[Objective, float]:
+        """The objective, and the bytes of rows that a pair may keep."""
         _inputs.choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
-        return {
-            "C": _inputs.number("C", self.C, "a finite number of at least 0 (ECSVM takes any)", 0),
-            "norm": _inputs.norm(self.norm),
-            "fit_intercept": _inputs.flag("fit_intercept", self.fit_intercept),
-        }
+        objective = Objective(
+            _inputs.number("C", self.C, "a finite number of at least 0 (ECSVM takes any)", 0),
+            _inputs.norm(self.norm),
+            _inputs.flag("fit_intercept", self.fit_intercept),
+        )
+        allowed = "a number of megabytes from 0 to 16,000"  # the rows' offsets have 32 bits
+        return objective, 2**20 * _inputs.number("cache_size", self.cache_size, allowed, 0, 16_000)
 
     def _validated(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool
     ) -> tuple[Matrix, NDArray[Any]]:
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
-        # scikit-learn's conversion takes longer than learning from a thousand rows.
-        skip = not reset and _inputs.are_plain_arrays(X, y)
-        X, labels = validate_data(
-            self, X, y, reset, skip_check_array=skip, ensure_all_finite=False, **_inputs.MATRIX
-        )
+        if reset or not self._is_ready(X, y):
+            X, y = validate_data(self, X, y, reset, ensure_all_finite=False, **_inputs.MATRIX)
         matrix = canonical(X)
         values = storage(matrix)[0]
         with np.errstate(over="ignore", invalid="ignore"):
             squares = np.einsum("i,i->", values, values)
         if not np.isfinite(squares):
             _inputs.check_entries(matrix, squares)
-        return matrix, labels
+        return matrix, cast(NDArray[Any], y)
 
-    def _started(self, classes: NDArray[Any]) -> list[Stream]:
-        self.classes_ = classes
-        return [new_stream(self.n_features_in_) for _ in one_vs_one.sides(len(classes))]
+    def _is_ready(self, X: Any, y: Any) -> bool:
+        """Whether a later piece can skip validation, which costs as much as a thousand rows."""
+        is_csr = sparse.issparse(X) and X.format == "csr" and X.dtype == np.float64 and X.ndim == 2
+        is_plain = is_csr and type(y) is np.ndarray and y.size > 0 and y.shape == X.shape[:1]
+        return (
+            (is_plain or _inputs.are_plain_arrays(X, y))
+            and X.shape[1] == self.n_features_in_
+            and "feature_names_in_" not in vars(self)
+        )
 
-    def _resumed(self, classes: NDArray[Any]) -> list[Stream]:
-        """The saved state. An array that a load has left read-only is copied."""
+    def _learners(
+        self, objective: Objective, classes: NDArray[Any], resumes: bool
+    ) -> list[Learner]:
+        """One for each pair of classes, new or from the saved state."""
+        if not resumes:
+            self.classes_ = classes
+            return [
+                Learner.new(objective, self.n_features_in_) for _ in one_vs_one.sides(len(classes))
+            ]
         if not np.array_equal(classes, self.classes_):
             raise ValueError(f"classes must stay {self.classes_.tolist()}; got {classes.tolist()}")
-        return [
-            Stream(**{name: np.require(array, requirements="W") for name, array in state.items()})
-            for state in self._streams
-        ]
+        return [Learner.restored(objective, state) for state in self._streams]
 
-    def _objective(self, plane: Floats, X: Matrix, signed: Floats) -> float:
-        w, b = plane[:-1], plane[-1]
-        slack = 1 + self.C * vector_norm(w, self.norm) - np.sign(signed) * (X @ w + b)
-        return float(np.abs(signed) @ np.maximum(slack, 0))
-
-    def _store(
-        self, streams: list[Stream], means: list[float], totals: list[float], passes: int
-    ) -> Self:
-        self._streams: list[dict[str, Any]] = [stream._asdict() for stream in streams]
-        planes = np.array([stream.average for stream in streams])
-        self.coef_, self.intercept_ = planes[:, :-1].copy(), planes[:, -1].copy()
-        C, count = float(self.C), len(streams)
-        lengths = [vector_norm(w, self.norm) for w in self.coef_]
-        self.norm_ = per_pair(lengths)
-        self.margin_level_ = per_pair([1 + C * length for length in lengths])
-        self.bpoe_ = per_pair([min(float(mean), 1.0) for mean in means])
-        self.total_weight_ = per_pair(list(map(float, totals)))
-        self.objective_ = per_pair(np.multiply(means, totals).tolist())
-        self.C_, self.threshold_ = per_pair([C] * count), per_pair([-C] * count)
+    def _store(self, learners: list[Learner], totals: list[float], passes: int) -> None:
+        """Save the state, and drop the readings of the state before."""
+        objective, count = learners[0].objective, len(learners)
+        self._streams: list[dict[str, Any]] = [learner.state() for learner in learners]
+        self._objective: tuple[Any, ...] = tuple(objective)
+        self.total_weight_ = per_pair(totals)
+        self.C_, self.threshold_ = per_pair([objective.C] * count), per_pair([-objective.C] * count)
         self.is_global_, self.n_iter_ = per_pair([False] * count), per_pair([passes] * count)
-        return self
+        for name in _READINGS:
+            self.__dict__.pop(name, None)
+
+    def _publish(self, planes: Sequence[Floats], means: Sequence[float]) -> None:
+        """Set the readings, from each pair's plane and its mean hinge."""
+        objective = Objective(*self._objective)
+        self.coef_ = np.array([plane[:-1] for plane in planes])
+        self.intercept_ = np.array([plane[-1] for plane in planes])
+        self.norm_ = per_pair([vector_norm(w, objective.norm) for w in self.coef_])
+        self.margin_level_ = per_pair([objective.level(plane) for plane in planes])
+        self.bpoe_ = per_pair([min(mean, 1.0) for mean in means])
+        self.objective_ = per_pair(np.multiply(means, self.total_weight_).tolist())
 
 
 def _positions(y: NDArray[Any], classes: NDArray[Any]) -> Indices:

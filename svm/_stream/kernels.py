@@ -1,8 +1,4 @@
-"""The loop over rows of the stochastic subgradient method.
-
-A matrix arrives as ``(values, columns, pointers)``. The last two are None if it is dense, and numba
-prunes the branches on them. Vectors hold w and then b.
-"""
+"""The loop over rows of the stochastic subgradient method. Vectors hold w and then b."""
 
 from typing import Any, NamedTuple
 
@@ -10,17 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._jit import jit_sums, jitable_sums
-from bpoe._kernels.intrinsics import prefetch
 from bpoe.optimize._solver.matrix import Floats, Indices
-from bpoe.optimize._solver.row_kernels import _extent
+from svm._stream.rows import Extent, add, dot, entry, extent, fetch_ahead
 
-_LOOK_AHEAD = 8  # rows
-_BATCH_SHARE = 0.004  # of the rows seen so far
+# A batch, as a share of the rows seen. Long batches overshoot the corners of a norm that has them.
+_EUCLIDEAN_BATCH, _OTHER_BATCH = 0.005, 0.002
 _AVERAGING_POWER = 6
 _LONGEST_MOVE = 2.0  # how far one row may shift its own margin, in residuals
-
-Extent = tuple[np.uint64, np.uint64]
-"""Where a row starts among the stored values, and how many it has."""
 
 TALLY = np.dtype(
     [
@@ -51,7 +43,7 @@ TALLY = np.dtype(
 
 
 class Stream(NamedTuple):
-    """All that the method remembers."""
+    """The state of the steps."""
 
     tally: NDArray[Any]
     """One record of type `TALLY`."""
@@ -87,62 +79,30 @@ def visit(
     """Learn from the rows in `order`. A variable whose reach is 0, such as a fixed b, stays put."""
     tally, iterate, gradient = stream.tally[0], stream.iterate, stream.gradient
     squares, reach, width = stream.squares, stream.reach, len(iterate) - 1
+    batch_share = _EUCLIDEAN_BATCH if norm == 2 else _OTHER_BATCH
     for position, i in enumerate(order):
-        coming = order[min(position + _LOOK_AHEAD, len(order) - 1)]
-        prefetch(signed_weight, coming)
-        _fetch(values, columns, _extent(pointers, coming, width))
-        row = _extent(pointers, i, width)
+        fetch_ahead(values, columns, pointers, width, signed_weight, order, position)
+        row = extent(pointers, i, width)
         sign, weight = np.sign(signed_weight[i]), abs(signed_weight[i])
-        score = _dot(values, columns, row, iterate, False) + iterate[width]
+        score = dot(values, columns, row, iterate, False) + iterate[width]
         residual = 1 + C * tally.length - sign * score
         _count(tally, signed_weight[i], score, residual)
         if tally.budget > 0 or residual > 0:
-            _add(values, columns, row, squares, weight, True)
+            add(values, columns, row, squares, weight, True)
             squares[width] += weight
         if tally.budget > 0:
             tally.sampled += weight
             if abs(residual) < tally.band:
                 _add_curvature(values, columns, row, stream, weight / (2 * tally.band))
         if residual > 0:
-            leverage = _dot(values, columns, row, reach, True) + reach[width]
+            leverage = dot(values, columns, row, reach, True) + reach[width]
             longest = _LONGEST_MOVE * max(residual, tally.band / 2) / (tally.step * leverage)
             multiplier = min(weight * tally.rows / tally.weight, longest)
-            _add(values, columns, row, gradient, -multiplier * sign, False)
+            add(values, columns, row, gradient, -multiplier * sign, False)
             gradient[width] -= multiplier * sign
             tally.batch_active += multiplier
-        if tally.batch_rows >= _BATCH_SHARE * tally.rows:
+        if tally.batch_rows >= batch_share * tally.rows:
             _step(stream, C, norm)
-
-
-@jitable_sums
-def _fetch(values: Floats, columns: Indices | None, row: Extent) -> None:
-    """Start loading a row into the cache. Shuffled rows otherwise wait on memory."""
-    first, count = row
-    for entry in range(np.int64(first), np.int64(first + count), 8):
-        prefetch(values, entry)
-        if columns is not None:
-            prefetch(columns, entry)
-
-
-@jitable_sums
-def _dot(values: Floats, columns: Indices | None, row: Extent, v: Floats, squared: bool) -> float:
-    """The product of `v` with a row, or with its squares."""
-    (first, count), total = row, 0.0
-    for k in range(count):
-        j, x = k if columns is None else np.uint64(columns[first + k]), values[first + k]
-        total += (x * x if squared else x) * v[j]
-    return total
-
-
-@jitable_sums
-def _add(
-    values: Floats, columns: Indices | None, row: Extent, v: Floats, factor: float, squared: bool
-) -> None:
-    """Add to `v` a multiple of a row, or of its squares."""
-    first, count = row
-    for k in range(count):
-        j, x = k if columns is None else np.uint64(columns[first + k]), values[first + k]
-        v[j] += factor * (x * x if squared else x)
 
 
 @jitable_sums
@@ -165,16 +125,16 @@ def _add_curvature(
 ) -> None:
     """Add `mass` times the outer product of a row with itself."""
     diagonal, lower, width = stream.diagonal, stream.lower, len(stream.diagonal) - 1
-    first, count = row
+    count = row[1]
     diagonal[width] += mass
     for k in range(count):
-        j, x = k if columns is None else np.uint64(columns[first + k]), values[first + k]
+        j, x = entry(values, columns, row, k)
         diagonal[j] += mass * x * x
         if len(lower):
             lower[width, j] += mass * x
             for before in range(k):
-                other = before if columns is None else np.uint64(columns[first + before])
-                lower[j, other] += mass * x * values[first + before]
+                other, factor = entry(values, columns, row, before)
+                lower[j, other] += mass * x * factor
     stream.tally[0].budget -= count * count if len(lower) else count
 
 
@@ -201,13 +161,13 @@ def _step(stream: Stream, C: float, norm: float) -> None:
     for j in range(size):
         average[j] += share * (iterate[j] - average[j])
         gradient[j] = 0.0
-    tally.length = _norm_and_slope(iterate[:-1], norm, slope)
+    tally.length = norm_and_slope(iterate[:-1], norm, slope)
     tally.step = tally.gain / (tally.rows + tally.delay)
     tally.batch_rows = tally.batch_active = 0.0
 
 
-@jitable_sums
-def _norm_and_slope(w: Floats, norm: float, slope: Floats) -> float:
+@jit_sums
+def norm_and_slope(w: Floats, norm: float, slope: Floats) -> float:
     """The p-norm of w. A subgradient is written to `slope`."""
     total = 0.0
     if norm == 2:

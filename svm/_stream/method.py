@@ -11,18 +11,20 @@ constants were chosen on public data, standardised.
 import numpy as np
 from scipy.linalg import cholesky, lapack
 
+from bpoe._jit import jit_sums, jitable_sums
+from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
-from svm._stream.kernels import TALLY, Stream, visit
+from svm._stream.kernels import TALLY, Stream, norm_and_slope, visit
 
 _WIDEST_FULL = 512  # beyond this many columns only the curvature's diagonal is kept
 _FULL_DELAY, _DIAGONAL_DELAY = 150, 500
-_STAGE_GROWTH = 1.25
-_FADING = 0.75  # what a stage keeps of the statistics before it
+_STAGE_GROWTH = 1.5
+_FADING = 0.6  # what a stage keeps of the statistics before it
 _WIDEST_BAND = 2.0
 _BANDED_PER_ACTIVE = 1.7
 _LEAST_GAIN, _MOST_GAIN = 1.6, 4.5
 _INFLATION, _RIDGE, _BEND = 5.0, 0.8, 3.0
-_SAMPLED_PER_COLUMN = 20  # dense rows' worth of curvature in a stage
+_SAMPLED_PER_COLUMN = 12  # dense rows' worth of curvature in a stage
 _ROWS_PER_CALL = 100_000  # so that Ctrl-C is seen
 
 
@@ -43,7 +45,6 @@ def learn(
     X: Matrix,
     signed_weight: Floats,
     order: Indices,
-    *,
     C: float,
     norm: float,
     fit_intercept: bool,
@@ -55,8 +56,13 @@ def learn(
         visit(*parts, signed_weight, order[:count], stream, C, norm)
         order = order[count:]
         if tally["rows"] == tally["stage_end"]:
-            _invert_curvature(stream, C, norm, fit_intercept)
-            _start_stage(stream)
+            _start_stage(stream, _inverted(_correlation(stream, C, norm, fit_intercept)))
+
+
+def move_to(stream: Stream, plane: Floats, norm: float) -> None:
+    """Go on from `plane`, with the step size and the curvature as they are."""
+    stream.iterate[:] = stream.average[:] = plane
+    stream.tally["length"] = norm_and_slope(plane[:-1], norm, stream.slope)
 
 
 def recent_objective(stream: Stream) -> float:
@@ -65,47 +71,78 @@ def recent_objective(stream: Stream) -> float:
     return float(tally["recent_hinge"] / tally["recent"]) if tally["rows"] else 1.0
 
 
-def _invert_curvature(stream: Stream, C: float, norm: float, fit_intercept: bool) -> None:
-    diagonal = _regularised_diagonal(stream, C, norm, fit_intercept)
-    stream.reach[:] = np.divide(1, diagonal, out=np.zeros(len(diagonal)), where=diagonal > 1e-280)
-    if len(stream.lower):
-        root = np.sqrt(stream.reach)
-        units = root[:, None] * root
-        correlation = stream.lower * units / stream.tally["sampled"]
-        np.fill_diagonal(correlation, 1.0)
-        half = np.tril(lapack.dpotri(cholesky(correlation, lower=True), lower=True)[0])
-        stream.inverse[:] = (half + np.tril(half, -1).T) * units
+def constant_objective(stream: Stream, fit_intercept: bool) -> float:
+    """The least mean hinge with w = 0, on the rows seen."""
+    positive = float(stream.tally["positive"][0] / stream.tally["weight"][0])
+    return 2 * min(positive, 1 - positive) if fit_intercept else 1.0
 
 
-def _regularised_diagonal(stream: Stream, C: float, norm: float, fit_intercept: bool) -> Floats:
-    """The hinge's curvature, the norm's, and ridges that fade. It is 0 for a column not yet met."""
-    tally, size = stream.tally[0], len(stream.iterate)
-    hinge, scales = stream.diagonal / tally["sampled"], stream.squares / stream.squares[-1]
-    density, doubt = hinge[-1], tally["delay"] / tally["rows"]
-    ridge = _RIDGE * doubt * (density + doubt) * scales
-    if fit_intercept:  # only the lighter class says anything of w
-        positive = tally["positive"] / tally["weight"]
-        ridge[:-1] /= np.sqrt(4 * positive * (1 - positive) + 1e-12)
-    diagonal = hinge * (1 + _INFLATION * doubt) + ridge
-    diagonal[-1] *= fit_intercept
-    length = max(tally["length"], 1 / np.sqrt(scales[:-1].mean() or 1.0))
-    bend = _BEND * C * density / length * (size - 1) ** (1 / norm - 0.5)
-    diagonal[:-1] += bend * (scales[:-1] > 0)
-    return diagonal
+def _inverted(lower: Floats) -> Floats:
+    """From a positive definite matrix's lower triangle to its inverse's."""
+    if not len(lower):
+        return lower
+    with single_threaded_blas():  # LAPACK reads a transpose without a copy
+        factor = cholesky(lower.T, overwrite_a=True, check_finite=False)
+        return lapack.dpotri(factor, overwrite_c=True)[0].T
 
 
-def _start_stage(stream: Stream) -> None:
-    tally, size = stream.tally[0], len(stream.iterate)
-    prior = 10 * tally["weight"] / tally["rows"]
-    ratio = (_BANDED_PER_ACTIVE * tally["stage_active"] + prior) / (tally["stage_banded"] + prior)
-    tally["band"] = min(tally["band"] * min(max(ratio**0.5, 0.5), 2.0), _WIDEST_BAND)
+@jit_sums
+def _correlation(stream: Stream, C: float, norm: float, fit_intercept: bool) -> Floats:
+    """Set the reach, and return the lower triangle of the curvature scaled to a unit diagonal."""
+    _set_reach(stream, C, norm, fit_intercept)
+    lower, root, sampled = stream.lower, np.sqrt(stream.reach), stream.tally[0].sampled
+    correlation = np.zeros(lower.shape)
+    for j in range(len(lower)):
+        correlation[j, j], factor = 1.0, root[j] / sampled
+        for k in range(j):
+            correlation[j, k] = lower[j, k] * factor * root[k]
+    return correlation
+
+
+@jitable_sums
+def _set_reach(stream: Stream, C: float, norm: float, fit_intercept: bool) -> None:
+    """Invert the sum of the hinge's curvature, the norm's, and ridges that fade.
+
+    The reach is 0 for a column not yet met, and for a fixed b.
+    """
+    tally, squares, width = stream.tally[0], stream.squares, len(stream.iterate) - 1
+    density, doubt = stream.diagonal[width] / tally.sampled, tally.delay / tally.rows
+    positive = tally.positive / tally.weight  # with b, only the lighter class says anything of w
+    balance = np.sqrt(4 * positive * (1 - positive) + 1e-12) if fit_intercept else 1.0
+    mean_square = squares[:width].mean() / squares[width]
+    length = max(tally.length, 1 / np.sqrt(mean_square) if mean_square else 1.0)
+    bend = _BEND * C * density / length * width ** (1 / norm - 0.5)
+    for j in range(width + 1):
+        hinge = stream.diagonal[j] / tally.sampled * (1 + _INFLATION * doubt)
+        ridge = _RIDGE * doubt * (density + doubt) * (squares[j] / squares[width])
+        if j < width:
+            diagonal = hinge + ridge / balance + bend * (squares[j] > 0)
+        else:
+            diagonal = (hinge + ridge) * fit_intercept
+        stream.reach[j] = 1 / diagonal if diagonal > 1e-280 else 0.0
+
+
+@jit_sums
+def _start_stage(stream: Stream, inverted: Floats) -> None:
+    """Take in the lower triangle of the correlation's inverse, and let the statistics fade."""
+    tally, size, root = stream.tally[0], len(stream.iterate), np.sqrt(stream.reach)
+    inverse, lower = stream.inverse, stream.lower
+    for j in range(len(inverted)):
+        for k in range(j + 1):
+            inverse[j, k] = inverse[k, j] = inverted[j, k] * root[j] * root[k]
+            lower[j, k] *= _FADING
+    for j in range(size):
+        stream.diagonal[j] *= _FADING
+    prior = 10 * tally.weight / tally.rows
+    ratio = (_BANDED_PER_ACTIVE * tally.stage_active + prior) / (tally.stage_banded + prior)
+    tally.band = min(tally.band * min(max(ratio**0.5, 0.5), 2.0), _WIDEST_BAND)
     # The wider the scores are spread, the farther there is to travel.
-    spread = np.sqrt(tally["recent_squared_score"] / tally["recent"])
-    tally["gain"] = min(max(spread, _LEAST_GAIN), _MOST_GAIN)
-    tally["stage_active"] = tally["stage_banded"] = 0.0
-    tally["stage_end"] = np.ceil(_STAGE_GROWTH * tally["rows"]) + 1 + len(stream.lower) // 16
-    tally["budget"] = _SAMPLED_PER_COLUMN * max(size, 25) * size ** (2 if len(stream.lower) else 1)
-    for name in ("sampled", "recent", "recent_hinge", "recent_squared_score"):
-        tally[name] *= _FADING
-    stream.diagonal[:] *= _FADING
-    stream.lower[:] *= _FADING
+    spread = np.sqrt(tally.recent_squared_score / tally.recent)
+    tally.gain = min(max(spread, _LEAST_GAIN), _MOST_GAIN)
+    tally.stage_active = tally.stage_banded = 0.0
+    tally.stage_end = np.ceil(_STAGE_GROWTH * tally.rows) + 1 + len(lower) // 16
+    tally.budget = _SAMPLED_PER_COLUMN * max(size, 25) * size * (size if len(lower) else 1)
+    tally.sampled *= _FADING
+    tally.recent *= _FADING
+    tally.recent_hinge *= _FADING
+    tally.recent_squared_score *= _FADING

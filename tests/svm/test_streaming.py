@@ -1,7 +1,9 @@
 """StreamingECSVM against the exact optimum."""
 
+import json
 import pickle
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -26,6 +28,23 @@ def correlated(count=3000, width=10, **options):
     return Problem(scale(base.X @ mixing), base.y, base.weights, **options)
 
 
+def nearly_separable(count, width, noise, **options):
+    rng = np.random.default_rng(0)
+    causes = rng.standard_normal((count, width))
+    labels = np.sign(causes.sum(axis=1) / np.sqrt(width) + noise * rng.standard_normal(count))
+    mixing = np.eye(width) + 0.7 * rng.standard_normal((width, width)) / np.sqrt(width)
+    return Problem(scale(causes @ mixing), labels, **options)
+
+
+def in_pieces(problem, C, **params):
+    """After five shuffled passes through `partial_fit`."""
+    model, rng = StreamingECSVM(C, norm=problem.norm, **params), np.random.default_rng(0)
+    for _ in range(5):
+        for piece in np.array_split(rng.permutation(len(problem.y)), 7):
+            model.partial_fit(problem.X[piece], problem.y[piece], classes=[-1, 1])
+    return model
+
+
 def excess(model, problem):
     return problem.value(*hyperplane(model), model.C_) / fit(ECSVM, problem, model.C_).bpoe_ - 1
 
@@ -44,7 +63,7 @@ def test_scikit_learns_checks(estimator, check):
 def test_five_passes_come_within_one_percent(norm, intercept):
     problem = correlated(norm=norm, intercept=intercept, weighted=intercept)
     model = fit(StreamingECSVM, problem, 0.02, max_iter=5)
-    assert 0 < excess(model, problem) < 0.01
+    assert -1e-6 < excess(model, problem) < 0.01
     assert model.bpoe_ == approx(problem.value(*hyperplane(model), 0.02))
     assert model.objective_ == approx(model.bpoe_ * problem.s.sum())
     assert intercept or model.intercept_[0] == 0
@@ -52,12 +71,95 @@ def test_five_passes_come_within_one_percent(norm, intercept):
 
 @pytest.mark.parametrize("C", [0, 0.1])
 def test_five_passes_in_pieces_come_within_one_percent(C):
-    problem, model, rng = correlated(), StreamingECSVM(C), np.random.default_rng(0)
-    for _ in range(5):
-        for piece in np.array_split(rng.permutation(len(problem.y)), 20):
-            model.partial_fit(problem.X[piece], problem.y[piece], classes=[-1, 1])
+    problem = correlated()
+    model = in_pieces(problem, C)
     assert excess(model, problem) < 0.01
     assert model.bpoe_ == approx(problem.value(*hyperplane(model), C), rel=0.05)
+
+
+@pytest.mark.parametrize("norm", [1, 2, np.inf])
+def test_a_short_nearly_separable_stream_is_fitted_exactly(norm):
+    problem = nearly_separable(200, 30, 0.6, norm=norm)
+    C = 0.1 * 30 ** (0.5 - 1 / norm)
+    assert excess(in_pieces(problem, C, cache_size=0), problem) > 0.02
+    for model in (in_pieces(problem, C), fit(StreamingECSVM, problem, C, max_iter=5)):
+        assert excess(model, problem) < 1e-3
+        assert model.bpoe_ == approx(problem.value(*hyperplane(model), C))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_separable_stream_is_left_with_no_hinge(form):
+    problem = nearly_separable(40, 600, 1.0)
+    model = in_pieces(Problem(form(problem.X), problem.y), 0.03)
+    assert problem.value(*hyperplane(model), 0.03) == model.objective_ == 0
+
+
+@pytest.mark.parametrize("noise", [0.02, 0.3])
+def test_a_memory_that_overflows_keeps_the_rows_that_matter_and_its_size(noise):
+    problem = nearly_separable(4000, 30, noise)
+    model, forgetful = (in_pieces(problem, 0.003, cache_size=size) for size in (0.25, 0))
+    assert excess(model, problem) < 0.01 < excess(forgetful, problem)
+    assert 0.2 < (len(pickle.dumps(model)) - len(pickle.dumps(forgetful))) / 2**20 < 0.255
+    assert excess(fit(StreamingECSVM, problem, 0.003, max_iter=5, cache_size=0.25), problem) < 0.01
+
+
+@pytest.mark.parametrize(("count", "cache_size"), [(300, 0), (300, 1e-4), (12_000, 8)])
+def test_no_row_is_kept_without_room_or_once_the_steps_have_settled(count, cache_size):
+    problem = blobs(count, 2)
+    stored = pickle.dumps(
+        StreamingECSVM(0.03, cache_size=cache_size).partial_fit(problem.X, problem.y)
+    )
+    assert not any(row.tobytes() in stored for row in problem.X)
+
+
+def test_a_memory_too_small_for_the_optimum_does_no_harm():
+    problem = nearly_separable(1500, 60, 0.5)
+    small, none = (excess(in_pieces(problem, 0.02, cache_size=size), problem) for size in (0.1, 0))
+    assert small < 1.1 * none
+
+
+def test_a_first_piece_of_one_class_can_be_used():
+    model = StreamingECSVM(0.05).partial_fit(X[y > 0], y[y > 0], classes=[-1, 1])
+    assert (model.predict(X[y > 0]) == 1).all()
+
+
+def test_a_model_stored_without_a_memory_predicts_and_goes_on():
+    """The state is that of release 0.1 after the first 300 of these rows, rounded."""
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((600, 2))
+    problem = Problem(rows, np.sign(rows[:, 0] - rows[:, 1] + rng.standard_normal(600)))
+    tally = json.loads("""{"rows": 300, "weight": 300, "positive": 149, "stage_end": 359,
+        "length": 1.844, "gain": 1.635, "delay": 3, "step": 0.0054, "band": 1.805, "budget": 4452,
+        "batch_rows": 0, "batch_active": 0, "averaged": 3.185e16, "sampled": 123.2,
+        "recent": 123.2, "recent_hinge": 53.9, "recent_squared_score": 336.7, "stage_active": 7,
+        "stage_banded": 12}""")
+    stream = {
+        "tally": np.array([tuple(tally.values())], [(name, float) for name in tally]),
+        "iterate": [1.284, -1.324, 0.056],
+        "average": [1.112, -1.383, 0.091],
+        "gradient": [0.0, 0.0, 0.0],
+        "slope": [0.696, -0.718, 0.0],
+        "squares": [303.9, 292.6, 300.0],
+        "diagonal": [25.95, 20.42, 28.83],
+        "lower": [[0, 0, 0], [2.698, 0, 0], [-1.383, 0.768, 0]],
+        "reach": [4.035, 4.979, 4.033],
+        "inverse": [[4.114, -0.631, 0.056], [-0.631, 5.09, -0.249], [0.056, -0.249, 4.046]],
+    }
+    model = StreamingECSVM.__new__(StreamingECSVM)
+    model.__setstate__(
+        {
+            "C": 0.05,
+            "n_features_in_": 2,
+            "classes_": np.array([-1.0, 1.0]),
+            "coef_": np.array([[1.112, -1.383]]),
+            "intercept_": np.array([0.091]),
+            "_streams": [{name: np.array(part) for name, part in stream.items()}],
+        }
+    )
+    assert model.decision_function(rows) == approx(rows @ [1.112, -1.383] + 0.091)
+    model.partial_fit(rows[300:], problem.y[300:])
+    assert model.total_weight_ == 600
+    assert excess(model, problem) < 0.01
 
 
 def test_wide_sparse_rows_come_within_one_percent():
@@ -74,15 +176,18 @@ def test_sparse_rows_are_not_made_dense():
     tracemalloc.start()
     try:
         StreamingECSVM(0.01, max_iter=1).fit(rows, y)
-        assert tracemalloc.get_traced_memory()[1] < 8 * 500 * 200_000 / 20
+        assert tracemalloc.get_traced_memory()[1] < 8 * 500 * 200_000 / 10
     finally:
         tracemalloc.stop()
 
 
-def test_cuts_storage_pickling_and_weightless_rows_change_nothing():
-    whole, model = StreamingECSVM(0.05).partial_fit(X, y), StreamingECSVM(0.05)
+@pytest.mark.parametrize("cache_size", [0, 0.02, 8])
+def test_cuts_storage_reading_pickling_and_weightless_rows_change_nothing(cache_size):
+    whole, model = (StreamingECSVM(0.05, cache_size=cache_size) for _ in range(2))
+    whole.partial_fit(X, y)
     for piece in np.split(np.arange(len(y)), [1, 2, 77, 300]):
         model.partial_fit(sparse.csc_array(X[piece]), y[piece], classes=[-1, 1])
+        model.predict(X)
         model = pickle.loads(pickle.dumps(model))
         model.partial_fit(X[:2], y[:2], sample_weight=[0, 0])
     assert plane(model) == approx(plane(whole), abs=1e-8)
@@ -108,10 +213,24 @@ def test_many_classes_go_one_against_one():
 
 
 def test_fit_starts_afresh_unless_it_is_warm():
-    model = StreamingECSVM(0.05, max_iter=1).fit(X, y)
+    model = StreamingECSVM(0.05, max_iter=1, cache_size=0).fit(X, y)
     first, value = plane(model), model.bpoe_
     assert np.array_equal(plane(model.fit(X, y)), first)
     assert model.set_params(warm_start=True).fit(X, y).fit(X, y).bpoe_ < value
+
+
+def test_the_model_is_that_of_the_last_call_whenever_it_is_read():
+    model, twin = (StreamingECSVM(0.05).partial_fit(X, y) for _ in range(2))
+    assert np.array_equal(plane(model.set_params(C=0.2, norm=1)), plane(twin))
+    assert not hasattr(model, "support_")
+
+
+def test_sparse_indices_beyond_the_width_are_refused():
+    model, rows = StreamingECSVM(0.05).partial_fit(X, y), sparse.csr_array(X)
+    rows.indices[-1] = 5
+    for use in (model.predict, partial(model.partial_fit, y=y)):
+        with pytest.raises(ValueError, match="ind"):
+            use(rows)
 
 
 def test_a_refused_piece_leaves_the_model_as_it_was():
@@ -127,7 +246,9 @@ def test_a_refused_piece_leaves_the_model_as_it_was():
     assert np.array_equal(plane(model.partial_fit(X, y)), plane(twin.partial_fit(X, y)))
 
 
-@pytest.mark.parametrize("params", [{"C": -0.1}, {"norm": 0.5}, {"class_weight": "balanced"}])
+@pytest.mark.parametrize(
+    "params", [{"C": -0.1}, {"norm": 0.5}, {"cache_size": -1}, {"class_weight": "balanced"}]
+)
 def test_bad_parameters_are_named(params):
     with pytest.raises(ValueError, match=f"{next(iter(params))} must be"):
         StreamingECSVM(0.1).set_params(**params).partial_fit(X, y)

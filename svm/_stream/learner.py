@@ -1,0 +1,150 @@
+"""Subgradient steps on two classes, corrected from a memory for as long as they need it.
+
+The steps are accurate once hundreds of rows for each column have had a hinge. Before that, as on
+short or nearly separable streams, the few rows that decide the optimum fit in a memory, and its
+exact minimum is the better model. The memory is reviewed each time it fills, which happens a
+logarithmic number of times and at rows that do not depend on where the stream is cut.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from bpoe.optimize._solver.blas import single_threaded_blas
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
+from svm._stream import method
+from svm._stream.kernels import Stream
+from svm._stream.memory import Memory, narrow, new_memory, offsets, resized, sift
+from svm._stream.objective import Objective, Sample
+from svm._stream.visits import one_pass
+
+_FEWEST_ROWS = 16  # a memory of fewer is of no use
+_ROWS_PER_COLUMN, _SPARE_ROWS = 80, 2000  # more would only slow the solver
+_LEAST_GROWTH, _MOST_GROWTH = 1.1, 4.0
+_EDGE_SHARE, _MOST_CROSSED, _ON_KINK = 1 / 8, 0.25, 1e-3
+_LENGTH_TOLERANCE = 0.1
+_CLEARLY_BETTER = 0.8  # than w = 0, as a share of its value
+_PASSES_THAT_COUNT = 5
+
+# The evidence, in rows with a hinge for each variable, at which the steps ...
+_GUIDING = 25  # may choose the rows to keep
+_SETTLED = 300  # need no correction
+
+
+@dataclass
+class Learner:
+    """The state for one pair of classes. The memory is None once it has been given up."""
+
+    objective: Objective
+    stream: Stream
+    memory: Memory | None
+
+    @classmethod
+    def new(cls, objective: Objective, width: int) -> Self:
+        return cls(objective, method.new_stream(width), new_memory(width, _FEWEST_ROWS, 0))
+
+    @classmethod
+    def restored(cls, objective: Objective, state: dict[str, Any]) -> Self:
+        """From what `state` returned. An array that a load has left read-only is copied."""
+
+        def parts(kind: Any) -> Any:
+            arrays = map(state.__getitem__, kind._fields)
+            return kind(*[array if array.flags.writeable else array.copy() for array in arrays])
+
+        return cls(objective, parts(Stream), parts(Memory) if "ledger" in state else None)
+
+    def state(self) -> dict[str, Any]:
+        """Plain arrays, by name."""
+        return self.stream._asdict() | (self.memory._asdict() if self.memory else {})
+
+    @property
+    def weight(self) -> float:
+        """That of all the rows seen."""
+        return float(self.stream.tally["weight"][0])
+
+    def learn(self, X: Matrix, signed: Floats, order: Indices, budget: float) -> None:
+        """Take in the rows in `order`, keeping at most `budget` bytes of rows."""
+        if not budget:
+            self.memory = None
+        while len(order):
+            done = sift(*storage(X), signed, order, self.memory) if self.memory else len(order)
+            method.learn(self.stream, X, signed, order[:done], *self.objective)
+            order = order[done:]
+            if self.memory and len(order):
+                with single_threaded_blas():
+                    self.memory = self._with_room(self.memory, budget)
+
+    def make_passes(
+        self, data: Sample, count: int, shuffler: np.random.Generator, budget: float
+    ) -> None:
+        """Take in the data `count` times. If it is long, one pass shows whether to keep rows."""
+        X, signed, visits = one_pass(data.X, data.signed)
+        needed = _SETTLED / min(count, _PASSES_THAT_COUNT)
+        if budget and count > 2 and not self.weight and data.depth >= needed:
+            method.learn(self.stream, X, signed, shuffler.permutation(visits), *self.objective)
+            count -= 1
+            if self._evidence(data, _CLEARLY_BETTER) >= needed:
+                self.memory = None
+            else:  # the steps are too short by now to follow a correction
+                self.stream = method.new_stream(X.shape[1])
+        for _ in range(count):
+            self.learn(X, signed, shuffler.permutation(visits), budget)
+
+    def result(self) -> tuple[Floats, float]:
+        """The best plane known, and an estimate of its mean hinge. The state is not changed."""
+        if self.memory:
+            summary = self.memory.summary()
+            if self.memory.is_whole or self._evidence(summary) < _SETTLED:
+                plane = self._correction(self.memory, summary)
+                if plane is not None:
+                    return plane, self.objective.value(plane, summary)
+        return self.stream.average, method.recent_objective(self.stream)
+
+    def _with_room(self, memory: Memory, budget: float) -> Memory | None:
+        """A full memory made larger, or else narrower; None if it is needless or too small."""
+        count, size = memory.size
+        most_rows = _ROWS_PER_COLUMN * len(memory.guide) + _SPARE_ROWS
+        factor = min(budget / size, most_rows / count, _MOST_GROWTH)
+        if factor >= _LEAST_GROWTH:
+            return resized(memory, factor)
+        if count < _FEWEST_ROWS or (guide := self._guide(memory)) is None:
+            return None
+        narrow(memory, guide, self.objective.level(guide), self.stream.reach)
+        narrower = resized(memory, factor)
+        return narrower if narrower and 0 < narrower.size[0] < count else None
+
+    def _guide(self, memory: Memory) -> Floats | None:
+        """The plane about which to narrow the memory. The steps go on from a correction."""
+        summary = memory.summary()
+        if not memory.is_whole and (evidence := self._evidence(summary)) >= _GUIDING:
+            return self.stream.average if evidence < _SETTLED else None
+        plane = self._correction(memory, summary)
+        # With less than one hinge for each variable the plane fits noise, and may be far too long.
+        if plane is not None and self.objective.value(plane, summary) * summary.depth >= 1:
+            method.move_to(self.stream, plane, self.objective.norm)
+        return plane
+
+    def _evidence(self, sample: Sample, share: float = 1.0) -> float:
+        """The rows with a hinge under the steps' average, for each variable; 0 if it is far off.
+
+        It must come below `share` of the value of w = 0, near which the steps can linger. And it
+        must have the right length, which they are slowest to learn. At the best length, the mean
+        hinge equals the share of the rows that have one.
+        """
+        hinges = np.maximum(self.objective.residuals(self.stream.average, sample), 0)
+        value, active = sample.mean(hinges), sample.mean(hinges > 0)
+        bar = share * method.constant_objective(self.stream, self.objective.fit_intercept)
+        is_near = value < bar and abs(value - active) < _LENGTH_TOLERANCE * active
+        return active * sample.depth if is_near else 0.0
+
+    def _correction(self, memory: Memory, summary: Sample) -> Floats | None:
+        """The minimum of the memory's objective, if it can stand for the stream's."""
+        plane = self.objective.minimiser(summary)
+        if plane is None or memory.is_whole:
+            return plane
+        # If the rows at the band's edge reach the kink, so do many of those beyond it.
+        before, after = offsets(memory), self.objective.residuals(plane, summary)
+        edge = np.argsort(-np.abs(before))[: int(_EDGE_SHARE * len(before)) + 1]
+        crossed = np.mean(after[edge] * np.sign(before[edge]) < _ON_KINK)
+        return plane if crossed <= _MOST_CROSSED else None

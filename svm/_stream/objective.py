@@ -1,0 +1,74 @@
+"""The EC-SVM's objective on some weighted rows, and its exact minimum."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bpoe.optimize._solver.matrix import Floats, Matrix, dense
+from bpoe.optimize._solver.problem import vector_norm
+from svm._data.dataset import Dataset
+from svm._problems.fit_ec import fit_ec_or_none
+
+_SOLVER = {"tol": 1e-4, "max_iter": 100, "seed": 0, "cache_size": 50.0}
+_CLEARANCE = 1 + 1e-9  # so that rounding leaves no hinge on rows that can be separated
+
+
+class Sample(NamedTuple):
+    """Rows that stand for a stream."""
+
+    X: Matrix
+    signed: Floats
+    """Their weights, with the signs of their labels."""
+    weight: float
+    """The sum of the stream's weights."""
+    typical: float
+    """Their mean, weighted by themselves."""
+
+    @classmethod
+    def whole(cls, X: Matrix, signed: Floats) -> Self:
+        weight = np.abs(signed)
+        total = float(weight.sum())
+        return cls(X, signed, total, float(weight / total @ weight))
+
+    def mean(self, values: Floats) -> float:
+        """Over the stream, of a quantity that is 0 on the rows that were left out."""
+        return float(np.abs(self.signed) @ values) / self.weight
+
+    @property
+    def depth(self) -> float:
+        """The stream's rows for each variable. Rows of uneven weight count for fewer."""
+        return self.weight / self.typical / (self.X.shape[1] + 1)
+
+
+class Objective(NamedTuple):
+    """A plane is w and then b."""
+
+    C: float
+    norm: float
+    fit_intercept: bool
+
+    def level(self, plane: Floats) -> float:
+        return 1 + self.C * vector_norm(plane[:-1], self.norm)
+
+    def residuals(self, plane: Floats, sample: Sample) -> Floats:
+        return self.level(plane) - np.sign(sample.signed) * (sample.X @ plane[:-1] + plane[-1])
+
+    def value(self, plane: Floats, sample: Sample) -> float:
+        """The mean hinge."""
+        return sample.mean(np.maximum(self.residuals(plane, sample), 0))
+
+    def minimiser(self, sample: Sample) -> Floats | None:
+        """For a sparse sample. None if it has only one class, or if no plane beats ``w = 0``."""
+        X, signed = sample.X, sample.signed
+        if not ((signed < 0).any() and (signed > 0).any()):
+            return None
+        if 3 * X.nnz >= 2 * X.shape[0] * X.shape[1]:  # an array is then no larger, and faster
+            X = dense(X)
+        data = Dataset.of(X, signed > 0, np.abs(signed), None)
+        options = _SOLVER | {"norm": self.norm, "fit_intercept": self.fit_intercept}
+        with data.pair(data.sides[0], options) as pair:
+            plane = fit_ec_or_none(pair.ends, self.C)
+            centre = pair.ends.training.rows.centre
+        if plane is None:
+            return None
+        return _CLEARANCE * np.append(plane.w, plane.b - centre @ plane.w)

@@ -1,0 +1,67 @@
+"""Compiled operations on one row.
+
+A matrix arrives as ``(values, columns, pointers)``. The last two are None if it is dense, and numba
+prunes the branches on them.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from bpoe._jit import jitable_sums
+from bpoe._kernels.intrinsics import prefetch
+from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe.optimize._solver.row_kernels import _extent as extent
+
+_LOOK_AHEAD = 8  # rows
+_CACHE_LINE = 8  # values
+
+Extent = tuple[np.uint64, np.uint64]
+"""Where a row starts among the stored values, and how many it has."""
+
+
+@jitable_sums
+def fetch_ahead(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    width: int,
+    signed_weight: Floats,
+    order: Indices,
+    position: int,
+) -> None:
+    """Start loading a coming row into the cache. Shuffled rows otherwise wait on memory."""
+    coming = order[min(position + _LOOK_AHEAD, len(order) - 1)]
+    prefetch(signed_weight, coming)
+    first, count = extent(pointers, coming, width)
+    stop = np.int64(first + count) + _CACHE_LINE - 1  # a row need not start where a line does
+    for place in range(np.int64(first), stop, _CACHE_LINE):
+        prefetch(values, place)
+        if columns is not None:
+            prefetch(columns, place)
+
+
+@jitable_sums
+def entry(values: Floats, columns: Indices | None, row: Extent, k: Any) -> tuple[Any, float]:
+    """The column and the value of a row's k-th stored entry."""
+    return k if columns is None else np.uint64(columns[row[0] + k]), values[row[0] + k]
+
+
+@jitable_sums
+def dot(values: Floats, columns: Indices | None, row: Extent, v: Floats, squared: bool) -> float:
+    """The product of `v` with a row, or with its squares."""
+    total = 0.0
+    for k in range(row[1]):
+        j, x = entry(values, columns, row, k)
+        total += (x * x if squared else x) * v[j]
+    return total
+
+
+@jitable_sums
+def add(
+    values: Floats, columns: Indices | None, row: Extent, v: Floats, factor: float, squared: bool
+) -> None:
+    """Add to `v` a multiple of a row, or of its squares."""
+    for k in range(row[1]):
+        j, x = entry(values, columns, row, k)
+        v[j] += factor * (x * x if squared else x)
