@@ -13,10 +13,10 @@ import bpoe
 import svm
 from benchmarks.peers import approximate
 from benchmarks.problem import Problem
+from benchmarks.problems.growth import _rows
 
 C = 0.03
 PASSES = 5, 15, 50, 150
-PIECE = 1000
 GAMMA = 0.05
 
 
@@ -30,11 +30,11 @@ class Task(NamedTuple):
     alpha: float  # SGDClassifier's, for the same hyperplane
 
 
-def _task(X: Any, y: np.ndarray) -> Task:
-    X = scale(X, with_mean=not sparse.issparse(X))
+def _task(X: Any, y: np.ndarray, piece: int = 1000) -> Task:
+    X = scale(X, with_mean=False).tocsr() if sparse.issparse(X) else scale(X)
     exact = svm.ECSVM(C).fit(X, y)
     alpha = 1 / (svm.equivalent(exact, svm.SoftMarginSVM).C * len(y))
-    pieces = np.array_split(np.random.default_rng(0).permutation(len(y)), -(-len(y) // PIECE))
+    pieces = np.array_split(np.random.default_rng(0).permutation(len(y)), -(-len(y) // piece))
     return Task(X, y, [(X[rows], y[rows]) for rows in pieces], exact.bpoe_, alpha)
 
 
@@ -43,6 +43,15 @@ def _correlated(n: int, d: int = 50) -> tuple[np.ndarray, np.ndarray]:
     causes = rng.standard_normal((n, d))
     y = np.sign(causes @ rng.standard_normal(d) / np.sqrt(d) + 0.5 * rng.standard_normal(n))
     return causes @ (np.eye(d) + 0.2 * rng.standard_normal((d, d))), y
+
+
+def _words(n: int, d: int = 300, length: int = 15) -> tuple[Any, np.ndarray]:
+    """Counts of common and rare words."""
+    rng, chance = np.random.default_rng(0), 1 / (5 + np.arange(d))
+    words = rng.choice(d, n * length, p=chance / chance.sum())
+    places = np.array([np.arange(n * length) // length, words], np.int32)
+    X = sparse.csr_array((np.ones(n * length), tuple(places)), shape=(n, d))
+    return X, np.sign(scale(X @ rng.standard_normal(d)) + 0.5 + 0.7 * rng.standard_normal(n))
 
 
 def _excess_bpoe(task: Task, model: Any) -> float:
@@ -54,6 +63,7 @@ def _in_pieces(task: Task) -> svm.StreamingECSVM:
     model = svm.StreamingECSVM(C)
     for X, y in task.pieces * PASSES[0]:
         model.partial_fit(X, y, classes=[-1, 1])
+    model.predict(task.X[:1])  # the first use may make a correction, which is to be timed too
     return model
 
 
@@ -95,9 +105,13 @@ def problems_on(path: Path) -> Iterator[Problem]:
         yield _stream(path.stem, lambda _: _task(X, y), len(y))
 
 
+def _ellipsoid(n: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((n, 20)) * np.geomspace(2, 0.2, 20)
+
+
 def _cloud(n: int, count: int) -> tuple[np.ndarray, float]:
     """Rows, and the trace of the kernel that `count` nearly exact features keep."""
-    X = np.random.default_rng(0).standard_normal((n, 20)) * np.geomspace(2, 0.2, 20)
+    X = _ellipsoid(n)
     reference = svm.KernelEigenmap(count, gamma=GAMMA, n_landmarks=1000)
     return X, float(np.sum(reference.fit_transform(X) ** 2))
 
@@ -126,6 +140,8 @@ PROBLEMS = [
     _stream("100,000 x 50", lambda n: _task(*_correlated(n)), 100_000),
     _stream("100,000 x 50", lambda n: _task(*_correlated(n)), 100_000, whole=False),
     _stream("5,000 x 50", lambda n: _task(*_correlated(n)), 5_000),
+    _stream("10,000 x 20 in 32s", lambda n: _task(*_correlated(n, 20), 32), 10_000, whole=False),
+    _stream("sparse 100,000 x 300", lambda n: _task(*_words(n)), 100_000),
     _eigenmap(
         30_000,
         100,
@@ -140,5 +156,9 @@ PROBLEMS = [
             f"KernelPCA {solver}": partial(_kernel_pca, solver=solver)
             for solver in ("arpack", "randomized")
         },
+    ),
+    *_rows(
+        _ellipsoid,
+        {"KernelEigenmap": (300_000, lambda X: svm.KernelEigenmap(20).fit_transform(X).shape)},
     ),
 ]

@@ -1,12 +1,15 @@
 """A kernel's feature space, cut down to its leading directions."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse.linalg import eigsh
+from scipy.linalg.blas import dsymv
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -18,7 +21,9 @@ from svm._dual import Kernel, not_psd
 
 _MOST_EXACT_ROWS = 1500
 _ROWS_PER_LANDMARK = 10  # in the sample from which the Nystroem solver finds the directions
-_LANCZOS_SHARE = 1 / 40  # of the eigenvalues; for more, finding them all is faster
+_LANCZOS_SHARE = 1 / 10  # of the eigenvalues; for more, finding them all is faster
+_LEAST_PRODUCTS = 15  # between two of its restarts
+_TIE = 1e-9
 _INDEFINITE = 1e-6  # beyond the rounding of a matrix that was computed in float32
 
 
@@ -80,24 +85,17 @@ class KernelEigenmap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         sample_weight : array-like of shape (n_samples,), optional
             Non-negative. An integer weight equals repetition, and 0 equals removal.
         """
-        count = _inputs.count("n_components", self.n_components)
-        X, sample_weight = map(_inputs.loaded, (X, sample_weight))
-        _inputs.check_row_labels(X=X, sample_weight=sample_weight)
-        matrix = self._matrix(X, reset=True)
-        weight = _inputs.sample_weights(sample_weight, matrix.shape[0])
-        kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, matrix, weight)
-        rows = np.flatnonzero(weight)
-        size = self._count_landmarks(count, len(rows))
-        if size < len(rows):
-            random = check_random_state(self.random_state)
-            rows, values, projection = _nystroem(kernel, matrix, weight, count, size, random)
-        else:
-            values, projection = _exact(kernel, matrix, rows, weight[rows], count)
-        missing = (0, count - len(values))
-        self.eigenvalues_ = np.pad(values, missing)
-        self.projection_ = np.pad(projection, [(0, 0), missing])
-        self.landmarks_, self.gamma_ = kernel.points(matrix)[rows], kernel.gamma
+        self._fit(_inputs.loaded(X), sample_weight)
         return self
+
+    def fit_transform(
+        self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
+    ) -> Floats:
+        """`fit`, and then the features of the same rows."""
+        X = _inputs.loaded(X)
+        if self._fit(X, sample_weight) == len(self.projection_) and sample_weight is None:
+            return self.projection_ * self.eigenvalues_  # as K @ V is V * L
+        return self.transform(X)
 
     def transform(self, X: ArrayLike) -> Floats:
         """The features, a dense array of shape (n_samples, n_components).
@@ -120,6 +118,27 @@ class KernelEigenmap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _n_features_out(self) -> int:
         return len(self.eigenvalues_)
 
+    def _fit(self, X: ArrayLike, sample_weight: ArrayLike | None) -> int:
+        """Set the fitted attributes, and return the number of rows."""
+        count = _inputs.count("n_components", self.n_components)
+        sample_weight = _inputs.loaded(sample_weight)
+        _inputs.check_row_labels(X=X, sample_weight=sample_weight)
+        matrix = self._matrix(X, reset=True)
+        weight = _inputs.sample_weights(sample_weight, matrix.shape[0])
+        kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, matrix, weight)
+        rows = np.flatnonzero(weight)
+        size = self._count_landmarks(count, len(rows))
+        if size < len(rows):
+            random = check_random_state(self.random_state)
+            rows, values, projection = _nystroem(kernel, matrix, weight, count, size, random)
+        else:
+            values, projection = _exact(kernel, matrix, rows, weight[rows], count)
+        missing = (0, count - len(values))
+        self.eigenvalues_ = np.pad(values, missing)
+        self.projection_ = np.pad(projection, [(0, 0), missing])
+        self.landmarks_, self.gamma_ = kernel.points(matrix)[rows], kernel.gamma
+        return len(weight)
+
     def _matrix(self, X: ArrayLike, *, reset: bool) -> Matrix:
         return canonical(validate_data(self, X, reset=reset, **_inputs.MATRIX))
 
@@ -138,10 +157,12 @@ def _exact(
     kernel: Kernel, X: Matrix, rows: Indices, weight: Floats, count: int
 ) -> tuple[Floats, Floats]:
     """The eigenvalues of the weighted kernel matrix of `rows`, and the projection."""
-    root = np.sqrt(weight)[:, None]
-    gram = kernel.matrix(X[rows], kernel.points(X)[rows])
-    gram *= root
-    gram *= root.T
+    root, points = np.sqrt(weight)[:, None], kernel.points(X)[rows]
+    # Given the same rows twice, a kernel works out only one triangle.
+    gram = kernel.matrix(X[rows] if kernel.kind == "precomputed" else points, points)
+    if (weight != 1).any():
+        gram *= root
+        gram *= root.T
     if not np.isfinite(gram).all():
         raise ValueError("kernel must be finite on X, but it overflows. Scale X, or lower gamma.")
     values, vectors = _leading(gram, count, is_psd=kernel.is_surely_psd)
@@ -166,9 +187,7 @@ def _leading(matrix: Floats, count: int, *, is_psd: bool) -> tuple[Floats, Float
     """At most `count` eigenvalues that stand above rounding, largest first, and their vectors."""
     size, scale = len(matrix), np.abs(matrix.diagonal()).sum()
     if is_psd and scale > 0 and count <= _LANCZOS_SHARE * size:
-        with single_threaded_blas():
-            start = np.random.default_rng(0).standard_normal(size)
-            values, vectors = eigsh(matrix, count, v0=start)
+        values, vectors = _lanczos(matrix, count)
     else:
         values, vectors = np.linalg.eigh(matrix)
     largest = values.max(initial=0.0)
@@ -177,6 +196,25 @@ def _leading(matrix: Floats, count: int, *, is_psd: bool) -> tuple[Floats, Float
     noise = max(size * np.finfo(float).eps * largest, -2 * values.min(initial=0.0))
     order = np.argsort(-values)[: min(count, np.count_nonzero(values > noise))]
     return values[order], vectors[:, order]
+
+
+def _lanczos(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+    """The `count` leading eigenpairs; or all of them, if some are equal or nearly so.
+
+    ARPACK stalls on a cluster of eigenvalues, and finds the copies of a repeated one only through
+    rounding. So it may miss some, and with a looser tolerance it would miss them all.
+    """
+    size = len(matrix)
+    # The symmetric product reads half the matrix, and takes its transpose without a copy.
+    product = LinearOperator(matrix.shape, partial(dsymv, 1.0, matrix.T), dtype=float)
+    start = np.random.default_rng(0).standard_normal(size)
+    restarts = size // max(count, _LEAST_PRODUCTS) + 1
+    with suppress(ArpackError), single_threaded_blas():
+        values, vectors = eigsh(product, count, v0=start, maxiter=restarts)
+        clear = np.sort(values[values > _TIE * values.max()])
+        if (np.diff(clear) > _TIE * clear[1:]).all():
+            return values, vectors
+    return np.linalg.eigh(matrix)
 
 
 def _signs(vectors: Floats) -> Floats:

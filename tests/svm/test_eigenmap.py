@@ -119,3 +119,21 @@ def test_an_indefinite_or_lopsided_kernel_is_refused(matrix, options):
 def test_bad_parameters_are_named(params):
     with pytest.raises(ValueError, match=f"{next(iter(params))} must be"):
         KernelEigenmap(3).set_params(**params).fit(X)
+
+
+@pytest.mark.parametrize(
+    ("rows", "gamma"),
+    [
+        (np.indices((6, 6, 6)).reshape(3, -1).T, 0.2),
+        (np.vstack([X[:25] + 100 * shift for shift in range(10)]), 0.3),
+        (blobs(250).X, 1000),
+    ],
+    ids=["repeated", "tenfold", "nearly all 1"],
+)
+@pytest.mark.parametrize("count", [3, 12, 20])
+def test_equal_eigenvalues_are_all_found(rows, gamma, count):
+    eigenmap = KernelEigenmap(count, gamma=gamma)
+    features = eigenmap.fit_transform(rows)
+    expected = np.linalg.eigvalsh(rbf_kernel(rows, gamma=gamma))[::-1][:count]
+    assert eigenmap.eigenvalues_ == approx(expected, rel=1e-8)
+    assert features == approx(eigenmap.transform(rows), abs=1e-8)
