@@ -20,6 +20,7 @@ _ROUGH_GAP = 3e-3  # while many columns are missing, an exact solution would be 
 _ROUGH_ROUNDS = 12
 _ROUNDING = 1e-10
 _FEW = 0.1
+_SPARE = 0.15  # this share more is brought in, as a round for a few latecomers costs as much
 _REACH = 0.1  # how far new columns are likely to move a residual
 
 
@@ -54,18 +55,32 @@ def generate_columns(
         v, slopes = np.zeros(len(start)), np.pad(slope, (0, len(start) - width))
         v[variables], slopes[variables] = result.v, result.slopes
         result = replace(result, v=v, slopes=slopes, n_iter=n_iter)
-        missing = np.flatnonzero(~kept & (urge > _ROUNDING))
-        is_complete = not len(missing) or result.value <= goal.floor
+        is_missing = ~kept & (urge > _ROUNDING)
+        is_complete = not is_missing.any() or result.value <= goal.floor
         if is_complete and (not rough or result.gap <= goal.tol):
             return result
+        entering = _entering(urge, kept)
         warm = Warm(_REACH if rough else _REACH / 4)
         if rough:  # columns leave only in these rounds, so the exact ones must end
             size = np.abs(v[:width] / problem.units[:width])
             is_idle = (urge < -_FEW * np.abs(urge[kept]).max()) & (size < _FEW**2 * size.max())
             kept = _feasible(problem, kept & ~is_idle)
-            rough *= len(missing) > _FEW * kept.sum() and n_iter < _ROUGH_ROUNDS
-        kept[missing[np.argsort(-urge[missing])[: max(kept.sum(), _FIRST_COLUMNS)]]] = True
+            rough *= is_missing[entering].sum() > _FEW * kept.sum() and n_iter < _ROUGH_ROUNDS
+        kept[entering] = True
+        kept[np.flatnonzero(is_missing)[:1]] = True
     return replace(result, bound=goal.floor, gap=np.inf)
+
+
+def _entering(urge: Floats, kept: Mask) -> Indices:
+    """The most urgent columns, and some that may soon be. Of equally urgent ones, only the first.
+
+    Those are mostly copies, such as the words that occur in the same few texts.
+    """
+    outside = np.flatnonzero(~kept)
+    values, first = np.unique(-urge[outside], return_index=True)
+    is_new = ~np.isin(values, -urge[kept])
+    wanted = np.count_nonzero(values[is_new] < -_ROUNDING) + int(_SPARE * kept.sum()) + 8
+    return outside[first[is_new]][: min(wanted, max(kept.sum(), 2 * _FIRST_COLUMNS))]
 
 
 def _optional(problem: Problem) -> Mask:

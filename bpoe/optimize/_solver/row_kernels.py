@@ -150,6 +150,23 @@ def moments(
 
 
 @jit
+def full_columns(columns: Indices, pointers: Indices) -> Indices:
+    """The columns that every row of a CSR matrix has. Usually a few rows show that none does."""
+    full = columns[: pointers[1]].copy()
+    for i in range(1, len(pointers) - 1):
+        count, at = 0, pointers[i]
+        for column in full:
+            while at < pointers[i + 1] and columns[at] < column:
+                at += 1
+            full[count] = column
+            count += at < pointers[i + 1] and columns[at] == column
+        full = full[:count]
+        if not count:
+            break
+    return full
+
+
+@jit
 def totals(weight: Floats, sign: NDArray[np.int8]) -> Floats:
     """The weight of the negative rows and of the positive ones, summed in blocks for accuracy."""
     result = np.zeros(2)

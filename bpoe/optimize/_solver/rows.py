@@ -236,12 +236,9 @@ def bulk(matrix: Matrix, weight: Floats, centred: bool) -> tuple[Floats, Floats]
 
     Both are 0 for a sparse column with gaps, which cannot be shifted without filling them.
     """
-    height, width = matrix.shape
-    centre, typical = np.zeros((2, width))
-    full = np.ones(width, bool)
-    if not is_dense(matrix):
-        full = np.bincount(matrix.indices, minlength=width) == height
-    if not full.any():
+    centre, typical = np.zeros((2, matrix.shape[1]))
+    full = slice(None) if is_dense(matrix) else kernels.full_columns(matrix.indices, matrix.indptr)
+    if not len(centre[full]):
         return centre, typical
     counted = np.flatnonzero(weight)
     probe = matrix[counted[:: 1 + len(counted) // _PROBE]]
