@@ -8,7 +8,6 @@ from svm._dual.form import Form
 from svm._dual.linear_space import LinearSpace
 from svm._dual.state import State, Survey
 
-_CLEAR = 1 - 1e-14  # a level this far below the least margin leaves no hinge after rounding
 _ROUNDING = 1e-15
 _NEAR = 1e-3  # the share of the mass that the free multipliers may be asked to make up
 
@@ -35,7 +34,7 @@ def primal(state: State, seen: Survey, form: Form) -> Primal:
     if min(negative, positive) <= 0:
         return found
     shift = (negative - positive) / 2 * state.has_intercept
-    level = _CLEAR * min(negative - shift, positive + shift)
+    level = form.clear_level(min(negative - shift, positive + shift), length)
     return min(found, Primal(*form.primal(level, length, 0.0), state.b + shift, level))
 
 

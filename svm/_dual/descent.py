@@ -10,7 +10,7 @@ from svm._dual.steering import Spring, Steering
 
 _SWEEPS, _PASSES = 300, 10  # a round ends after so many sweeps, or visits for each row
 _IDLE = 0.5  # a row is set aside if this share of a typical pull holds it to its bound
-_LEVEL_SPRING, _INTERCEPT_SPRING = 5.0, 20.0  # over the stiffness of the active rows together
+_LEVEL_SPRING, _INTERCEPT_SPRING = 5.0, 40.0  # over the stiffness of the active rows together
 
 
 def descend(

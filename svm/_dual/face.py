@@ -12,54 +12,68 @@ _DAMPINGS = (1e-15, 1e-12, 1e-9, 1e-6)  # times the trace; the first that factor
 
 def finish(gram: Floats, box: Box, pull: Floats, stiffness: float, keeps_sum: bool) -> None:
     """Move to the best point of the face, fixing each multiplier that meets a bound on the way."""
-    rows = np.flatnonzero(box.free)
+    (rows,) = box.free.nonzero()
     if len(rows) <= keeps_sum:
         return
-    face = box[rows]
-    factor = _factor(gram, rows, face.sign, stiffness)
-    if factor is None:
-        return
-    slope = pull[rows] - keeps_sum * pull[rows].mean()
-    _descend(factor, face.low, face.high, face.a, slope, keeps_sum)
-    change = face.a - box.a[rows]
-    box.a[rows] = face.a
-    _subtract_rows(gram, rows, change, pull)
-    pull -= stiffness * (face.sign @ change) * box.sign
-
-
-def _factor(gram: Floats, rows: Indices, sign: Floats, stiffness: float) -> Floats | None:
-    """The upper Cholesky factor of the face's Hessian, a little damped."""
     hessian = np.empty((len(rows), len(rows)))
     for damping in _DAMPINGS:
-        _gather(gram, rows, sign, stiffness, hessian)
-        hessian.flat[:: len(rows) + 1] += damping * hessian.trace()
+        _gather(gram, rows, box.sign, stiffness, damping, hessian)
         factor, failed = lapack.dpotrf(hessian.T, lower=True, overwrite_a=True, clean=False)
         if not failed:
-            return factor.T
-    return None
+            a = box.a[rows]
+            _descend(factor.T, box.low[rows], box.high[rows], a, pull[rows], keeps_sum)
+            _take(gram, rows, box.sign, stiffness, a, box.a, pull)
+            return
 
 
 @jit_sums
-def _gather(gram: Floats, rows: Indices, sign: Floats, stiffness: float, hessian: Floats) -> None:
+def _gather(
+    gram: Floats, rows: Indices, sign: Floats, stiffness: float, damping: float, hessian: Floats
+) -> None:
+    """Fill in the upper triangle of the face's Hessian."""
+    trace = 0.0
     for i in range(len(rows)):
+        row, spring = gram[rows[i]], stiffness * sign[rows[i]]
         for j in range(i, len(rows)):
-            hessian[i, j] = gram[rows[i], np.uint64(rows[j])] + stiffness * sign[i] * sign[j]
+            hessian[i, j] = row[np.uint64(rows[j])] + spring * sign[np.uint64(rows[j])]
+        trace += hessian[i, i]
+    for i in range(len(rows)):
+        hessian[i, i] += damping * trace
 
 
 @jit_sums
-def _subtract_rows(gram: Floats, rows: Indices, change: Floats, pull: Floats) -> None:
+def _take(
+    gram: Floats,
+    rows: Indices,
+    sign: Floats,
+    stiffness: float,
+    new: Floats,
+    a: Floats,
+    pull: Floats,
+) -> None:
+    """Give `rows` their new multipliers, and bring every pull up to date."""
+    shift = 0.0
     for i in range(len(rows)):
-        row, step = gram[rows[i]], change[i]
+        row, step = gram[rows[i]], new[i] - a[rows[i]]
+        a[rows[i]], shift = new[i], shift + stiffness * sign[rows[i]] * step
         for k in range(len(pull)):
             pull[k] -= step * row[k]
+    for k in range(len(pull)):
+        pull[k] -= shift * sign[k]
 
 
 @jit_sums
 def _descend(
     factor: Floats, low: Floats, high: Floats, a: Floats, slope: Floats, keeps_sum: bool
 ) -> None:
-    """`slope` and `ones` are kept as solved against the factor's transpose."""
+    """`factor` is the upper Cholesky factor of the Hessian.
+
+    `slope` and `ones` are kept as solved against its transpose.
+    """
     place, ones, step = np.arange(len(a)), np.ones(len(a)), np.empty(len(a))
+    mean = keeps_sum * slope.sum() / len(a)
+    for i in range(len(a)):
+        slope[i] -= mean
     _solve_transposed(factor, slope)
     _solve_transposed(factor, ones)
     for size in range(len(a), int(keeps_sum), -1):

@@ -15,11 +15,9 @@ from typing import ClassVar
 from bpoe.optimize._solver.matrix import Floats
 from svm._dual.space import Space
 from svm._problems.formulation import Formulation
+from svm._problems.training import ROUNDING
 
 _EXACT = 1e-13  # a constraint that holds to this share holds but for rounding
-_LEAST_UNIT = (
-    1e-9  # of the level: nearer the hard margin, the objective is one rounding over another
-)
 
 
 @dataclass(frozen=True)
@@ -41,6 +39,10 @@ class Form(ABC):
     def bound(self, mass: float, square: float) -> float:
         """The dual's value; minus infinity if the multipliers are not feasible in it."""
 
+    def clear_level(self, margin: float, length: float) -> float:
+        """A level at which a plane with this least margin has no hinge, after rounding."""
+        return (1 - 1e-14) * margin
+
     def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
         """The masses that are feasible and lose at most `tol`, as far as this point can tell."""
         return -inf, inf
@@ -49,9 +51,9 @@ class Form(ABC):
         """Whether this point of the path has more mass than the form's."""
         return False
 
-    def is_steered(self, mass: float) -> bool:
-        """Whether the level has to be moved at all."""
-        return not self.has_fixed_level
+    def growth(self, mass: float, square: float) -> float:
+        """The factor that takes multipliers to the form, were there no caps. It may be infinite."""
+        return 1.0
 
     def surplus(self, mass: float) -> float:
         """What the multipliers are divided by to be those of this problem."""
@@ -95,13 +97,17 @@ class Conic(Form):
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
         unit = level - self.C * length
-        if unit <= (_LEAST_UNIT * level if hinge else 0.0):
+        if unit <= ROUNDING * level:  # below that, the objective is one rounding error over another
             return inf, 1 / level
         return self.factor * (self.radius * length + hinge) / unit, 1 / unit
 
+    def clear_level(self, margin: float, length: float) -> float:
+        """The objective jumps at the widest margin. A C that is there to rounding has no slack."""
+        level, least = super().clear_level(margin, length), self.C * length * (1 + 2 * ROUNDING)
+        return least if level < least < level * (1 + 4 * ROUNDING) else level
+
     def bound(self, mass: float, square: float) -> float:
-        is_feasible = sqrt(square) <= (self.radius + self.C * mass) * (1 + _EXACT)
-        return self.factor * mass if is_feasible else -inf
+        return -inf if self.is_beyond(mass, square) else self.factor * mass
 
     def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
         length = sqrt(square)
@@ -111,7 +117,11 @@ class Conic(Form):
         return root * (1 - tol), root
 
     def is_beyond(self, mass: float, square: float) -> bool:
-        return square > (self.radius + self.C * mass) ** 2
+        return square > ((self.radius + self.C * mass) * (1 + _EXACT)) ** 2
+
+    def growth(self, mass: float, square: float) -> float:
+        excess = sqrt(square) - self.C * mass * (1 - ROUNDING)
+        return inf if excess <= 0 else self.radius / excess or 1.0
 
     def sharpness(self, level: float, mass: float, square: float) -> float:
         return 1 - self.C * sqrt(square) / level
@@ -141,25 +151,11 @@ class Tail(Form):
     def is_beyond(self, mass: float, square: float) -> bool:
         return self.factor * mass > 1
 
+    def growth(self, mass: float, square: float) -> float:
+        return 1 / (self.factor * mass)
+
     def surplus(self, mass: float) -> float:
         return self.factor * mass if self.factor * mass > 1 + _EXACT else 1.0
-
-
-@dataclass(frozen=True)
-class Widest(Tail):
-    """A tail whose caps, all 1, cannot bind. Any mass below them gives the same plane."""
-
-    def bound(self, mass: float, square: float) -> float:
-        return -self.radius * sqrt(square) / mass if mass else -inf
-
-    def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
-        return 0.0, 2 / self.factor
-
-    def is_steered(self, mass: float) -> bool:
-        return self.factor * mass > 2
-
-    def surplus(self, mass: float) -> float:
-        return self.factor * mass or 1.0
 
 
 def form_of(problem: Formulation) -> Form | None:
@@ -168,7 +164,7 @@ def form_of(problem: Formulation) -> Form | None:
     if problem.tangent:
         return None
     if problem.radius:
-        return (Widest if problem.rows else Tail)(factor, problem.radius)
+        return Tail(factor, problem.radius)
     if problem.square:
         return Squared(factor, problem.square["w"])
     radius, C = problem.cost.get("t", 0.0) / factor, problem.level.get("t", 0.0)

@@ -13,11 +13,13 @@ from bpoe._threads import thread_map
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense
 from svm import _inputs
-from svm._dual.points import Points, evaluate
+from svm._dual import tiles
+from svm._dual.points import Points, evaluate, flat
 from svm._dual.tiles import Formula
 
 _NAMES = ("linear", "rbf", "poly", "precomputed")
 _BATCH_ENTRIES = 1 << 20
+_FEW_PRODUCTS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class Kernel:
         if formula is None:
             parts = [self.matrix(A[rows], B) @ coefficients for rows in _batches(A, B.shape[0])]
             return np.concatenate(parts)
+        if is_dense(A) and is_dense(B) and _are_few(A, B):
+            return tiles.direct(flat(A), flat(B), A.shape[1], formula) @ coefficients
         right = Points.of(B, formula.is_radial)
         if coefficients.size == len(right):
             vector, stored = np.array(coefficients, float).ravel(), right.matrix.size // len(right)
@@ -113,6 +117,11 @@ class Kernel:
 def numbers(points: Matrix) -> Indices:
     """The rows of a precomputed kernel that its `points` stand for."""
     return points[:, 0].astype(np.intp)
+
+
+def _are_few(A: Floats, B: Floats) -> bool:
+    """Whether the values take less time than it would to prepare B for the tiles."""
+    return (len(A) - 4) * len(B) * (A.shape[1] + 20) < _FEW_PRODUCTS
 
 
 def _batches(A: Matrix, width: int) -> list[slice]:

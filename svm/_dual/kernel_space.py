@@ -10,7 +10,7 @@ from bpoe.optimize._solver.row_kernels import fingerprints
 from svm._dual.definite import SINGLE, check_definite, not_psd
 from svm._dual.kernel import Kernel, numbers
 from svm._dual.linear_space import combined
-from svm._dual.points import Points, evaluate
+from svm._dual.points import Points, evaluate, flat
 from svm._dual.space import Space
 
 SMALL = 900
@@ -130,7 +130,7 @@ class KernelSpace(Space):
 def _among(matrix: Matrix, rows: Indices) -> Floats:
     """The dense part of a square matrix in some rows and the same columns."""
     if is_dense(matrix):
-        return _gather(storage(matrix)[0].reshape(matrix.shape), rows)
+        return _gather(flat(matrix).reshape(matrix.shape), rows)
     return matrix[rows][:, rows].toarray()
 
 

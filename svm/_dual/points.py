@@ -49,7 +49,7 @@ class Points:
     @classmethod
     def about(cls, X: Matrix, origin: Floats) -> Self:
         if is_dense(X):
-            return cls(*_less_origin(storage(np.asarray(X, float, order="C"))[0], origin), origin)
+            return cls(*_less_origin(flat(X), origin), origin)
         X = shifted(X, origin)
         return cls(X, row_norms(X, squared=True), origin)
 
@@ -58,6 +58,11 @@ class Points:
 
     def __getitem__(self, rows: Indices) -> Self:
         return type(self)(self.matrix[rows], self.squares[rows], self.origin)
+
+
+def flat(X: Floats) -> Floats:
+    """Dense rows of any type and layout, as the loops take them."""
+    return storage(np.asarray(X, float, order="C"))[0]
 
 
 def shifted(X: Matrix, origin: Floats) -> Matrix:

@@ -47,6 +47,8 @@ class Rounds:
         else:
             solve_block(state, self.steering, precision, self.count)
             self.seen = state.survey()
+        if self.steering.rescale(state, self.seen):
+            self.seen = state.survey()
         self.count += 1
         has_mended = error > 1e-12 * size and seen.off_path != self.seen.off_path
         has_jumped = abs(state.level - before) > 0.01 * before
@@ -73,7 +75,7 @@ class Rounds:
         if self.tol < seen.off_path < _NEAR_END and self.is_steady:
             rounds = log(seen.off_path / self.tol) / log(max(before / seen.off_path, 1.1))
         is_slow = min(rounds * descent, 2 * self.spent) > blocks or self.spent > 4 * blocks
-        if is_slow and seen.free < 0.7 * space.capacity:
+        if is_slow and (seen.free < 0.8 * space.capacity or space.capacity == space.height):
             self.by_descent, state.usual = False, (state.scores + state.b) / state.level
             state.move(state.box.with_mass(seen.mass, state.has_intercept))
             self.seen = state.survey()

@@ -26,6 +26,11 @@ class _Proof(NamedTuple):
     primal: Primal
     dual: Dual
 
+    @property
+    def rank(self) -> tuple[float, float]:
+        """Of proofs that prove nothing, the better has the lower objective."""
+        return min(self.gap, 1.0), self.primal.value
+
 
 class Solver:
     """Solves one problem after another on the same rows, each from where the last one ended."""
@@ -45,7 +50,7 @@ class Solver:
             proof = _prove(rounds, problem)
             is_settled = proof.gap <= training.tol or proof.dual.bound >= ceiling
             idle += is_idle and not (best and proof.gap < best.gap / 2)
-            best = proof if best is None or proof.gap <= best.gap or is_settled else best
+            best = proof if best is None or proof.rank <= best.rank or is_settled else best
             if is_settled:
                 break
         assert best

@@ -37,6 +37,9 @@ class Box:
     def free(self) -> Mask:
         return (self.a > self.low) & (self.a < self.high)
 
+    def is_capped(self, rows: Mask | bool) -> bool:
+        return bool(np.all(self.a == self.low + self.high, where=rows))
+
     def most(self, is_balanced: bool) -> float:
         """The largest mass there can be."""
         sides = -float(self.low.sum()), float(self.high.sum())
@@ -73,7 +76,7 @@ class Survey(NamedTuple):
     length: float
     """Of the multipliers as a vector."""
     free: int
-    free_mass: float
+    capped_mass: float
     urge: float
     """The largest."""
     off_path: float
@@ -82,6 +85,11 @@ class Survey(NamedTuple):
     """The sum of the hinges, each times its cap."""
     least_margins: tuple[float, float]
     """In the negative class and the positive."""
+
+    @property
+    def is_capped(self) -> bool:
+        """Whether some multiplier is at its cap."""
+        return self.capped_mass > 0
 
 
 @dataclass
@@ -105,15 +113,15 @@ class State:
         return cls(space, box, has_intercept, level, 0.0, w, scores, usual)
 
     def within(self, box: Box, factor: float) -> Self:
-        """This state times `factor`, between other bounds that hold it."""
-        return replace(
-            self,
-            box=replace(box, a=factor * self.box.a),
-            level=factor * self.level,
-            b=factor * self.b,
-            w=factor * self.w,
-            scores=factor * self.scores,
-        )
+        """A copy times `factor`, between other bounds that hold it."""
+        state = replace(self, box=replace(box, a=self.box.a))
+        state.scale(factor)
+        return state
+
+    def scale(self, factor: float) -> None:
+        self.box.a = np.clip(factor * self.box.a, self.box.low, self.box.high)
+        self.level, self.b = factor * self.level, factor * self.b
+        self.w, self.scores = factor * self.w, factor * self.scores
 
     @property
     def pull(self) -> Floats:
@@ -131,11 +139,17 @@ class State:
         """The square of w, as it would be with the classes in balance."""
         return max(self.space.square(self.w) + 2 * self.b * seen.excess, 0.0)
 
+    def is_full(self) -> bool:
+        """Whether the mass is the largest there can be, once the classes are in balance."""
+        box = self.box
+        lighter = -1 if -box.low.sum() < box.high.sum() else 1
+        return box.is_capped(box.sign == lighter if self.has_intercept else True)
+
     def lower_level(self) -> None:
         """If a whole class is at its caps, its kink may be far out, where scores lose digits."""
         box = self.box
         for side, caps in (-1, box.low), (1, box.high):
-            if self.has_intercept and np.all(box.a == caps, where=caps != 0):
+            if self.has_intercept and box.is_capped(caps != 0):
                 spare = np.min(side * (self.pull - self.b), where=caps != 0, initial=np.inf) / 2
                 if 0 < spare < self.level:
                     self.level, self.b = self.level - spare, self.b + side * spare
@@ -143,10 +157,11 @@ class State:
     def move(self, a: Floats) -> None:
         """Take new multipliers."""
         change, self.box.a = a - self.box.a, a
-        if np.abs(change).sum() >= self.box.mass:  # the old sums would leave their rounding behind
-            self.w = self.space.combine(a)
-        else:
-            self.w = self.w + self.space.combine(change)
+        is_fresh = (
+            np.abs(change).sum() >= self.box.mass
+        )  # old sums would leave their rounding behind
+        w = self.space.combine(a if is_fresh else change)
+        self.w = w if is_fresh else np.add(w, self.w, out=w)
         self.scores = self.space.project(self.w)
 
     def place_kinks(self) -> None:
@@ -168,12 +183,12 @@ class State:
 def _survey(
     sign: Floats, low: Floats, high: Floats, a: Floats, scores: Floats, level: float, b: float
 ) -> tuple[float, float, float, int, float, float, float, float, tuple[float, float]]:
-    mass = excess = square = free_mass = gap = hinge = reach = 0.0
+    mass = excess = square = capped = gap = hinge = reach = 0.0
     free, urge, negative, positive = 0, -np.inf, np.inf, np.inf
     for i in range(len(a)):
         is_free = (low[i] < a[i]) & (a[i] < high[i])
         mass, excess, square = mass + abs(a[i]), excess + a[i], square + a[i] ** 2
-        free, free_mass = free + is_free, free_mass + abs(a[i]) * is_free
+        free, capped = free + is_free, capped + abs(a[i]) * (not is_free)
         reach = max(reach, _REACH * abs(a[i]))
     for i in range(len(a)):
         margin, cap, size = sign[i] * (scores[i] + b), high[i] - low[i], abs(a[i])
@@ -184,7 +199,7 @@ def _survey(
         negative = min(negative, margin if low[i] < 0 else np.inf)
         positive = min(positive, margin if high[i] > 0 else np.inf)
     gap = gap / (level * mass) if mass else 1.0
-    return mass, excess, np.sqrt(square), free, free_mass, urge, gap, hinge, (negative, positive)
+    return mass, excess, np.sqrt(square), free, capped, urge, gap, hinge, (negative, positive)
 
 
 @jit_sums

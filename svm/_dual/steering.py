@@ -1,11 +1,12 @@
 """Finding the level at which the path meets a form, while the multipliers converge.
 
 Far from it the level jumps between rounds, by the secant rule. Close to it a spring holds the mass
-to what the form asks, and the level is the force in that spring.
+to what the form asks, and the level is the force in that spring. While no multiplier is at its
+cap the path is a ray, and scaling the state reaches the form with neither.
 """
 
 from dataclasses import dataclass
-from math import copysign, exp, log
+from math import copysign, exp, inf, log
 
 from svm._dual.form import Form
 from svm._dual.state import State, Survey
@@ -16,7 +17,9 @@ _SPRING_REACH = 0.15
 _DOUBT = 0.5  # a jump is cut short by this times the gap over the elasticity
 _KICK = 0.1  # a spring adds at most this share of the level at a time
 _STIFFEST = 1e12
-_BOLDNESS = 1.3
+_FULL, _ROUGH = 1e-12, 0.03
+_CLEARLY = 4.0
+_BOLDNESS = 1.6
 _HORIZON, _HALVINGS = 4.0, 11
 
 
@@ -45,7 +48,7 @@ class Steering:
         self.form, self.most, self.tol = form, most, tol
         self.spring, self.is_held, self.origin, self.slack = Spring(), False, 0.0, tol
         self.reach, self.last_jump = _LONGEST, 0.0
-        self.last_point: tuple[float, float] | None = None
+        self.last_point: tuple[float, Survey] | None = None
         self.strain = 0.0
         """The share by which the spring has to move the mass."""
 
@@ -53,17 +56,18 @@ class Steering:
         """The level for the next round."""
         level, mass, off_path = state.level, seen.mass, seen.off_path
         self.spring, self.is_held, self.strain = Spring(), False, 0.0
-        if not (mass and self.form.is_steered(mass)):
+        if self.form.has_fixed_level or not seen.is_capped:
             return level
+        if not self.form.is_beyond(self.most * (1 - _FULL), inf):  # any level that fills it will do
+            return level if off_path > _ROUGH or state.is_full() else 2 * level
         square = state.balanced_square(seen)
-        elasticity = min(1.5 * seen.free_mass / mass + 0.01, 1.0)
+        elasticity = min(1.5 * (1 - seen.capped_mass / mass) + 0.01, 1.0)
         sharpness = abs(self.form.sharpness(level, mass, square))
         if off_path > 0.3 * min(elasticity, max(sharpness, 1e-12), 0.2):
             return level
         self.slack = max(self.tol, 1e-3 * off_path)
         strain = self.shortfall(level, mass, square) / mass
-        if self.last_point and abs(run := log(level / self.last_point[0])) > _SHORTEST:
-            elasticity = min(max(log(mass / self.last_point[1]) / run, 1e-3), 1.0)
+        elasticity = self._measured(elasticity, level, seen)
         doubt = min(_DOUBT * off_path / max(min(elasticity, square / (level * mass)), 1e-9), 1.0)
         by_tangent = _BOLDNESS * log(1 + strain) / elasticity
         jump = min(by_tangent, self._distance(level, mass, square, elasticity), key=abs)
@@ -73,11 +77,28 @@ class Steering:
         if abs(jump) > _SHORTEST:
             self.reach *= 0.5 if jump * self.last_jump < 0 else 1.3
             self.reach = min(max(self.reach, _SHORTEST / 2), _LONGEST)
-            self.last_jump, self.last_point = jump, (level, mass)
+            self.last_jump, self.last_point = jump, (level, seen)
             if self.reach > _SHORTEST:
                 return level * exp(min(max(jump, -self.reach), self.reach))
         self.is_held, self.origin, self.strain = True, level, abs(strain)
         return level
+
+    def rescale(self, state: State, seen: Survey) -> bool:
+        """After a round: go along the ray, as far as the first cap. Returns whether it was one."""
+        if self.form.has_fixed_level or seen.is_capped or not seen.mass:
+            return False
+        growth = self.form.growth(seen.mass, state.balanced_square(seen))
+        state.scale(min(growth, (1 + 1e-15) / float(state.box.shares(state.box.a).max())))
+        return True
+
+    def _measured(self, guess: float, level: float, seen: Survey) -> float:
+        """The mass's elasticity in the level since the last jump, if that stands out from error."""
+        if not self.last_point:
+            return guess
+        run, last = log(level / self.last_point[0]), self.last_point[1]
+        if abs(run) <= max(_SHORTEST, _CLEARLY * (seen.off_path + last.off_path) / guess):
+            return guess
+        return min(max(log(seen.mass / last.mass) / run, 1e-3), 1.0)
 
     def _distance(self, level: float, mass: float, square: float, elasticity: float) -> float:
         """To the form, in the level's logarithm, if the mass goes as that power of the level."""

@@ -18,7 +18,7 @@ SIGN, LOW, HIGH, A, SCORE, SQUARE, PULL = range(7)
 B, LEVEL, EXCESS, MASS, NORM_SQUARED = range(5)
 """The entries of the totals that every step changes."""
 
-_REVISITS = 3  # errors linger among a few rows that are nearly alike, so those are visited again
+_REVISITS = 2  # errors linger among a few rows that are nearly alike, so those are visited again
 _OVERSHOOT = 1.3
 _LINE, _AHEAD = 16, 64  # entries: in a cache line, and of a row to come that are fetched early
 

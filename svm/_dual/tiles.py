@@ -1,7 +1,7 @@
 """Kernel values, a tile at a time, so that each is used while it is still in the processor's cache.
 
-Each loop takes the rows ``start:stop`` of A against all of B. With `coefficients` it adds each
-row's weighted sum to ``result[i, 0]``; with None it stores the values in ``result[i]``. If
+Each tiled loop takes the rows ``start:stop`` of A against all of B. With `coefficients` it adds
+each row's weighted sum to ``result[i, 0]``; with None it stores the values in ``result[i]``. If
 `is_lower`, A is B and the values above the diagonal are left for `mirror`.
 """
 
@@ -112,6 +112,22 @@ def dense(
             for i in range(top, top + len(left)):
                 row = dots[i - top, : i + 1 - first if is_lower else _WIDTH]
                 _use(row, a_squares[i], b_squares, first, formula, coefficients, result[i])
+
+
+@jit_sums
+def direct(A: Floats, B: Floats, width: int, formula: Formula) -> Floats:
+    """The whole matrix between flattened dense rows, with nothing prepared: for few rows of A."""
+    result, none = np.empty((len(A) // width, len(B) // width)), np.zeros(len(B) // width)
+    for i in range(len(result)):
+        left, dots = A[i * width : (i + 1) * width], result[i]
+        for j in range(len(dots)):
+            first, dot = np.uint64(j * width), 0.0
+            for k in range(np.uint64(width)):
+                right = B[first + k]
+                dot += -0.5 * (left[k] - right) ** 2 if formula.is_radial else left[k] * right
+            dots[j] = dot
+        _use(dots, 0.0, none, 0, formula, None, dots)
+    return result
 
 
 @jit_sums

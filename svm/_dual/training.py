@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe.optimize._solver.matrix import Floats, Matrix, is_dense
+from bpoe.optimize._solver.matrix import Floats, Matrix
 from bpoe.optimize._solver.rows import Rows
-from svm._dual.form import form_of
+from svm._dual.form import Form, Tail, form_of
 from svm._dual.kernel import Kernel
 from svm._dual.kernel_space import KernelSpace
 from svm._dual.linear_space import LinearSpace
@@ -23,8 +23,8 @@ from svm._problems.training import ROUNDING, Plane, Training
 _USUAL_MARGIN = 0.7  # times the standard error of the rows' mean in the kernel's space
 _OVERLAP = "the classes overlap in the kernel's space, and the parameter is outside that range"
 _FEW_ROWS = 500
-_WIDE_SPARSE, _WIDE_DENSE = 600, 1500  # columns from which the dual wins however tall the data
-_FEWEST_COLUMNS = 50
+_FEWEST_COLUMNS, _MIDDLING, _WIDE_SPARSE, _WIDE = 50, 150, 600, 1500
+_DENSE_STEP, _SPARSE_STEP = 1000, 2500  # what a step towards a cap costs, in squared columns
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,31 @@ class DualTraining(Training):
         self, formulation: Formulation, start: Plane | None, ceiling: float
     ) -> Plane | None:
         form = form_of(formulation)
-        return self.solver.solve(formulation, form, ceiling) if form else None
+        return self.solver.solve(formulation, form, ceiling) if form and self.suits(form) else None
+
+    def suits(self, form: Form) -> bool:
+        """Whether the dual is the solver for this problem."""
+        return True
+
+
+@dataclass(frozen=True)
+class MiddlingTraining(DualTraining):
+    """Rows that both solvers can take. Descent slows as the level falls; the primal does not."""
+
+    takes_tails: bool = field(kw_only=True)
+
+    @cached_property
+    def typical_spread(self) -> float:
+        """That of one column, as the primal needs it."""
+        return super(DualTraining, self).typical_spread
+
+    def suits(self, form: Form) -> bool:
+        if isinstance(form, Tail):  # whose level cannot be foreseen
+            return self.takes_tails
+        rows = self.rows
+        level = form.first_level(self.nu_max * self.total, rows.weight, self.solver.space)
+        steps = float(rows.spread @ rows.spread) * self.total / rows.shape[0] / level
+        return steps * (_DENSE_STEP if rows.is_dense else _SPARSE_STEP) < self.width**2
 
 
 @dataclass(frozen=True)
@@ -156,13 +180,18 @@ def beyond_kernels(reason: str) -> ValueError:
 
 
 def linear_ends(rows: Rows, cache_size: float, **options: Any) -> Ends:
-    """The dual for the L2 norm on wide rows, and otherwise the primal."""
+    """The dual for the L2 norm on wide rows, the primal on narrow ones, and either between."""
     height, width = rows.shape
-    wide = _WIDE_DENSE if is_dense(rows.matrix) else _WIDE_SPARSE
-    if options["norm"] != 2 or width < min(wide, max(height / 2, _FEWEST_COLUMNS)):
+    is_wide = width >= min(_WIDE, max(height / 2, _FEWEST_COLUMNS))
+    is_sparse_wide = width >= _WIDE_SPARSE and not rows.is_dense
+    is_middling = is_sparse_wide or (width >= _MIDDLING and height <= width**2)
+    if options["norm"] != 2 or not (is_wide or is_middling):
         return Ends(Training(rows, **options))
-    space = LinearSpace(rows.matrix, rows.centre, cache_size)
-    return DualEnds(DualTraining(rows, solver=Solver(space), **options))
+    solver = Solver(LinearSpace(rows.matrix, rows.centre, cache_size))
+    if is_wide:
+        return DualEnds(DualTraining(rows, solver=solver, **options))
+    training = MiddlingTraining(rows, solver=solver, takes_tails=is_sparse_wide, **options)
+    return DualEnds(training) if is_sparse_wide else Ends(training)
 
 
 def kernel_ends(

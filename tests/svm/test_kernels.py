@@ -271,16 +271,19 @@ def test_a_C_at_the_hard_margin_keeps_its_plane(seed):
     problem = blobs(20, 6, seed=seed)
     X, y = problem.X, problem.y
     hard = with_kernel(svm.HardMarginSVM(), tol=1e-14).fit(X, y)
-    for share in 1 - 1e-7, 1 + 1e-7:
-        model = with_kernel(svm.ECSVM(-share * hard.threshold_)).fit(X, y)
-        assert (model.objective_ > 0) == (share > 1)
-        wanted = hard.decision_function(X) / hard.norm_
+    wanted = hard.decision_function(X) / hard.norm_
+    shares = 1 - 1e-7, 1, 1 + 1e-13, 1 + 1e-7
+    models = [with_kernel(svm.ECSVM(-share * hard.threshold_)).fit(X, y) for share in shares]
+    for model in models:
         assert model.decision_function(X) / model.norm_ == approx(wanted, abs=1e-3)
+        assert model.objective_ in (0, approx(models[-1].objective_, rel=0.01))  # it jumps there
+    assert models[0].objective_ == 0 < models[-1].objective_
 
 
-def test_a_hard_margin_with_more_support_than_the_cache_holds():
+@pytest.mark.parametrize("model", [svm.HardMarginSVM(), svm.NuSVM(0.01)], ids=repr)
+def test_a_hard_margin_with_more_support_than_the_cache_holds(model):
     problem = blobs(120, 12, distance=1)
-    model = svm.HardMarginSVM(kernel="rbf")
+    model = clone(model).set_params(kernel="rbf")
     wanted = model.fit(problem.X, problem.y).objective_
     model.set_params(cache_size=0.03).fit(problem.X, problem.y)
     assert model.objective_ == approx(wanted, rel=2e-6) and len(model.support_) > 60

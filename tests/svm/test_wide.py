@@ -77,6 +77,20 @@ def test_columns_of_very_different_sizes(C):
     assert primal == approx(dual, rel=2e-8)
 
 
+@pytest.mark.parametrize("storage", ["dense", "sparse"])
+@pytest.mark.parametrize("C", [0.01, 100])
+def test_rows_that_either_solver_may_take(storage, C):
+    problem = blobs(520, 160) if storage == "dense" else texts(1300, 620)
+    model = checks.fit(svm.SoftMarginSVM, problem, C)
+    w, signed = model.coef_[0], model.dual_coef_[0]
+    dual = np.abs(signed).sum() - np.sum((signed @ problem.X[model.support_]) ** 2) / 2
+    slack = np.maximum(1 - problem.y * model.decision_function(problem.X), 0)
+    weights = 1.0 if problem.weights is None else problem.weights
+    assert w @ w / 2 + C * np.sum(weights * slack) == approx(dual, rel=3e-8)
+    extended = svm.equivalent(model, svm.ECSVM).fit(problem.X, problem.y, problem.weights)
+    assert extended.bpoe_ == approx(model.bpoe_, rel=1e-4)
+
+
 def test_memory_grows_with_the_non_zeros():
     problem = texts(3000, 100_000)
     svm.ECSVM(0.01).fit(problem.X[:300], problem.y[:300])
