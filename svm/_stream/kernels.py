@@ -62,7 +62,7 @@ class Stream(NamedTuple):
     reach: Floats
     """One over the regularised diagonal."""
     inverse: Floats
-    """The regularised curvature's inverse; empty if `lower` is."""
+    """The lower triangle of the regularised curvature's inverse; empty if `lower` is."""
 
 
 @jit_sums
@@ -147,10 +147,11 @@ def _step(stream: Stream, C: float, norm: float) -> None:
     for j in range(size):
         gradient[j] += pull * slope[j]
     if len(inverse):
-        for j in range(size):
-            move = 0.0
-            for k in range(size):
+        for j in range(size):  # each entry of the triangle serves twice
+            move, factor = inverse[j, j] * gradient[j], step * gradient[j]
+            for k in range(j):
                 move += inverse[j, k] * gradient[k]
+                iterate[k] -= factor * inverse[j, k]
             iterate[j] -= step * move
     else:
         for j in range(size):

@@ -104,8 +104,10 @@ class Learner:
     def _with_room(self, memory: Memory, budget: float) -> Memory | None:
         """A full memory made larger, or else narrower; None if it is needless or too small."""
         count, size = memory.size
-        most_rows = _ROWS_PER_COLUMN * len(memory.guide) + _SPARE_ROWS
-        factor = min(budget / size, most_rows / count, _MOST_GROWTH)
+        # Only the lighter class, and as many rows again, tell of w.
+        telling = count * method.constant_objective(self.stream, self.objective.fit_intercept)
+        enough = _ROWS_PER_COLUMN * len(memory.guide) + _SPARE_ROWS
+        factor = min(budget / size, max(enough / (telling or 1), 1), _MOST_GROWTH)
         if factor >= _LEAST_GROWTH:
             return resized(memory, factor)
         if count < _FEWEST_ROWS or (guide := self._guide(memory)) is None:

@@ -151,7 +151,8 @@ def sift(
                 ends[count + 1] = end
             weights[slots[slot] - 1] += signed
         ledger.weight += abs(signed)
-        ledger.typical += abs(signed) / ledger.weight * (abs(signed) - ledger.typical)
+        share = min(abs(signed) / ledger.weight, 1.0)  # min bars a reordering that could underflow
+        ledger.typical += share * (abs(signed) - ledger.typical)
     return len(order)
 
 

@@ -129,7 +129,7 @@ def _start_stage(stream: Stream, inverted: Floats) -> None:
     inverse, lower = stream.inverse, stream.lower
     for j in range(len(inverted)):
         for k in range(j + 1):
-            inverse[j, k] = inverse[k, j] = inverted[j, k] * root[j] * root[k]
+            inverse[j, k] = inverted[j, k] * root[j] * root[k]
             lower[j, k] *= _FADING
     for j in range(size):
         stream.diagonal[j] *= _FADING

@@ -13,7 +13,7 @@ from sklearn.datasets import load_iris
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from svm import ECSVM, StreamingECSVM
+from svm import ECSVM, StreamingECSVM, parameter_range
 from tests.svm.checks import fit, hyperplane
 from tests.svm.oracles import Problem
 from tests.svm.samples import blobs, each_intercept
@@ -118,6 +118,15 @@ def test_a_memory_too_small_for_the_optimum_does_no_harm():
     assert small < 1.1 * none
 
 
+def test_a_rare_class_near_the_largest_C_comes_within_one_percent():
+    rng = np.random.default_rng(0)
+    rows = scale(rng.standard_t(3, (15_000, 8)) + rng.lognormal(size=(15_000, 1)))
+    score = rows[:, :3].sum(axis=1) + rng.logistic(size=15_000) / 3
+    problem = Problem(rows, np.where(score > np.quantile(score, 0.98), 1, -1))
+    C = 0.9 * parameter_range(problem.X, problem.y).C_max
+    assert excess(in_pieces(problem, C), problem) < 0.01
+
+
 def test_a_first_piece_of_one_class_can_be_used():
     model = StreamingECSVM(0.05).partial_fit(X[y > 0], y[y > 0], classes=[-1, 1])
     assert (model.predict(X[y > 0]) == 1).all()
@@ -195,7 +204,7 @@ def test_cuts_storage_reading_pickling_and_weightless_rows_change_nothing(cache_
 
 def test_the_units_of_X_and_of_the_weights_do_not_matter():
     plain = StreamingECSVM(0.05).partial_fit(X, y)
-    scaled = StreamingECSVM(0.05 * 1024).partial_fit(1024 * X, y, sample_weight=2.0**-20)
+    scaled = StreamingECSVM(0.05 * 1024).partial_fit(1024 * X, y, sample_weight=2.0**-600)
     assert scaled.decision_function(1024 * X) == approx(plain.decision_function(X), abs=1e-8)
 
 
