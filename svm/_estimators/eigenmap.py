@@ -14,7 +14,6 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical
 from svm import _inputs
 from svm._dual import Kernel, not_psd
@@ -22,7 +21,6 @@ from svm._dual import Kernel, not_psd
 _MOST_EXACT_ROWS = 1500
 _ROWS_PER_LANDMARK = 10  # in the sample from which the Nystroem solver finds the directions
 _LANCZOS_SHARE = 1 / 10  # of the eigenvalues; for more, finding them all is faster
-_LEAST_PRODUCTS = 15  # between two of its restarts
 _TIE = 1e-9
 _INDEFINITE = 1e-6  # beyond the rounding of a matrix that was computed in float32
 
@@ -186,7 +184,7 @@ def _nystroem(
 def _leading(matrix: Floats, count: int, *, is_psd: bool) -> tuple[Floats, Floats]:
     """At most `count` eigenvalues that stand above rounding, largest first, and their vectors."""
     size, scale = len(matrix), np.abs(matrix.diagonal()).sum()
-    if is_psd and scale > 0 and count <= _LANCZOS_SHARE * size:
+    if is_psd and scale > 0 and max(count, 2) <= _LANCZOS_SHARE * size:
         values, vectors = _lanczos(matrix, count)
     else:
         values, vectors = np.linalg.eigh(matrix)
@@ -208,9 +206,9 @@ def _lanczos(matrix: Floats, count: int) -> tuple[Floats, Floats]:
     # The symmetric product reads half the matrix, and takes its transpose without a copy.
     product = LinearOperator(matrix.shape, partial(dsymv, 1.0, matrix.T), dtype=float)
     start = np.random.default_rng(0).standard_normal(size)
-    restarts = size // max(count, _LEAST_PRODUCTS) + 1
-    with suppress(ArpackError), single_threaded_blas():
-        values, vectors = eigsh(product, count, v0=start, maxiter=restarts)
+    fresh = count // 2 + 10  # products between restarts
+    with suppress(ArpackError):
+        values, vectors = eigsh(product, count, v0=start, ncv=count + fresh, maxiter=size // fresh)
         clear = np.sort(values[values > _TIE * values.max()])
         if (np.diff(clear) > _TIE * clear[1:]).all():
             return values, vectors

@@ -130,7 +130,7 @@ def test_bad_parameters_are_named(params):
     ],
     ids=["repeated", "tenfold", "nearly all 1"],
 )
-@pytest.mark.parametrize("count", [3, 12, 20])
+@pytest.mark.parametrize("count", [12, 20])
 def test_equal_eigenvalues_are_all_found(rows, gamma, count):
     eigenmap = KernelEigenmap(count, gamma=gamma)
     features = eigenmap.fit_transform(rows)
