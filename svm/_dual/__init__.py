@@ -2,11 +2,12 @@
 
 `form` puts every problem on one path of soft-margin duals, `solve` follows it in `rounds` of
 `blocks` or `descent`, and `certificate` proves the gap. They see the rows only as a `space`.
-`training` serves the estimators.
+`training` and `ends` serve the estimators.
 """
 
 from svm._dual.definite import not_psd
+from svm._dual.ends import kernel_ends, linear_ends
 from svm._dual.kernel import Kernel
-from svm._dual.training import DualTraining, KernelTraining, kernel_ends, linear_ends
+from svm._dual.training import DualTraining, KernelTraining
 
 __all__ = ["DualTraining", "Kernel", "KernelTraining", "kernel_ends", "linear_ends", "not_psd"]

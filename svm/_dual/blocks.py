@@ -8,15 +8,15 @@ from svm._dual.smo import pair_steps, single_steps
 from svm._dual.state import Box, State
 from svm._dual.steering import Steering
 
-_SPARE, _MOST_SPARE = 300, 600  # the rows of a working set: so many, and in proportion to
-_PER_FREE, _PER_WANTED = 1.5, 1.2  # the free ones or, if that is fewer, those that may move
+_SPARE, _MOST_SPARE = 300, 600  # a working set has so many rows, more on more data, and also
+_PER_FREE, _PER_WANTED = 1.5, 1.2  # so many for each free row or, if fewer, each that may move
 _WHOLE = 1.5  # all the rows are taken if they are at most so many working sets
 _FIT = 0.85  # rows that fill less than this share of a working set are all taken
 _LARGEST = 1 << 16  # the steps keep a row's number in 16 bits
 _PASSES = 60
 _SOFTEST = 0.5  # the spring's stiffness, over the rows' variance
 _ALWAYS_FINISHED = 150  # free rows
-_MEMORY = 0.3
+_MEMORY = 0.3  # the last round's weight in the usual scores
 _SLIGHT = 1e-4  # a strain that the last working set can take up
 
 

@@ -17,12 +17,12 @@ def descend(
     state: State, space: LinearSpace, steering: Steering, precision: float, rng: np.random.Generator
 ) -> int:
     """Until no multiplier is pulled by more than `precision`. Returns the rows visited."""
-    box, urge = state.box, state.urge()
+    box, urge, (values, squares) = state.box, state.urge(), space.rounded
     worst = idle = abs(float(urge.max()))
     active, change = np.flatnonzero(urge >= -worst), np.zeros(space.width, np.float32)
-    table = np.column_stack([box.sign, box.low, box.high, box.a, state.scores, space.squares, urge])
+    table = np.column_stack([box.sign, box.low, box.high, box.a, state.scores, squares, urge])
     totals = np.array([state.b, state.level, box.a.sum(), box.mass, space.square(state.w)])
-    arrays = space.rounded, *storage(space.matrix)[1:], table, change
+    arrays = values, *storage(space.matrix)[1:], table, change
     units = state.level, space.variance / state.level
     balance, softest, visited = Spring(), space.variance / len(active), 0
     for seed in rng.integers(1 << 62, size=_SWEEPS).tolist():

@@ -51,6 +51,10 @@ class Form(ABC):
         """Whether this point of the path has more mass than the form's."""
         return False
 
+    def takes_all(self, most: float) -> bool:
+        """Whether the form asks for the largest mass, which every high enough level gives."""
+        return False
+
     def growth(self, mass: float, square: float) -> float:
         """The factor that takes multipliers to the form, were there no caps. It may be infinite."""
         return 1.0
@@ -150,6 +154,9 @@ class Tail(Form):
 
     def is_beyond(self, mass: float, square: float) -> bool:
         return self.factor * mass > 1
+
+    def takes_all(self, most: float) -> bool:
+        return self.factor * most <= 1 + 10 * _EXACT
 
     def growth(self, mass: float, square: float) -> float:
         return 1 / (self.factor * mass)

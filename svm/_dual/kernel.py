@@ -78,7 +78,7 @@ class Kernel:
         """The dense matrix of ``k(a, b)``."""
         if formula := self.formula:
             right = Points.of(B, formula.is_radial)
-            return evaluate(formula, right.like(A), right)
+            return evaluate(formula, right if A is B else right.like(A), right)
         if not callable(self.kind):
             return dense(A[:, numbers(B)])
         values, shape = self.kind(A, B), (A.shape[0], B.shape[0])

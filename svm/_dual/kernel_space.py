@@ -13,11 +13,9 @@ from svm._dual.linear_space import combined
 from svm._dual.points import Points, evaluate, flat
 from svm._dual.space import Space
 
-SMALL = 900
-"""Up to so many rows the solver takes the whole matrix as its block."""
-
-_GLANCE, _PROBE = 64, 200
-_GROUP = 500
+_SMALL = 900  # up to so many rows the solver takes the whole matrix as its block
+_GLANCE, _PROBE = 64, 200  # the rows that give the variance, and the typical square
+_GROUP = 500  # the rows that are tested together
 
 
 class KernelSpace(Space):
@@ -33,7 +31,7 @@ class KernelSpace(Space):
         self.formula = kernel.formula
         if self.formula:
             self.points = Points.of(X, self.formula.is_radial)
-        if self.height <= min(SMALL, self.capacity):
+        if self.height <= min(_SMALL, self.capacity):
             self.block(np.arange(self.height))
         self.is_definite = kernel.is_surely_psd or self._check_rows()
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bpoe._jit import jit_sums
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, is_dense, storage
-from bpoe.optimize._solver.rows import over_blocks
+from bpoe.optimize._solver.rows import Rows, over_blocks
 from svm._dual.points import Points, evaluate, shifted
 from svm._dual.space import Space
 from svm._dual.sweeps import extent
@@ -21,34 +21,31 @@ class LinearSpace(Space):
 
     looseness = 4.0  # wide rows nearly separate
 
-    def __init__(self, matrix: Matrix, centre: Floats, cache_size: float) -> None:
-        super().__init__(matrix.shape[0], matrix.shape[1], cache_size)
-        self.matrix, self.centre = matrix if is_dense(matrix) else shifted(matrix, centre), centre
+    def __init__(self, rows: Rows, cache_size: float) -> None:
+        super().__init__(*rows.shape, cache_size)
+        self.rows, self.centre = rows, rows.centre
 
     @cached_property
-    def squares(self) -> Floats:
-        squares = np.empty(self.height)
-        over_blocks(_square, self.matrix, self.centre, squares)
-        return squares
+    def matrix(self) -> Matrix:
+        """Centred if it is sparse. The loops centre dense rows, which spares a copy."""
+        return self.rows.matrix if self.rows.is_dense else shifted(self.rows.matrix, self.centre)
 
     @cached_property
     def variance(self) -> float:
-        return float(self.squares.mean()) or 1.0
+        return float(self.rows.spread @ self.rows.spread) or 1.0
 
     @cached_property
-    def rounded(self) -> NDArray[np.float32]:
-        """The stored entries over the root of the variance, which keeps them in float32's range."""
-        rounded = np.empty(self.matrix.size, np.float32)
-        over_blocks(_round, self.matrix, self.centre, self.variance**-0.5, rounded)
-        return rounded
+    def rounded(self) -> tuple[NDArray[np.float32], Floats]:
+        """The entries over the root of the variance, which float32 can hold; the rows' squares."""
+        parts = np.empty(self.matrix.size, np.float32), np.empty(self.height)
+        over_blocks(_round, self.matrix, self.centre, self.variance**-0.5, *parts)
+        return parts
 
     def combine(self, coefficients: Floats) -> Floats:
         return combined(self.matrix, self.centre, coefficients)
 
     def project(self, w: Floats) -> Floats:
-        scores = np.empty(self.height)
-        over_blocks(_project, self.matrix, self.centre, w, scores)
-        return scores
+        return self.rows.project(w)
 
     def square(self, w: Floats) -> float:
         return float(w @ w)
@@ -89,44 +86,6 @@ def _combine(
 
 
 @jit_sums
-def _project(
-    values: Floats,
-    columns: Indices | None,
-    pointers: Indices | None,
-    start: int,
-    stop: int,
-    centre: Floats,
-    w: Floats,
-    scores: Floats,
-) -> None:
-    for i in range(start, stop):
-        (first, count), score = extent(pointers, i, len(centre)), 0.0
-        for k in range(count):
-            if columns is None:
-                score += (values[first + k] - centre[k]) * w[k]
-            else:
-                score += values[first + k] * w[np.uint64(columns[first + k])]
-        scores[i] = score
-
-
-@jit_sums
-def _square(
-    values: Floats,
-    columns: Indices | None,
-    pointers: Indices | None,
-    start: int,
-    stop: int,
-    centre: Floats,
-    squares: Floats,
-) -> None:
-    for i in range(start, stop):
-        (first, count), square = extent(pointers, i, len(centre)), 0.0
-        for k in range(count):
-            square += (values[first + k] - (centre[k] if columns is None else 0.0)) ** 2
-        squares[i] = square
-
-
-@jit_sums
 def _round(
     values: Floats,
     columns: Indices | None,
@@ -136,9 +95,11 @@ def _round(
     centre: Floats,
     factor: float,
     rounded: NDArray[np.float32],
+    squares: Floats,
 ) -> None:
     for i in range(start, stop):
-        first, count = extent(pointers, i, len(centre))
+        (first, count), square = extent(pointers, i, len(centre)), 0.0
         for k in range(count):
             entry = values[first + k] - (centre[k] if columns is None else 0.0)
-            rounded[first + k] = factor * entry
+            rounded[first + k], square = factor * entry, square + entry * entry
+        squares[i] = square

@@ -1,9 +1,11 @@
 """The driver: improve the multipliers, steer the level, check every row, and repeat."""
 
+import warnings
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import relative_gap
@@ -41,7 +43,7 @@ class Solver:
 
     def solve(self, problem: Formulation, form: Form, ceiling: float) -> Plane:
         """Until the gap is proved, or the optimum is proved to be no less than `ceiling`."""
-        training, idle, best = problem.training, 0, None
+        training, idle, best, is_settled = problem.training, 0, None, False
         rounds = Rounds(self._start(problem, form), form, training.tol)
         while rounds.count < training.max_iter and idle < _IDLE_ROUNDS:
             is_idle = not rounds.improve()
@@ -55,6 +57,8 @@ class Solver:
                 break
         assert best
         self.space.vouch()
+        if not is_settled and idle < _IDLE_ROUNDS and best.primal.value >= ceiling:
+            _warn_undecided(training.max_iter)
         (value, scale, b, level), shares = best.primal, rounds.state.box.shares(best.dual.a)
         return Plane(best.w, b, level, value, best.gap, shares, rounds.count).scaled(scale)
 
@@ -84,14 +88,22 @@ class Solver:
         return state
 
 
+def _warn_undecided(max_iter: int) -> None:
+    """The caller takes a plane above its ceiling for a proof of w = 0, and reports no gap."""
+    warnings.warn(
+        f"After max_iter = {max_iter} rounds no plane beats w = 0, but that is not proved to be "
+        "the optimum, so this fit's result or error may be wrong. Raise max_iter or cache_size.",
+        ConvergenceWarning,
+        stacklevel=2,
+    )
+
+
 def _may_end(rounds: Rounds, ceiling: float) -> bool:
     """Whether a proof, which costs a pass over the rows, has any chance to end the solve."""
-    if not rounds.form.has_fixed_level or rounds.seen.off_path <= 3 * rounds.tol:
+    seen, form = rounds.seen, rounds.form
+    if not form.has_fixed_level or seen.off_path <= 3 * rounds.tol or min(seen.least_margins) > 0:
         return True
-    is_separated = min(rounds.seen.least_margins) > 0
-    return (
-        is_separated or certificate.primal(rounds.state, rounds.seen, rounds.form).value >= ceiling
-    )
+    return certificate.primal(rounds.state, seen, form).value >= ceiling
 
 
 def _prove(rounds: Rounds, problem: Formulation) -> _Proof:

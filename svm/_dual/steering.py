@@ -1,12 +1,12 @@
 """Finding the level at which the path meets a form, while the multipliers converge.
 
-Far from it the level jumps between rounds, by the secant rule. Close to it a spring holds the mass
-to what the form asks, and the level is the force in that spring. While no multiplier is at its
-cap the path is a ray, and scaling the state reaches the form with neither.
+Far from it the level jumps between rounds, to where a power law puts the form. Close to it a spring
+holds the mass to what the form asks, and the level is the force in that spring. While no multiplier
+is at its cap the path is a ray, and scaling the state reaches the form with neither.
 """
 
 from dataclasses import dataclass
-from math import copysign, exp, inf, log
+from math import copysign, exp, log
 
 from svm._dual.form import Form
 from svm._dual.state import State, Survey
@@ -17,10 +17,10 @@ _SPRING_REACH = 0.15
 _DOUBT = 0.5  # a jump is cut short by this times the gap over the elasticity
 _KICK = 0.1  # a spring adds at most this share of the level at a time
 _STIFFEST = 1e12
-_FULL, _ROUGH = 1e-12, 0.03
-_CLEARLY = 4.0
-_BOLDNESS = 1.6
-_HORIZON, _HALVINGS = 4.0, 11
+_ROUGH = 0.03  # with a larger gap, the mass says little
+_CLEARLY = 4.0  # a change of the mass is trusted if it is so many times the gaps
+_BOLDNESS = 1.6  # a jump is at most this times the one that the tangent gives
+_HORIZON, _HALVINGS = 4.0, 11  # of the search for a jump
 
 
 @dataclass
@@ -54,26 +54,15 @@ class Steering:
 
     def plan(self, state: State, seen: Survey) -> float:
         """The level for the next round."""
-        level, mass, off_path = state.level, seen.mass, seen.off_path
+        level = state.level
         self.spring, self.is_held, self.strain = Spring(), False, 0.0
         if self.form.has_fixed_level or not seen.is_capped:
             return level
-        if not self.form.is_beyond(self.most * (1 - _FULL), inf):  # any level that fills it will do
-            return level if off_path > _ROUGH or state.is_full() else 2 * level
-        square = state.balanced_square(seen)
-        elasticity = min(1.5 * (1 - seen.capped_mass / mass) + 0.01, 1.0)
-        sharpness = abs(self.form.sharpness(level, mass, square))
-        if off_path > 0.3 * min(elasticity, max(sharpness, 1e-12), 0.2):
+        if self.form.takes_all(self.most):
+            return level if seen.off_path > _ROUGH or state.is_full() else 2 * level
+        if not (aim := self._aim(level, state.balanced_square(seen), seen)):
             return level
-        self.slack = max(self.tol, 1e-3 * off_path)
-        strain = self.shortfall(level, mass, square) / mass
-        elasticity = self._measured(elasticity, level, seen)
-        doubt = min(_DOUBT * off_path / max(min(elasticity, square / (level * mass)), 1e-9), 1.0)
-        by_tangent = _BOLDNESS * log(1 + strain) / elasticity
-        jump = min(by_tangent, self._distance(level, mass, square, elasticity), key=abs)
-        jump = copysign(max(abs(jump) - doubt, 0.0), jump)
-        if abs(jump) <= _SHORTEST and doubt > _SPRING_REACH:
-            return level
+        jump, strain = aim
         if abs(jump) > _SHORTEST:
             self.reach *= 0.5 if jump * self.last_jump < 0 else 1.3
             self.reach = min(max(self.reach, _SHORTEST / 2), _LONGEST)
@@ -82,6 +71,22 @@ class Steering:
                 return level * exp(min(max(jump, -self.reach), self.reach))
         self.is_held, self.origin, self.strain = True, level, abs(strain)
         return level
+
+    def _aim(self, level: float, square: float, seen: Survey) -> tuple[float, float] | None:
+        """The jump and the share of the mass that is lacking; None if it is too early to tell."""
+        mass, off_path = seen.mass, seen.off_path
+        elasticity = min(1.5 * (1 - seen.capped_mass / mass) + 0.01, 1.0)
+        sharpness = abs(self.form.sharpness(level, mass, square))
+        if off_path > 0.3 * min(elasticity, max(sharpness, 1e-12), 0.2):
+            return None
+        self.slack = max(self.tol, 1e-3 * off_path)
+        strain = self._shortfall(level, mass, square) / mass
+        elasticity = self._measured(elasticity, level, seen)
+        doubt = min(_DOUBT * off_path / max(min(elasticity, square / (level * mass)), 1e-9), 1.0)
+        by_tangent = _BOLDNESS * log(1 + strain) / elasticity
+        jump = min(by_tangent, self._distance(level, mass, square, elasticity), key=abs)
+        jump = copysign(max(abs(jump) - doubt, 0.0), jump)
+        return None if abs(jump) <= _SHORTEST and doubt > _SPRING_REACH else (jump, strain)
 
     def rescale(self, state: State, seen: Survey) -> bool:
         """After a round: go along the ray, as far as the first cap. Returns whether it was one."""
@@ -111,7 +116,7 @@ class Steering:
             low, high = (low, jump) if is_beyond else (jump, high)
         return (low + high) / 2
 
-    def shortfall(self, level: float, mass: float, square: float) -> float:
+    def _shortfall(self, level: float, mass: float, square: float) -> float:
         low, high = self.form.window(level, mass, max(square, 0.0), self.slack)
         if min(low, self.most * (1 - 1e-14)) <= mass <= high:
             return 0.0
@@ -124,7 +129,7 @@ class Steering:
         if (clipped := self.clipped(level)) != level:
             self.is_held, self.spring = False, Spring()
             return clipped, False
-        shortfall = self.shortfall(level, mass, square)
+        shortfall = self._shortfall(level, mass, square)
         return level + self.spring.pull(shortfall, softest, level), not shortfall
 
     def clipped(self, level: float) -> float:

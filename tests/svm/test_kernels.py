@@ -382,6 +382,13 @@ def test_a_fit_cut_short_warns_with_a_true_gap():
     assert model.objective_ * (1 - model.duality_gap_) <= optimum < model.objective_
 
 
+def test_a_refusal_that_is_not_proved_comes_with_a_warning():
+    problem = blobs(120, 12, distance=1)
+    model = svm.HardMarginSVM(kernel="rbf", cache_size=0.01, max_iter=1)
+    with pytest.warns(match="not proved"), pytest.raises(ValueError, match="separable"):
+        model.fit(problem.X, problem.y)
+
+
 def test_the_fitted_state_is_plain_and_follows_the_last_fit():
     X, y = load_iris(return_X_y=True)
     model = svm.ECSVM().fit(X, y).set_params(kernel="rbf").fit(X, y)

@@ -78,7 +78,7 @@ def test_columns_of_very_different_sizes(C):
 
 
 @pytest.mark.parametrize("storage", ["dense", "sparse"])
-@pytest.mark.parametrize("C", [0.01, 100])
+@pytest.mark.parametrize("C", [0.1, 100])
 def test_rows_that_either_solver_may_take(storage, C):
     problem = blobs(520, 160) if storage == "dense" else texts(1300, 620)
     model = checks.fit(svm.SoftMarginSVM, problem, C)
