@@ -7,21 +7,27 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import assert_all_finite, check_array
+from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from bpoe._inputs.frames import is_lazy
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
+from bpoe.optimize._solver.rows import Rows
 
 MATRIX = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 """How scikit-learn's validation is to convert X."""
 
 
+def is_plain_matrix(X: Any) -> bool:
+    """Whether X needs no conversion."""
+    is_table = type(X) is np.ndarray and X.ndim == 2 and X.size > 0
+    return is_table and X.dtype == np.float64 and X.flags.c_contiguous
+
+
 def are_plain_arrays(X: Any, y: Any) -> bool:
     """Whether X needs no conversion, and y is an array with an entry for each of its rows."""
-    are_arrays = type(X) is type(y) is np.ndarray and X.ndim == 2 and y.shape == X.shape[:1]
-    return are_arrays and X.size > 0 and X.dtype == np.float64 and X.flags.c_contiguous
+    return is_plain_matrix(X) and type(y) is np.ndarray and y.shape == X.shape[:1]
 
 
 def is_ready(X: Any, y: Any) -> bool:
@@ -41,10 +47,10 @@ def nameless(model: Any) -> Any:
     return model
 
 
-def check_entries(X: Matrix, spread: Floats) -> None:
-    """Refuse NaN, infinity, and numbers whose squares overflow."""
-    assert_all_finite(X, input_name="X")
-    if not np.isfinite(spread).all():
+def check_entries(X: Matrix, squares: Any) -> None:
+    """Refuse NaN, infinity and overflow, if a sum of `squares` over all of X shows any."""
+    if not np.isfinite(squares):
+        Rows.of(X, np.ones(X.shape[0])).checked("X")
         raise ValueError(f"X must have entries below 1e150 in size; got {abs(X).max():g}")
 
 
@@ -71,7 +77,8 @@ def encoded(y: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
         is_high = y == high
         if low % 1 == high % 1 == 0 and np.count_nonzero(y == low) + is_high.sum() == len(y):
             return np.array([low, high]), is_high.astype(np.intp)  # two classes need no sort
-    check_classification_targets(y)
+    if y.dtype.kind not in "biu" or np.ptp(y.astype(float)) > 20:  # it warns of many classes, too
+        check_classification_targets(y)
     return np.unique(y, return_inverse=True)
 
 

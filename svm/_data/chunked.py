@@ -46,13 +46,9 @@ class ChunkedDataset(Dataset):
         sign, weight = 2 * (self.labels == positive).view(np.int8) - np.int8(1), self.weight
         if len(self.classes) > 2:
             weight = weight * ((self.labels == negative) | (sign > 0))
-        rows = ChunkedRows.of(self.X, weight, sign=sign, centred=options["fit_intercept"])
-        if not np.isfinite(rows.spread).all():
-            column = np.flatnonzero(~np.isfinite(rows.spread))[0]
-            raise ValueError(
-                f"X must be finite and below 1e150 in size, but column {column} has a NaN, an "
-                "infinity or a larger number"
-            )
+        rows = ChunkedRows.of(self.X, weight, sign=sign, centred=options["fit_intercept"]).checked(
+            "X"
+        )
         options = {name: value for name, value in options.items() if name != "cache_size"}
         return Pair(Ends(Training(rows, **options)), Merged(self.X, sign, weight), sign, None)
 

@@ -36,6 +36,13 @@ class Pair:
         signed *= self.sign[support]
         return (support if self.position is None else self.position[support]), signed
 
+    def gathered(self, values: Floats) -> Floats:
+        """For each merged row, the sum of the values of the rows of X that it holds."""
+        values, merged = values if self.position is None else values[self.position], self.merged
+        if merged.source is None:
+            return values
+        return np.bincount(merged.source, values * (merged.portion > 0))
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -114,6 +121,6 @@ class Dataset:
             ends = kernel_ends(self.kernel, merged.X, merged.sign, merged.weight, **options)
             return Pair(ends, merged, sign, position)
         rows = Rows.of(merged.X, merged.weight, sign=merged.sign, centred=options["fit_intercept"])
-        if not (np.isfinite(rows.spread).all() and (merged.source is None or weight.all())):
-            _inputs.check_entries(X, rows.spread)  # else the spreads vouch for every entry
-        return Pair(linear_ends(rows, **options), merged, sign, position)
+        if merged.source is not None and not weight.all():  # the merge dropped those rows
+            Rows.of(X, weight).checked("X")
+        return Pair(linear_ends(rows.checked("X"), **options), merged, sign, position)

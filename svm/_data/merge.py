@@ -32,8 +32,7 @@ class Merged(NamedTuple):
         weight = self.weight
         if self.source is not None:
             shares, weight = shares[self.source], weight[self.source] * self.portion
-        places = np.int32 if len(shares) < 2**31 else np.intp
-        support: Indices = np.empty(np.count_nonzero(shares), places)
+        support: Indices = np.empty(np.count_nonzero(shares), places(len(shares)))
         values, count = np.empty(len(support)), 0
         for start in range(0, len(shares), _BLOCK):  # so that long data needs no long temporaries
             products = shares[start : start + _BLOCK] * weight[start : start + _BLOCK]
@@ -42,6 +41,11 @@ class Merged(NamedTuple):
             values[count : count + len(found)] = products[found]
             count += len(found)
         return support[:count], values[:count]
+
+
+def places(height: int) -> type:
+    """The integers that number the rows: those of scikit-learn's SVC, if they suffice."""
+    return np.int32 if height < 2**31 else np.intp
 
 
 def merge_rows(X: Matrix, sign: NDArray[np.int8], weight: Floats) -> Merged:

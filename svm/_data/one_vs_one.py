@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bpoe.optimize._solver.matrix import Floats, Indices
+from svm._data.merge import places
 
 
 def sides(n_classes: int) -> list[tuple[int, int]]:
@@ -55,7 +56,17 @@ def packed(
         rival = sum(pair) - labels[rows]
         dual_coef[rival - (rival > labels[rows]), np.searchsorted(support, rows)] = dual
     order = np.argsort(labels[support], kind="stable")
-    return support[order], dual_coef[:, order]
+    return support[order].astype(places(len(labels))), dual_coef[:, order]
+
+
+def unpacked(support: Indices, packing: Floats, labels: Indices, side: tuple[int, int]) -> Floats:
+    """One pair's multiplier for each row, from `packed`. Rows beyond `labels` are dropped."""
+    kept = np.flatnonzero(support < len(labels))
+    kept = kept[np.isin(labels[support[kept]], side)]
+    own, dual = labels[support[kept]], np.zeros(len(labels))
+    rival = sum(side) - own
+    dual[support[kept]] = packing[rival - (rival > own), kept]
+    return dual
 
 
 def expanded(
@@ -68,7 +79,6 @@ def expanded(
     if len(n_support) == 2:
         return sums(slice(None), packing.T)
     spans = [slice(*span) for span in pairwise(np.append(0, np.cumsum(n_support)))]
-    own = [sums(span, packing[:, span].T) for span in spans]
-    return np.column_stack(
-        [own[earlier][:, later - 1] + own[later][:, earlier] for later, earlier in sides(len(own))]
-    )
+    own = np.stack([sums(span, packing[:, span].T) for span in spans], axis=1)
+    later, earlier = np.transpose(sides(len(spans)))
+    return own[:, earlier, later - 1] + own[:, later, earlier]

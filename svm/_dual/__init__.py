@@ -2,7 +2,7 @@
 
 `form` puts every problem on one path of soft-margin duals, `solve` follows it in `rounds` of
 `blocks` or `descent`, and `certificate` proves the gap. They see the rows only as a `space`.
-`training` and `ends` serve the estimators.
+`training` and `ends` serve the estimators. `ellipsoids` turns other curved norms into L2 problems.
 """
 
 from svm._dual.definite import not_psd

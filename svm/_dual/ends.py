@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bpoe.optimize._solver.matrix import Floats, Matrix
 from bpoe.optimize._solver.rows import Rows
+from svm._dual.ellipsoids import EllipsoidTraining
 from svm._dual.kernel import Kernel
 from svm._dual.kernel_space import KernelSpace
 from svm._dual.linear_space import LinearSpace
@@ -22,6 +23,7 @@ from svm._problems.training import ROUNDING, Plane, Training
 _OVERLAP = "the classes overlap in the kernel's space, and the parameter is outside that range"
 _FEW_ROWS = 500
 _FEWEST_COLUMNS, _MIDDLING, _WIDE_SPARSE, _WIDE = 50, 150, 600, 1500  # columns
+_WIDE_CURVED = 400, 1000  # columns under other norms: on a few rows, and on many
 
 
 class DualEnds(Ends):
@@ -103,8 +105,10 @@ def _beyond_kernels(reason: str) -> ValueError:
 
 
 def linear_ends(rows: Rows, cache_size: float, **options: Any) -> Ends:
-    """The dual for the L2 norm on wide rows, the primal on narrow ones, and either between."""
+    """The dual for curved norms on wide rows, the primal on narrow ones, and either between."""
     height, width = rows.shape
+    if options["norm"] not in (1, 2, np.inf) and width > np.clip(2 * height, *_WIDE_CURVED):
+        return DualEnds(EllipsoidTraining(rows, cache_size=cache_size, **options))
     is_wide = width >= min(_WIDE, max(height / 2, _FEWEST_COLUMNS))
     is_sparse_wide = width >= _WIDE_SPARSE and not rows.is_dense
     is_middling = is_sparse_wide or (width >= _MIDDLING and height <= width**2)

@@ -173,6 +173,6 @@ def form_of(problem: Formulation) -> Form | None:
     if problem.radius:
         return Tail(factor, problem.radius)
     if problem.square:
-        return Squared(factor, problem.square["w"])
+        return Squared(factor, max(problem.square.values()))
     radius, C = problem.cost.get("t", 0.0) / factor, problem.level.get("t", 0.0)
     return Conic(factor, radius, C) if radius or C else None

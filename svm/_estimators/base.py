@@ -13,12 +13,12 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import validate_data
 
 from bpoe._inputs.frames import is_lazy
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical
+from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset, Pair
 from svm._data.one_vs_one import per_pair
-from svm._dual import Kernel, KernelTraining
+from svm._dual import DualTraining, Kernel, KernelTraining
 from svm._estimators.pairwise import PairwiseClassifier
 from svm._problems.ends import Ends
 from svm._problems.training import Plane
@@ -108,7 +108,6 @@ class BaseSVM(CallbackSupportMixin, PairwiseClassifier):
         return tags
 
     def _scores(self, X: Matrix) -> Floats:
-        X = canonical(X)
         if hasattr(self, "coef_"):
             return super()._scores(X)
         kernel = Kernel(self.kernel, self.gamma_, self.degree, self.coef0)
@@ -166,10 +165,20 @@ class BaseSVM(CallbackSupportMixin, PairwiseClassifier):
         for index, side in enumerate(data.sides):
             task = context.subcontext("pair").call_on_fit_task_begin(estimator=self)
             with data.pair(side, options) as pair:
+                self._resume(data, pair, side)
                 start = self._last_plane(data, pair, index)
                 solved.append(self._solved(pair, self._solve(pair.ends, start)))
             task.call_on_fit_task_end(estimator=self)
         self._store(data, solved)
+
+    def _resume(self, data: Dataset, pair: Pair, side: tuple[int, int]) -> None:
+        """Hand the dual solver the last fit's multipliers, if a warm start is wanted."""
+        training = pair.ends.training
+        if not (self.warm_start and isinstance(training, DualTraining)):
+            return
+        if len(getattr(self, "n_support_", ())) == len(data.classes):
+            last = one_vs_one.unpacked(self.support_, self.dual_coef_, data.labels, side)
+            training.resume(pair.gathered(np.abs(last)))
 
     def _last_plane(self, data: Dataset, pair: Pair, index: int) -> Plane | None:
         """The pair's plane in the fit before, if a warm start is wanted and that one suits."""

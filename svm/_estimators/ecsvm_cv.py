@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -141,7 +141,10 @@ class ECSVMCV(ExtendedSVM):
         scorer, model, scores = check_scoring(self, self.scoring), copy(self), []
         for solved in sweep(self, fold, options, grid, _fit_or_constant):
             model._store(fold, solved)
-            scores.append(scorer(model, X, y, **weighted))
+            if self.scoring is None and not is_lazy(X):  # `score`, less its checks of the labels
+                scores.append(np.average(model.predict(cast(Any, X)) == y, weights=weight))
+            else:
+                scores.append(scorer(model, X, y, **weighted))
         return scores
 
 

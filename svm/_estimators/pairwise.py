@@ -10,9 +10,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bpoe._inputs.frames import is_lazy
-from bpoe.optimize._solver.matrix import Floats, Matrix
+from bpoe.optimize._solver.matrix import Floats, Matrix, canonical
 from svm import _inputs
 from svm._data import one_vs_one
+
+_SMALL = 100_000  # entries; with fewer, conversion takes longer than the scores
 
 
 class PairwiseClassifier(ClassifierMixin, BaseEstimator):
@@ -50,9 +52,11 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _new_rows(self, X: ArrayLike) -> Matrix:
+    def _new_rows(self, X: Any) -> Matrix:
         check_is_fitted(self, "intercept_")
-        return validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
+        is_ready = _inputs.is_plain_matrix(X) and X.size < _SMALL and np.isfinite(X).all()
+        options = {"accept_sparse": "csr", "dtype": np.float64, "skip_check_array": is_ready}
+        return canonical(validate_data(self, X, reset=False, **options))
 
     def _scores(self, X: Matrix) -> Floats:
         """A column for each pair."""

@@ -16,6 +16,7 @@ from bpoe.optimize._solver.problem import relative_gap
 from bpoe.optimize._solver.rows import Rows
 from svm import _inputs
 from svm._data.merge import merge_rows
+from svm._dual import linear_ends
 from svm._non_convex.fits import nonconvex_ec
 from svm._problems.ends import Ends
 from svm._problems.fit_enu import fit_enu
@@ -23,6 +24,7 @@ from svm._problems.training import Training
 
 _TOL = 1e-9
 _MAX_ITER = 1000
+_CACHE_SIZE = 200
 
 
 def minimize_normalized_bpoe(
@@ -69,13 +71,17 @@ def minimize_normalized_bpoe(
     seed = int(check_random_state(random_state).randint(2**31))
     scenarios = read_scenarios(losses, sample_weight, centred=False)
     rows = scenarios.rows
-    if not is_lazy(losses):
+    options: dict[str, Any] = {"norm": norm, "fit_intercept": False, "tol": _TOL}
+    options.update(max_iter=_MAX_ITER, seed=seed, search=search)
+    if is_lazy(losses):
+        ends = Ends(Training(rows, **options))
+    else:
         merged = merge_rows(rows.matrix, rows.sign, rows.weight)
         rows = rows if merged.source is None else Rows.of(merged.X, merged.weight)
-    training = Training(rows, norm, False, _TOL, _MAX_ITER, seed, search)
+        ends = linear_ends(rows, _CACHE_SIZE, **options)
     with single_threaded_blas():
-        w, bound, n_iter = _best_normal(Ends(training), threshold)
-    x = 0.0 - w / training.length(w)  # a margin is a gain
+        w, bound, n_iter = _best_normal(ends, threshold)
+    x = 0.0 - w / ends.training.length(w)  # a margin is a gain
     tail = bpoe.tail(
         scenarios.losses(x), threshold=threshold, sample_weight=scenarios.sample_weight
     )

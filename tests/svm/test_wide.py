@@ -1,4 +1,4 @@
-"""L2 fits on many columns, which are solved in the dual."""
+"""Curved norms on many columns, which are solved in the dual."""
 
 import tracemalloc
 from dataclasses import replace
@@ -9,6 +9,7 @@ from pytest import approx
 from scipy import sparse
 from sklearn.base import clone
 
+import bpoe
 import svm
 from tests.svm import checks
 from tests.svm.oracles import Problem
@@ -62,6 +63,46 @@ def test_wide_rows_fit_like_the_same_rows_in_few_columns(model, intercept):
     assert model.objective_ == approx(narrow.objective_, rel=3e-8)
     assert model.coef_[0] == approx(basis @ narrow.coef_[0], abs=1e-3 * narrow.norm_)
     assert model.intercept_ == approx(narrow.intercept_, abs=1e-3)
+
+
+@pytest.mark.parametrize("norm", [1.4, 3])
+@pytest.mark.parametrize(
+    ("model", "is_sparse", "intercept"),
+    [
+        (svm.ECSVM(0.05), True, True),
+        (svm.ECSVM(), False, True),
+        (svm.CSVM(2.0), True, False),
+        (svm.NuSVM(0.6), True, True),
+        (svm.SoftMarginSVM(0.3), True, True),
+        (svm.HardMarginSVM(), False, False),
+    ],
+    ids=repr,
+)
+def test_ellipsoids_reach_the_optimum_of_the_primal(monkeypatch, model, is_sparse, intercept, norm):
+    problem = texts(250, 150) if is_sparse else blobs(20, 80, weighted=True)
+    data = problem.X, problem.y, problem.weights
+    model = clone(model).set_params(norm=norm, fit_intercept=intercept)
+    primal = clone(model).fit(*data)
+    monkeypatch.setattr("svm._dual.ends._WIDE_CURVED", (0, 0))
+    monkeypatch.setattr("svm._problems.formulation.solve", None)
+    model.fit(*data)
+    assert max(model.duality_gap_, primal.duality_gap_) <= 1e-8
+    assert model.objective_ == approx(primal.objective_, rel=1e-6)  # "auto" inherits a gap
+    assert model.coef_ == approx(primal.coef_, abs=2e-3 * np.abs(primal.coef_).max())
+    assert model.bpoe_ == approx(primal.bpoe_, rel=1e-3)
+
+
+@pytest.mark.parametrize("norm", [1.5, 2])
+def test_the_least_normalized_bpoe_of_wide_losses(norm):
+    losses = np.random.default_rng(0).standard_normal((30, 450)) + 0.1
+    losses *= np.geomspace(0.1, 3, 30)[:, None]
+    threshold = -1.0
+    best = svm.minimize_normalized_bpoe(losses, threshold, norm=norm)
+    signs = np.resize([1, -1], 30)
+    model = svm.ECSVM(-threshold, norm=norm, fit_intercept=False)
+    assert 0 < best.value < 1 and best.is_global
+    assert best.value == approx(model.fit(losses * signs[:, None], signs).bpoe_, rel=1e-7)
+    assert best.value == approx(bpoe.bpoe(losses @ best.x, threshold))
 
 
 @pytest.mark.parametrize("C", [1, 1e3])

@@ -96,13 +96,7 @@ def read_scenarios(
         level = float(np.average(offset, weights=weight)) if np.ptp(offset) else offset[0]
         centred_offset = offset - level
         offset_size = float(np.average(np.abs(centred_offset), weights=weight))
-    rows = kind.of(matrix, weight, offset=centred_offset, centred=centred)
-    if not np.isfinite(rows.spread).all():
-        column = np.flatnonzero(~np.isfinite(rows.spread))[0]
-        raise ValueError(
-            f"losses must be finite and below 1e150 in size, but column {column} has a NaN, a "
-            "missing value or a larger number"
-        )
+    rows = kind.of(matrix, weight, offset=centred_offset, centred=centred).checked("losses")
     given_weight = None if sample_weight is None else weight
     return Scenarios(rows, Names(losses), given_weight, offset, level, offset_size)
 

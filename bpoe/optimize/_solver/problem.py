@@ -72,7 +72,7 @@ class Problem:
 
 def relative_gap(value: float, bound: float, scale: float) -> float:
     """How far `value` may be above the optimum, relative to itself or, near 0, to `scale`."""
-    return max(value - bound, 0.0) / max(abs(value), scale)
+    return max(value - bound, 0.0) / max(abs(value), scale) if value < np.inf else np.inf
 
 
 def vector_norm(vector: Floats, order: float) -> float:

@@ -132,6 +132,16 @@ class Rows:
         """The weight of the rows with a negative, then a positive sign."""
         return kernels.totals(self.weight, self.sign)
 
+    def checked(self, name: str) -> Self:
+        """These rows, unless the spreads show an entry that is not finite or that overflows."""
+        if not np.isfinite(self.spread).all():
+            raise ValueError(
+                f"{name} must be finite and below 1e150 in size, but column "
+                f"{np.isfinite(self.spread).argmin()} has a NaN, a missing value, an infinity or "
+                "a larger number"
+            )
+        return self
+
     def reweighted(self, weight: Floats) -> Self:
         """The same rows under other weights. The column statistics stay as they were."""
         return replace(self, weight=weight)

@@ -15,7 +15,6 @@ from bpoe.optimize._solver.model import Model
 from bpoe.optimize._solver.polish import polish
 from bpoe.optimize._solver.program import Guess, Point, Program, Progress
 from bpoe.optimize._solver.vertex import simplex
-from bpoe.optimize._solver.wide import wide_points
 
 _ON_FLOOR = 1e-14
 _GAPS = (1e-6, 1e-9, 1e-11, 1e-14)  # relative gaps at which to try the finish
@@ -73,7 +72,7 @@ def loose_start(model: Model, point: Point) -> Start:
 def solve_model(model: Model, starts: list[Start], goal: Goal) -> Step | None:
     """Solve a model from the first of `starts` that works; None if it seems to have no optimum."""
     if model.is_wide:
-        return _solve_wide(model, starts[-1], goal)
+        return _solve_wide(model, starts[-1].point, goal)
     program, best, unfinished = model.program, None, None
     for guess in _guesses(model, starts, goal):
         if isinstance(guess, Step):
@@ -91,19 +90,23 @@ def solve_model(model: Model, starts: list[Start], goal: Goal) -> Step | None:
     return unfinished and _better(best, unfinished)
 
 
-def _solve_wide(model: Model, start: Start, goal: Goal) -> Step | None:
-    def solve_narrow(program: Program, point: Point) -> Point | None:
-        narrow = replace(model, program=program, is_wide=False)
-        exactly = goal._replace(tol=1e-11, ceiling=np.inf, rough=0.0)
-        step = solve_model(narrow, [loose_start(narrow, point)], exactly)
-        return step and step.point
-
+def _solve_wide(model: Model, start: Point, goal: Goal) -> Step | None:
     best = None
-    for point in wide_points(model.program, start.point, solve_narrow):
+    for point in _wide_points(model.program, start):
         best = _better(best, _certified(model, point, goal))
         if _is_proved(best, goal):
             break
     return best
+
+
+def _wide_points(program: Program, start: Point) -> Iterator[Point]:
+    """Ever better points. HiGHS and Clarabel factorise the whole program sparsely."""
+    if not program.is_linear:
+        guesses = (conic_guess(program, start.v, boldness) for boldness in BOLDNESS)
+        yield from (guess.point for guess in guesses if guess)
+    elif vertex := simplex(program, start, np.inf):
+        yield vertex
+        yield from filter(None, [simplex(program, vertex, 1e-6)])
 
 
 def _guesses(model: Model, starts: list[Start], goal: Goal) -> Iterator[Guess | Step]:
