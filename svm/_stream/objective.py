@@ -7,7 +7,7 @@ import numpy as np
 from bpoe.optimize._solver.matrix import Floats, Matrix, dense
 from bpoe.optimize._solver.problem import vector_norm
 from svm._data.dataset import Dataset
-from svm._problems.fit_ec import fit_ec_or_none
+from svm._problems.fit_ec import completed
 
 _SOLVER = {"tol": 1e-4, "max_iter": 100, "seed": 0, "cache_size": 50.0}
 _CLEARANCE = 1 + 1e-9  # so that rounding leaves no hinge on rows that can be separated
@@ -67,7 +67,9 @@ class Objective(NamedTuple):
         data = Dataset.of(X, signed > 0, np.abs(signed), None)
         options = _SOLVER | {"norm": self.norm, "fit_intercept": self.fit_intercept}
         with data.pair(data.sides[0], options) as pair:
-            plane = fit_ec_or_none(pair.ends, self.C)
+            plane = pair.ends.convex(self.C)
+            if plane and self.norm == 2:  # in other norms the widest margin can take minutes
+                plane = completed(pair.ends, self.C, plane)
             centre = pair.ends.training.rows.centre
         if plane is None:
             return None
