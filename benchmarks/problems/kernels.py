@@ -1,23 +1,31 @@
-"""The RBF soft margin at C = 1. A tool's error is that of the objective at its answer."""
+"""Kernel fits and predictions. A tool's error is that of the objective at its answer."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.datasets import load_digits, load_wine
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import scale
 
+import bpoe
 import svm
 from benchmarks import _labelled as sets
 from benchmarks._labelled import Labelled
 from benchmarks.peers import kernel_svc
 from benchmarks.problem import Problem, relative_error
 from bpoe.optimize._solver.matrix import dense, is_dense
+from svm._data.one_vs_one import sides, unpacked
 from svm._dual import Kernel
+
+Source = Callable[[int], Labelled]
 
 ROUGH = 1e-4
 FEWEST_ROWS, MOST_ROWS = 10_000, 40_000  # of a user's set: SVC takes minutes on more
+MOST_GROWTH = 16 * 1.5  # four times the rows, squared, and room for leaving the cache
 
 
 class Task(NamedTuple):
@@ -25,14 +33,9 @@ class Task(NamedTuple):
     dense: np.ndarray
     """X for the peers, which are quicker on it than on sparse rows."""
     y: np.ndarray
+    settings: dict[str, Any]
     model: Any
     """Ours, to a gap of 1e-9."""
-
-
-class Expansion(NamedTuple):
-    rows: np.ndarray
-    signed: np.ndarray
-    b: float
 
 
 def curved_classes(n: int) -> Labelled:
@@ -43,73 +46,160 @@ def curved_classes(n: int) -> Labelled:
     return scale(X), np.sign(score + 0.8 * rng.standard_normal(n) + 1)
 
 
-def _task(X: Any, y: np.ndarray) -> Task:
-    return Task(X, dense(X), y, svm.SoftMarginSVM(kernel="rbf", tol=1e-9).fit(X, y))
+def _digits(n: int) -> Labelled:
+    X, y = load_digits(return_X_y=True)
+    return X[:n].copy(), y[:n]
 
 
-def _expansion(model: Any) -> Expansion:
-    return Expansion(model.support_, np.ravel(model.dual_coef_), model.intercept_[0])
+def _wine(_: int) -> Labelled:
+    X, y = load_wine(return_X_y=True)
+    return scale(X), y
 
 
-def _objective(task: Task, answer: Expansion) -> tuple[float, float]:
-    """The primal's value and the dual's."""
-    kernel = Kernel("rbf", task.model.gamma_, 1, 0.0)
-    scores = kernel.times(task.dense, task.dense[answer.rows], answer.signed)
-    half = answer.signed @ scores[answer.rows] / 2
-    hinge = np.maximum(1 - task.y * (scores + answer.b), 0).sum()
-    return half + hinge, np.abs(answer.signed).sum() - half
+def _gram(n: int) -> Labelled:
+    X, y = curved_classes(n)
+    return rbf_kernel(X), y
 
 
-def _error(task: Task, answer: Expansion) -> float:
-    return relative_error(_objective(task, answer)[0], _objective(task, _expansion(task.model))[1])
+def _fit(X: Any, y: np.ndarray, **settings: Any) -> Any:
+    return (svm.NuSVM if "nu" in settings else svm.SoftMarginSVM)(**settings).fit(X, y)
 
 
-def _ours(task: Task, **options: Any) -> Expansion:
-    return _expansion(svm.SoftMarginSVM(kernel="rbf", **options).fit(task.X, task.y))
+def _tasks(source: Source, **settings: Any) -> Callable[[int], Task]:
+    settings = {"kernel": "rbf"} | settings
+
+    @cache
+    def task(n: int) -> Task:
+        X, y = source(n)
+        return Task(X, dense(X), y, settings, _fit(X, y, tol=1e-9, **settings))
+
+    return task
 
 
-def _peer(package: str, tol: float, task: Task) -> Expansion:
-    return _expansion(kernel_svc.fit(package, task.dense, task.y, tol=tol))
-
-
-def _rows(
-    label: str, source: Callable[[int], Labelled], size: int, large: bool
-) -> Iterator[Problem]:
-    task = cache(lambda n: _task(*source(n)))
-    row = partial(Problem, data=task, size=size, large=large)
-    rough = partial(_ours, tol=ROUGH)
-    peers = [("SVC", "sklearn", 5), ("intelex", "sklearnex", 2)][: 1 + kernel_svc.HAS_INTELEX]
-    for name, package, target in peers:
-        yield row(
-            name=f"RBF fit tol=1e-4 beside {name}, {label}",
-            ours=rough,
-            peers={name: [partial(_peer, package, tol) for tol in (1e-2, 1e-3, 1e-4)]},
-            error=_error,
-            tolerance=ROUGH,
-            within=ROUGH,
-            target=target,
+def _objective(task: Task, model: Any) -> float:
+    """Summed over the pairs of classes, from the attributes that we share with the peers."""
+    exact, total, labels = task.model, 0.0, np.unique(task.y, return_inverse=True)[1]
+    kernel = Kernel(exact.kernel, exact.gamma_, exact.degree, exact.coef0)
+    for side, b in zip(sides(len(exact.classes_)), model.intercept_, strict=True):
+        signed = unpacked(model.support_, model.dual_coef_, labels, side)
+        scores = kernel.times(
+            task.dense, kernel.points(task.dense)[signed != 0], signed[signed != 0]
         )
+        square, sign = signed @ scores, np.where(labels == side[1], 1, -1)
+        if "nu" in task.settings:
+            return _least_tail_mean(-sign * scores / np.sqrt(square), sign, exact.nu)
+        slack = np.maximum(1 - sign * (scores + b), 0)
+        total += square / 2 + exact.C * slack[np.isin(labels, side)].sum()
+    return total
+
+
+def _least_tail_mean(losses: np.ndarray, sign: np.ndarray, nu: float) -> float:
+    """At the best intercept, where each class fills half of the tail."""
+    classes = losses[sign < 0], losses[sign > 0]
+    return sum(bpoe.superquantile(own, 1 - nu * len(sign) / (2 * len(own))) for own in classes) / 2
+
+
+def _error(task: Task, model: Any) -> float:
+    return relative_error(_objective(task, model), _objective(task, task.model))
+
+
+def _ours(task: Task, **options: Any) -> Any:
+    return _fit(task.X, task.y, **task.settings, **options)
+
+
+def _peer(package: str, task: Task, **options: Any) -> Any:
+    return kernel_svc.fit(package, task.dense, task.y, **task.settings, **options)
+
+
+def _fit_row(name: str, peers: dict[str, str], **fields: Any) -> Problem:
+    """Ours at tol=1e-4, and each peer with ever tighter settings until it is as close."""
+    efforts = {
+        peer: [partial(_peer, package, tol=tol) for tol in (1e-2, 1e-3, 1e-4)]
+        for peer, package in peers.items()
+    }
+    return Problem(
+        name=name,
+        ours=partial(_ours, tol=ROUGH),
+        peers=efforts,
+        error=_error,
+        tolerance=ROUGH,
+        within=ROUGH,
+        **fields,
+    )
+
+
+def _predict_row(name: str, task: Callable[[int], Task], rows: slice, **fields: Any) -> Problem:
+    return Problem(
+        name=name,
+        data=lambda n: (task(n).X[rows], task(n).dense[rows], task(n), _peer("sklearn", task(n))),
+        ours=lambda data: data[2].model.predict(data[0]),
+        baselines={"SVC": lambda data: data[3].predict(data[1])},
+        **fields,
+    )
+
+
+def _rows(label: str, source: Source, size: int, large: bool) -> Iterator[Problem]:
+    task, common = _tasks(source), {"size": size, "large": large}
+    row = partial(Problem, data=task, size=size, large=large, target=1 / 2)
+    for peer, package in kernel_svc.PACKAGES.items():
+        name, target = f"RBF fit tol=1e-4 beside {peer}, {label}", 5 if peer == "SVC" else 2
+        yield _fit_row(name, {peer: package}, data=task, target=target, **common)
     yield row(
         name=f"RBF fit, {label}",
         ours=_ours,
-        baselines={"tol=1e-4": rough},
+        baselines={"tol=1e-4": partial(_ours, tol=ROUGH)},
         error=_error,
         tolerance=1e-6,
-        target=1 / 2,
     )
     yield row(
         name=f"RBF ECSVM, {label}",
-        ours=lambda task: svm.ECSVM(-task.model.threshold_, kernel="rbf").fit(task.X, task.y),
+        ours=lambda task: svm.ECSVM(-task.model.threshold_, kernel="rbf").fit(task.X, task.y).C_,
         baselines={"SoftMarginSVM": _ours},
-        target=1 / 2,
     )
-    yield row(
-        name=f"RBF predict, {label}",
-        data=lambda n: (task(n), kernel_svc.fit("sklearn", task(n).dense, task(n).y)),
-        ours=lambda data: data[0].model.predict(data[0].X),
-        baselines={"SVC": lambda data: data[1].predict(data[0].dense)},
-        target=10,
+    yield _predict_row(f"RBF predict, {label}", task, slice(None), target=10, **common)
+
+
+def _other_shapes() -> Iterator[Problem]:
+    shapes: dict[str, tuple[Source, int, dict[str, Any]]] = {
+        "RBF, 300 x 10": (curved_classes, 300, {}),
+        "RBF, wine, 3 classes": (_wine, 178, {}),
+        "RBF, digits, 10 classes": (_digits, 1_797, {}),
+        "poly, digits, 10 classes": (_digits, 1_797, {"kernel": "poly"}),
+        "poly, 2,000 x 10": (curved_classes, 2_000, {"kernel": "poly", "coef0": 1}),
+        "precomputed, 2,000 rows": (_gram, 2_000, {"kernel": "precomputed"}),
+        "RBF C=100, 2,000 x 10": (curved_classes, 2_000, {"C": 100}),
+        "RBF gamma=2, 2,000 x 10": (curved_classes, 2_000, {"gamma": 2}),
+        "RBF nu=0.5, 2,000 x 10": (curved_classes, 2_000, {"nu": 0.5}),
+    }
+    for label, (source, size, settings) in shapes.items():
+        name, task = f"kernel fit tol=1e-4, {label}", _tasks(source, **settings)
+        yield _fit_row(name, kernel_svc.PACKAGES, data=task, size=size, quick_size=300, target=2)
+    name = "RBF predict one row, 2,000 x 10"
+    yield _predict_row(name, _tasks(curved_classes), slice(1), size=2_000, target=2)
+    yield Problem(
+        name="RBF ECSVMCV, 500 x 10",
+        data=curved_classes,
+        size=500,
+        quick_size=60,
+        ours=lambda data: svm.ECSVMCV(kernel="rbf").fit(*data).C_,
+        baselines={"GridSearchCV": lambda data: kernel_svc.cross_validated(*data).best_score_},
+        target=2,
     )
+
+
+def _growth() -> Iterator[Problem]:
+    """Three sizes, each beside the one before."""
+    task = _tasks(curved_classes)
+    runs = {"fit": lambda t: _ours(t).n_iter_, "predict": lambda t: t.model.predict(t.X)}
+    for (name, run), size in product(runs.items(), (4_000, 16_000)):
+        yield Problem(
+            name=f"growth of RBF {name}, to {size:,} rows",
+            data=lambda n: (task(n), task(n // 4)),
+            size=size,
+            ours=partial(lambda run, pair: run(pair[0]), run),
+            baselines={"a quarter of the rows": partial(lambda run, pair: run(pair[1]), run)},
+            target=1 / MOST_GROWTH,
+        )
 
 
 def problems_on(path: Path) -> Iterator[Problem]:
@@ -125,4 +215,6 @@ PROBLEMS = [
     *_rows("19,000 x 10", curved_classes, 19_000, large=False),
     *_rows("one-hot 10,000 x 123", sets.census, 10_000, large=False),
     *_rows("one-hot 32,000 x 123", sets.census, 32_000, large=True),
+    *_other_shapes(),
+    *_growth(),
 ]

@@ -141,8 +141,10 @@ class Tail(Form):
         return space.variance * min(float(caps.mean()), 0.03 / self.factor)
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
-        scale = self.radius / length if length else 0.0
-        return scale * (self.factor * hinge - level), scale
+        value = self.factor * hinge - level
+        is_real = length > 0 and abs(value) > _EXACT * level  # else scaling would magnify rounding
+        scale = self.radius / length if is_real else 0.0
+        return scale * value, scale
 
     def bound(self, mass: float, square: float) -> float:
         is_feasible = self.factor * mass >= 1 - _EXACT  # any more is scaled away

@@ -4,7 +4,6 @@ import warnings
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from bpoe.optimize._solver.matrix import Floats
@@ -27,11 +26,11 @@ class _Proof(NamedTuple):
     w: Floats
     primal: Primal
     dual: Dual
+    is_settled: bool
 
-    @property
-    def rank(self) -> tuple[float, float]:
-        """Of proofs that prove nothing, the better has the lower objective."""
-        return min(self.gap, 1.0), self.primal.value
+    def rank(self) -> tuple[bool, float, float]:
+        """Lower is better. Of proofs that prove nothing, the better has the lower objective."""
+        return not self.is_settled, min(self.gap, 1.0), self.primal.value
 
 
 class Solver:
@@ -42,24 +41,20 @@ class Solver:
         self.last: State | None = None
 
     def solve(self, problem: Formulation, form: Form, ceiling: float) -> Plane:
-        """Until the gap is proved, or the optimum is proved to be no less than `ceiling`."""
-        training, idle, best, is_settled = problem.training, 0, None, False
-        rounds = Rounds(self._start(problem, form), form, training.tol)
-        while rounds.count < training.max_iter and idle < _IDLE_ROUNDS:
-            is_idle = not rounds.improve()
-            if not (is_idle or rounds.count == training.max_iter or _may_end(rounds, ceiling)):
-                continue
-            proof = _prove(rounds, problem)
-            is_settled = proof.gap <= training.tol or proof.dual.bound >= ceiling
-            idle += is_idle and not (best and proof.gap < best.gap / 2)
-            best = proof if best is None or proof.rank <= best.rank or is_settled else best
-            if is_settled:
-                break
-        assert best
+        """Until the gap is proved, or the optimum is proved to be no less than `ceiling`.
+
+        A start from the last solve changes only the time: if it ends unproved, it is dropped.
+        """
+        is_warm, rounds = self.last is not None, self._start(problem, form)
+        best = _follow(rounds, problem, ceiling)
+        if is_warm and not best.is_settled:
+            self.last = None
+            rounds = self._start(problem, form)
+            best = min(best, _follow(rounds, problem, ceiling), key=_Proof.rank)
         self.space.vouch()
-        if not is_settled and idle < _IDLE_ROUNDS and best.primal.value >= ceiling:
-            _warn_undecided(training.max_iter)
         (value, scale, b, level), shares = best.primal, rounds.state.box.shares(best.dual.a)
+        if not best.is_settled and value >= ceiling and rounds.count == problem.training.max_iter:
+            _warn_undecided(rounds.count)
         return Plane(best.w, b, level, value, best.gap, shares, rounds.count).scaled(scale)
 
     def resume(self, box: Box, has_intercept: bool) -> None:
@@ -70,7 +65,7 @@ class Solver:
         if state.level > 0 and state.survey().off_path < _USEFUL:
             state.usual, self.last = (state.scores + state.b) / state.level, state
 
-    def _start(self, problem: Formulation, form: Form) -> State:
+    def _start(self, problem: Formulation, form: Form) -> Rounds:
         training, last = problem.training, self.last
         caps = (problem.rows or training.rows).weight
         box = Box.empty(training.rows.sign * 1.0, caps)
@@ -85,7 +80,20 @@ class Solver:
             state.lower_level()
         if not problem.rows:  # whose caps are not the weights
             self.last = state
-        return state
+        return Rounds(state, form, training.tol)
+
+
+def _follow(rounds: Rounds, problem: Formulation, ceiling: float) -> _Proof:
+    """The best proof of the rounds, which end when one settles the problem or they stall."""
+    idle, best, most = 0, None, problem.training.max_iter
+    while rounds.count < most and idle < _IDLE_ROUNDS and not (best and best.is_settled):
+        is_idle = not rounds.improve()
+        if is_idle or rounds.count == most or _may_end(rounds, ceiling):
+            proof = _prove(rounds, problem, ceiling)
+            idle += is_idle and not (best and proof.gap < best.gap / 2)
+            best = min(proof, best or proof, key=_Proof.rank)
+    assert best
+    return best
 
 
 def _warn_undecided(max_iter: int) -> None:
@@ -106,10 +114,10 @@ def _may_end(rounds: Rounds, ceiling: float) -> bool:
     return certificate.primal(rounds.state, seen, form).value >= ceiling
 
 
-def _prove(rounds: Rounds, problem: Formulation) -> _Proof:
+def _prove(rounds: Rounds, problem: Formulation, ceiling: float) -> _Proof:
     state, seen, form = rounds.state, rounds.seen, rounds.form
     primal = certificate.primal(state, seen, form)
     dual = certificate.dual(state, seen, form, rounds.tol)
     bound = max(dual.bound, problem.floor)
-    gap = relative_gap(primal.value, bound, problem.scale) if primal.value < np.inf else np.inf
-    return _Proof(gap, state.w, primal, dual)
+    gap = relative_gap(primal.value, bound, problem.scale)
+    return _Proof(gap, state.w, primal, dual, gap <= rounds.tol or dual.bound >= ceiling)
