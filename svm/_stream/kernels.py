@@ -10,7 +10,7 @@ from bpoe.optimize._solver.matrix import Floats, Indices
 from svm._stream.rows import Extent, add, dot, entry, extent, fetch_ahead
 
 # A batch, as a share of the rows seen. Long batches overshoot the corners of a norm that has them.
-_EUCLIDEAN_BATCH, _OTHER_BATCH = 0.005, 0.002
+_EUCLIDEAN_BATCH, _OTHER_BATCH = 0.005, 0.0005
 _AVERAGING_POWER = 6
 _LONGEST_MOVE = 2.0  # how far one row may shift its own margin, in residuals
 

@@ -81,7 +81,8 @@ class Learner:
         """Take in the data `count` times. If it is long, one pass shows whether to keep rows."""
         X, signed, visits = one_pass(data.X, data.signed)
         needed = _SETTLED / min(count, _PASSES_THAT_COUNT)
-        if budget and count > 2 and not self.weight and data.depth >= needed:
+        is_long = count > 2 and not self.weight and data.depth >= needed
+        if budget and is_long and self.objective.norm == 2:  # at corners, the steps need the help
             method.learn(self.stream, X, signed, shuffler.permutation(visits), *self.objective)
             count -= 1
             if self._evidence(data, _CLEARLY_BETTER) >= needed:
