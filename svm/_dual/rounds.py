@@ -71,8 +71,8 @@ class Rounds:
         self.seen = seen = state.survey()
         descent, blocks = _nanoseconds(space, visits, seen.free)
         self.spent += descent
-        rounds = 0.0
-        if self.tol < seen.off_path < _NEAR_END and self.is_steady:
+        rounds, is_placed = 0.0, self.form.has_fixed_level or self.steering.is_held
+        if self.tol < seen.off_path < _NEAR_END and is_placed:
             rounds = log(seen.off_path / self.tol) / log(max(before / seen.off_path, 1.1))
         is_slow = min(rounds * descent, 2 * self.spent) > blocks or self.spent > 4 * blocks
         if is_slow and (seen.free < 0.8 * space.capacity or space.capacity == space.height):
