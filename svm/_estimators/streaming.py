@@ -164,9 +164,6 @@ class StreamingECSVM(PairwiseClassifier):
                 self._publish(*zip(*map(Learner.result, learners), strict=True))
         return super().__getattribute__(name)
 
-    def _scores(self, X: Matrix) -> Floats:
-        return super()._scores(canonical(X))
-
     def _options(self) -> tuple[Objective, float]:
         """The objective, and the bytes of rows that a pair may keep."""
         _inputs.choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
