@@ -147,10 +147,10 @@ class BaseSVM(CallbackSupportMixin, PairwiseClassifier):
             validate_data(self, header(X), skip_check_array=True)
             return data
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
-        is_ready = _inputs.is_ready(X, y)
-        X, y = validate_data(
-            self, X, y, skip_check_array=is_ready, ensure_all_finite=False, **_inputs.MATRIX
-        )
+        if _inputs.is_ready(X, y) and not hasattr(self, "feature_names_in_"):
+            self.n_features_in_ = X.shape[1]
+        else:
+            X, y = validate_data(self, X, y, ensure_all_finite=False, **_inputs.MATRIX)
         kernel = self.kernel, self.gamma, self.degree, self.coef0
         return Dataset.of(X, y, sample_weight, self.class_weight, kernel)
 

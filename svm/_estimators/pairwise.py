@@ -54,9 +54,11 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
 
     def _new_rows(self, X: Any) -> Matrix:
         check_is_fitted(self, "intercept_")
-        is_ready = _inputs.is_plain_matrix(X) and X.size < _SMALL and np.isfinite(X).all()
-        options = {"accept_sparse": "csr", "dtype": np.float64, "skip_check_array": is_ready}
-        return canonical(validate_data(self, X, reset=False, **options))
+        is_small = _inputs.is_plain_matrix(X) and X.size < _SMALL
+        is_alike = is_small and X.shape[1] == self.n_features_in_
+        if is_alike and not hasattr(self, "feature_names_in_") and np.isfinite(X).all():
+            return X
+        return canonical(validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64))
 
     def _scores(self, X: Matrix) -> Floats:
         """A column for each pair."""

@@ -15,7 +15,7 @@ from bpoe._jit import jit, jit_sums
 from bpoe.optimize._solver.lapack import add_products
 
 if TYPE_CHECKING:
-    from bpoe.optimize._solver.matrix import Floats, Indices
+    from bpoe.optimize._solver.matrix import Floats, Indices, Mask
 
 _LEAST_LEVERAGE = 0.3
 _CACHED_ROWS = 64
@@ -253,18 +253,34 @@ def scan(
 def prioritize(
     weight: Floats,
     sign: NDArray[np.int8],
+    residual: Floats,
+    leverage: Floats,
+    active: Mask,
     emphasis: Floats,
     reach: float,
     seed: int,
-    residual: Floats,
-    leverage: Floats,
+    start: int,
 ) -> None:
     """Turn each leverage into the row's importance, and each residual into its sampling key."""
     negative, positive, scale = emphasis[0], emphasis[1], 1 / reach**2
     for i in range(len(weight)):
+        active[i] = residual[i] > 0
         nearness = leverage[i] / (leverage[i] + scale * residual[i] ** 2)
         leverage[i] *= weight[i] * (positive if sign[i] > 0 else negative) * nearness**2
-        residual[i] = _uniform(i, seed) / leverage[i]
+        residual[i] = _uniform(start + i, seed) / leverage[i]
+
+
+@jit
+def below(key: Floats, cut: float) -> Indices:
+    """The positions of the keys below `cut`."""
+    count = 0
+    for i in range(len(key)):
+        count += key[i] < cut
+    found, count = np.empty(count + 1, np.intp), np.uint64(0)
+    for i in range(len(key)):
+        found[count] = i
+        count += np.uint64(key[i] < cut)
+    return found[:-1]
 
 
 @jit

@@ -24,6 +24,7 @@ from bpoe.optimize._solver.matrix import (
 _BLOCK_ENTRIES = 1 << 19
 _COLUMN_STATISTICS = "centre", "spread", "size", "sums"
 _PROBE = 48
+_KEYS_PROBED = 300
 _TIED = 1e-7  # a median distance below this share of the spread is that of ties, up to rounding
 _OUTLYING = 20.0  # a spread of more than so many median distances is owed to outliers
 
@@ -187,12 +188,19 @@ class Rows:
         height, (size, reach, seed) = self.shape[0], draw
         key, importance = np.empty((2, height))  # first the residuals and the leverages
         data = self.weight, self.sign, self.offset, self.centre, self._precision
-        blocks = over_blocks(kernels.scan, self.matrix, *data, coefficients, key, importance)
-        sums, active = reduce(np.add, blocks), key > 0
-        emphasis = 1 / np.sqrt(np.where(self.totals > 0, self.totals, 1.0))
-        kernels.prioritize(self.weight, self.sign, emphasis, reach, seed, key, importance)
-        cut = np.partition(key, size)[size] if size < height else np.inf
-        drawn = np.flatnonzero(key < cut)
+        active, emphasis = np.empty(height, bool), self._emphasis
+
+        def block(*place: Any) -> Floats:
+            sums, rows = (
+                kernels.scan(*place, *data, coefficients, key, importance),
+                slice(*place[3:]),
+            )
+            own = self.weight[rows], self.sign[rows], key[rows], importance[rows], active[rows]
+            kernels.prioritize(*own, emphasis, reach, seed, rows.start)
+            return sums
+
+        sums = reduce(np.add, over_blocks(block, self.matrix))
+        drawn, cut = _smallest(key, size)
         sample = self._take(drawn, np.minimum(importance[drawn] * cut, 1.0))
         return Scan(float(sums[-1]), sums[:-1], active, sample)
 
@@ -212,6 +220,11 @@ class Rows:
         return scan
 
     @cached_property
+    def _emphasis(self) -> Floats:
+        """Of a negative and a positive row, so that a rare class is drawn more."""
+        return 1 / np.sqrt(np.where(self.totals > 0, self.totals, 1.0))
+
+    @cached_property
     def _precision(self) -> Floats:
         """Weights on the squared entries of a row under which the mean leverage is about 1."""
         return 1 / (self.shape[1] * np.where(self.spread > 0, self.spread, np.inf) ** 2)
@@ -224,6 +237,21 @@ class Rows:
         if len(position) < self.shape[0]:
             parts = tuple(part[position] for part in parts)  # type: ignore[assignment]
         return Sample(position, *parts, chance)
+
+
+def _smallest(key: Floats, size: int) -> tuple[Indices, float]:
+    """Where about so many of the smallest keys are, and the value below which they lie."""
+    for stride in (1 + size // _KEYS_PROBED, 1):
+        probe = key[::stride]
+        cut = (
+            np.partition(probe, size // stride)[size // stride]
+            if size < len(key) - stride
+            else np.inf
+        )
+        drawn = kernels.below(key, cut)
+        if 0.8 * size <= len(drawn) <= 1.25 * size:
+            break
+    return drawn, cut
 
 
 def over_blocks(kernel: Callable[..., Any], matrix: Matrix, *arguments: Any) -> list[Any]:
