@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._jit import jit_sums
 from bpoe.optimize._solver.matrix import Floats, Indices
 from svm._data.merge import places
 
@@ -29,10 +30,25 @@ def decision(scores: Floats, n_classes: int) -> Floats:
     """
     if n_classes == 2:
         return scores[:, 0]
-    negative, positive = np.eye(n_classes)[np.transpose(sides(n_classes))]
-    confidence = scores @ (positive - negative)
-    votes = (scores >= 0) @ (positive - negative) + negative.sum(axis=0)
-    return votes + confidence / (3 * (np.abs(confidence) + 1))
+    return _votes(np.ascontiguousarray(scores), n_classes)
+
+
+@jit_sums
+def _votes(scores: Floats, n_classes: int) -> Floats:
+    result, confidence = np.zeros((len(scores), n_classes)), np.empty(n_classes)
+    for i in range(len(scores)):
+        votes, pair = result[i], np.uint64(0)
+        confidence.fill(0.0)
+        for earlier in range(n_classes):
+            won = total = 0.0
+            for later in range(np.uint64(earlier + 1), np.uint64(n_classes)):
+                score = scores[i, pair]
+                won, total, pair = won + (score >= 0), total + score, pair + np.uint64(1)
+                votes[later] += score < 0
+                confidence[later] -= score
+            total += confidence[earlier]
+            votes[earlier] += won + total / (3 * (abs(total) + 1))
+    return result
 
 
 def winners(scores: Floats, n_classes: int) -> Indices:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.callback import CallbackContext, CallbackSupportMixin, with_callbacks
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.validation import validate_data
 
 from bpoe._inputs.frames import is_lazy
@@ -110,6 +110,7 @@ class BaseSVM(CallbackSupportMixin, PairwiseClassifier):
     def _scores(self, X: Matrix) -> Floats:
         if hasattr(self, "coef_"):
             return super()._scores(X)
+        assert_all_finite(X, input_name="X")
         kernel = Kernel(self.kernel, self.gamma_, self.degree, self.coef0)
 
         def sums(rows: slice, coefficients: Floats) -> Floats:

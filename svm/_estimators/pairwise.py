@@ -6,15 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils import Tags
+from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bpoe._inputs.frames import is_lazy
 from bpoe.optimize._solver.matrix import Floats, Matrix, canonical
 from svm import _inputs
 from svm._data import one_vs_one
-
-_SMALL = 100_000  # entries; with fewer, conversion takes longer than the scores
 
 
 class PairwiseClassifier(ClassifierMixin, BaseEstimator):
@@ -53,16 +51,22 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _new_rows(self, X: Any) -> Matrix:
+        """X as `_scores` takes it. That has yet to check that its entries are finite."""
         check_is_fitted(self, "intercept_")
-        is_small = _inputs.is_plain_matrix(X) and X.size < _SMALL
-        is_alike = is_small and X.shape[1] == self.n_features_in_
-        if is_alike and not hasattr(self, "feature_names_in_") and np.isfinite(X).all():
+        is_alike = _inputs.is_plain_matrix(X) and X.shape[1] == self.n_features_in_
+        if is_alike and not hasattr(self, "feature_names_in_"):
             return X
-        return canonical(validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64))
+        options = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False}
+        return canonical(validate_data(self, X, reset=False, **options))
 
     def _scores(self, X: Matrix) -> Floats:
-        """A column for each pair."""
-        return X @ self.coef_.T + self.intercept_
+        """A column for each pair. Finite scores vouch for the columns of X that they use."""
+        with np.errstate(invalid="ignore"):
+            scores = X @ self.coef_.T
+            scores += self.intercept_
+            if not (self.coef_.any(axis=0).all() and np.isfinite(scores.sum())):
+                assert_all_finite(X, input_name="X")
+        return scores
 
     def _lazily(self, method: str, X: Any) -> Any:
         """The method on each block of a dask array, by a copy that a later fit does not change."""

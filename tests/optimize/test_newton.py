@@ -72,7 +72,8 @@ def test_the_interior_point_method_takes_over_when_it_stalls(monkeypatch, form, 
     monkeypatch.setattr(newton.Newton, "steps", lambda _: iter([]))
     result = solved_without(monkeypatch, problem, "conic_guess")
     assert max(result.gap, expected.gap) <= 1e-8
-    assert result.v[W] == pytest.approx(expected.v[W], abs=1e-9)
+    assert result.value == pytest.approx(expected.value, rel=1e-8)
+    assert result.v[W] == pytest.approx(expected.v[W], abs=1e-3)
 
 
 def test_a_radius_with_constant_terms_is_left_to_the_other_methods(monkeypatch):

@@ -276,10 +276,10 @@ def below(key: Floats, cut: float) -> Indices:
     count = 0
     for i in range(len(key)):
         count += key[i] < cut
-    found, count = np.empty(count + 1, np.intp), np.uint64(0)
+    found, at = np.empty(count + 1, np.intp), np.uint64(0)
     for i in range(len(key)):
-        found[count] = i
-        count += np.uint64(key[i] < cut)
+        found[at] = i
+        at += np.uint64(key[i] < cut)
     return found[:-1]
 
 

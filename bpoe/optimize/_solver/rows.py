@@ -187,14 +187,12 @@ class Rows:
         """
         height, (size, reach, seed) = self.shape[0], draw
         key, importance = np.empty((2, height))  # first the residuals and the leverages
-        data = self.weight, self.sign, self.offset, self.centre, self._precision
+        data: tuple[Any, ...] = self.weight, self.sign, self.offset, self.centre, self._precision
+        data += coefficients, key, importance
         active, emphasis = np.empty(height, bool), self._emphasis
 
         def block(*place: Any) -> Floats:
-            sums, rows = (
-                kernels.scan(*place, *data, coefficients, key, importance),
-                slice(*place[3:]),
-            )
+            sums, rows = kernels.scan(*place, *data), slice(*place[-2:])
             own = self.weight[rows], self.sign[rows], key[rows], importance[rows], active[rows]
             kernels.prioritize(*own, emphasis, reach, seed, rows.start)
             return sums
