@@ -43,7 +43,10 @@ class Penalised:
         if slack <= max(ROUNDING, doubt) * plane.value:
             return -1 / length, 0.0
         mass = slack + self.power * self._cost(length)
-        return -self.penalty * length ** (self.power - 1) / mass, mass
+        nu_max = self.ends.training.nu_max
+        excess = max(mass - nu_max * (1 + 1e-13), 0.0)  # the gap must not carry it out of range
+        mass, lost = min(mass, nu_max), excess / length if length else 0.0
+        return (lost - self.penalty * length ** (self.power - 1)) / mass, mass
 
     def _cost(self, length: float) -> float:
         return self.penalty * length ** (self.power - 1) * length / self.power

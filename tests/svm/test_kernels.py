@@ -266,6 +266,14 @@ def test_the_C_of_a_very_soft_margin_is_not_refused():
     assert model.bpoe_ == approx(2 / 3)
 
 
+@pytest.mark.parametrize("cls", [svm.ECSVM, svm.CSVM, svm.NuSVM])
+def test_a_rough_fit_at_C_max_converts_to_a_parameter_in_range(cls):
+    X, y = moons(1500)
+    X, y = X[(y > 0) | (X[:, 0] < 0)], y[(y > 0) | (X[:, 0] < 0)]
+    soft = with_kernel(svm.SoftMarginSVM(1e-3, tol=1e-3)).fit(X, y)
+    assert svm.equivalent(soft, cls).fit(X, y).bpoe_ == approx(2 * np.mean(y < 0), rel=2e-3)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_C_at_the_hard_margin_keeps_its_plane(seed):
     problem = blobs(20, 6, seed=seed)
