@@ -40,13 +40,15 @@ def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """
     if len(items) < 2 or thread_count() < 2:
         return [function(item) for item in items]
-    waiting = deque(range(len(items)))
+    # A cancelled helper may wait long in the pool's queue, so it holds only these, which end empty.
+    waiting = deque((index, function, item) for index, item in enumerate(items))
     results: dict[int, R] = {}
 
     def work() -> None:
         try:
-            while (index := _next(waiting)) is not None:
-                results[index] = function(items[index])
+            while task := _next(waiting):
+                index, apply, item = task
+                results[index] = apply(item)
         finally:
             waiting.clear()  # an error or Ctrl-C stops the other threads too
 
@@ -58,10 +60,10 @@ def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     for helper in helpers:
         if not helper.cancel():
             helper.result()
-    return [results[index] for index in range(len(items))]
+    return [results.pop(index) for index in range(len(items))]
 
 
-def _next(waiting: deque[int]) -> int | None:
+def _next(waiting: deque[T]) -> T | None:
     try:
         return waiting.popleft()
     except IndexError:

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tracemalloc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -47,6 +48,17 @@ def test_many_python_threads():
 
 def test_calls_from_inside_the_pool_do_not_deadlock():
     assert thread_map(threaded_work, [LOSSES] * 3) == [threaded_work(LOSSES)] * 3
+
+
+def test_a_nested_map_lets_go_of_its_data_before_the_outer_one_ends():
+    def is_freed(_):
+        data = np.ones(4)
+        reference = weakref.ref(data)
+        assert thread_map(data.take, [0, 1]) == [1, 1]
+        del data
+        return reference() is None
+
+    assert all(thread_map(is_freed, range(200)))
 
 
 def test_an_error_in_a_thread_reaches_the_caller():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from bpoe.optimize._solver import newton, step
+from bpoe.optimize._solver.guess import guesses, newton
 from bpoe.optimize._solver.lapack import add_products, solve_definite
 from bpoe.optimize._solver.problem import Hinge, Problem
 from bpoe.optimize._solver.rows import Rows
@@ -36,14 +36,14 @@ def curved_problem(form, norm, height, storage):
 def solved_without(monkeypatch, problem, *methods):
     with monkeypatch.context() as patch:
         for method in methods:
-            patch.setattr(step, method, lambda *_: pytest.fail("a slower method was needed"))
+            patch.setattr(guesses, method, lambda *_: pytest.fail("a slower method was needed"))
         return solve(problem, np.eye(1, ONE, T)[0])
 
 
 def by_clarabel(monkeypatch, problem):
     with monkeypatch.context() as patch:
         patch.setattr(newton, "suits", lambda _: False)
-        patch.setattr(step, "_interior_guesses", lambda _, start, __: skipped(start))
+        patch.setattr(guesses, "_interior_guesses", lambda _, start, __: skipped(start))
         return solve(problem, np.eye(1, ONE, T)[0])
 
 

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.optimize import linprog
 
-from bpoe.optimize._solver import step as _step
+from bpoe.optimize._solver.guess.interior import InteriorPoint
 from bpoe.optimize._solver.problem import Hinge, Problem, dual_order
+from bpoe.optimize._solver.program import Guess
 from bpoe.optimize._solver.rows import Rows
 from bpoe.optimize._solver.solve import solve
 
@@ -86,14 +87,14 @@ def test_sampled_problems_match_the_plain_program(storage):
 
 
 def test_the_second_method_takes_over_when_the_first_stalls(monkeypatch):
-    monkeypatch.setattr(_step.InteriorPoint, "steps", lambda self: iter([self.progress]))
-    monkeypatch.setattr(_step.InteriorPoint, "guess", lambda self: _useless_guess(self))
+    monkeypatch.setattr(InteriorPoint, "steps", lambda self: iter([self.progress]))
+    monkeypatch.setattr(InteriorPoint, "guess", lambda self: _useless_guess(self))
     assert_solves(random_problem(2, 50))
 
 
 def _useless_guess(iterate):
     rows, hinges = np.zeros(iterate.rows, bool), np.zeros(iterate.hinges, bool)
-    return _step.Guess(iterate.point, rows, hinges, np.zeros(2, bool), 0.0)
+    return Guess(iterate.point, rows, hinges, np.zeros(2, bool), 0.0)
 
 
 def test_an_unfinished_search_claims_no_gap():

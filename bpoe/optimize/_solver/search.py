@@ -7,16 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe.optimize._solver.certificate import FEASIBLE
+from bpoe.optimize._solver.frame import Frame
 from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.model import Frame, Model, Shares
+from bpoe.optimize._solver.model import Model, Shares
 from bpoe.optimize._solver.problem import Problem, relative_gap
 from bpoe.optimize._solver.program import Point
 from bpoe.optimize._solver.rows import Draw, Scan
-from bpoe.optimize._solver.step import Goal, Start, Step, loose_start, solve_model
+from bpoe.optimize._solver.solve_model import solve_model
+from bpoe.optimize._solver.step import Goal, Start, Step, loose_start
 
 _ROUNDS_UNDER_CEILING = 3
 _WARM_GAP = 30.0  # a warm start joins the central path at this many times its expected error
-_WARM_WIDTH = 1.0
 _REACH = 2.0  # rows are drawn densely out to this many times a residual's expected error
 _GAIN = 8.0  # the most that one round is trusted to shrink the residuals' error
 _ROWS_PER_VARIABLE = 30  # with these a round cuts the error severalfold,
@@ -189,7 +190,7 @@ class Search:
         if error == np.inf:
             error = model.error_at(point, reach)
             self.centre = self.centre._replace(error=error)
-        warm = Start(point, _WARM_GAP * error / model.drawn, _WARM_WIDTH * reach)
+        warm = Start(point, _WARM_GAP * error / model.drawn, reach)
         return [warm, loose_start(model, self.cold)] if self.is_whole else [warm]
 
 

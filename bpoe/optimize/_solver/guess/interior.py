@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import lapack
 
-from bpoe.optimize._solver import interior_kernels as kernels
-from bpoe.optimize._solver import second_order_cone as cone
+from bpoe.optimize._solver.guess import interior_kernels as kernels
+from bpoe.optimize._solver.guess import second_order_cone as cone
 from bpoe.optimize._solver.matrix import Floats, gram, storage
 from bpoe.optimize._solver.program import Guess, Point, Program, Progress, affine
 

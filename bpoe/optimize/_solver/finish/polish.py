@@ -7,10 +7,10 @@ dependent, and far more than the variables, so they enter only through their Gra
 import numpy as np
 from scipy.linalg import lapack
 
+from bpoe.optimize._solver.finish.vertex import snapped
 from bpoe.optimize._solver.matrix import Floats, Indices, gram
 from bpoe.optimize._solver.problem import norm_gradient, vector_norm
 from bpoe.optimize._solver.program import Cone, Guess, Point, Program, affine
-from bpoe.optimize._solver.vertex import snapped
 
 _EXCHANGES = 6
 _NEWTON_STEPS = 8

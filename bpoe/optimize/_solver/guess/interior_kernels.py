@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe._jit import jit, jit_sums
-from bpoe.optimize._solver import second_order_cone as cone
+from bpoe.optimize._solver.guess import second_order_cone as cone
 from bpoe.optimize._solver.matrix import Floats, Indices
 from bpoe.optimize._solver.row_kernels import add_rows, multiply
 

@@ -13,11 +13,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bpoe.optimize._solver import newton_kernels as kernels
+from bpoe.optimize._solver.finish.vertex import snapped
+from bpoe.optimize._solver.guess import newton_kernels as kernels
 from bpoe.optimize._solver.matrix import Floats, storage
 from bpoe.optimize._solver.problem import vector_norm
 from bpoe.optimize._solver.program import Guess, Point, Program, Progress
-from bpoe.optimize._solver.vertex import snapped
 
 _MAX_STAGES = 40
 _MAX_STEPS, _STEPS_A_CALL = 100, 5  # in a stage, and between checks of every row

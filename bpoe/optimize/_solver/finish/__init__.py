@@ -1,0 +1,1 @@
+"""The methods that make a guess exact. `finishes` chooses among them."""
