@@ -28,6 +28,23 @@ def separable_classes(n: int, d: int = 50) -> Labelled:
     return X + 0.05 * y[:, None] / np.sqrt(d), y
 
 
+def clusters(n: int, d: int = 60, classes: int = 12) -> Labelled:
+    """Normal clusters that overlap a little. The labels count from 0."""
+    rng = np.random.default_rng(0)
+    y = np.arange(n) % classes
+    return 0.5 * rng.standard_normal((classes, d))[y] + rng.standard_normal((n, d)), y
+
+
+def embeddings(n: int, d: int = 768) -> Labelled:
+    """Like those of sentences: correlated columns, and rows of length 1."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n, d // 8)) @ rng.standard_normal((d // 8, d)) / np.sqrt(d // 8)
+    X += 0.5 * rng.standard_normal((n, d))
+    scores = X @ rng.standard_normal(d)
+    y = np.sign(scores / scores.std() + 0.2 * rng.standard_normal(n) + 0.3)
+    return X / np.linalg.norm(X, axis=1, keepdims=True), y
+
+
 def census(n: int) -> Labelled:
     """Like a9a: 14 one-hot blocks in 123 columns, so rank-deficient, and a quarter positive."""
     rng = np.random.default_rng(0)

@@ -66,15 +66,15 @@ def soft_margin_error(task: Task, answer: Answer) -> float:
     return relative_error(objective, task.optimum_penalising_b if penalises_b else task.optimum)
 
 
-def l1_task(X: Any, y: np.ndarray, regularization: float = 1.0) -> Task:
-    """The C-SVM with the L1 norm."""
-    signed = _feasible(CSVM(regularization, norm=1).fit(X, y), y, 1.0)
-    excess = max(np.abs(signed @ X).max() / regularization, 1.0)
-    return Task(X, y, regularization, np.abs(signed).sum() / excess)
+def csvm_task(X: Any, y: np.ndarray, norm: float) -> Task:
+    """The C-SVM whose regularization is 1."""
+    signed = _feasible(CSVM(1.0, norm=norm, tol=1e-9).fit(X, y), y, 1.0)
+    excess = np.linalg.norm(signed @ X, np.inf if norm == 1 else norm / (norm - 1))
+    return Task(X, y, 1.0, np.abs(signed).sum() / max(float(excess), 1.0))
 
 
-def l1_error(task: Task, answer: Answer) -> float:
-    objective = task.parameter * np.abs(answer.w).sum() + hinge(task, answer)
+def csvm_error(task: Task, answer: Answer, norm: float) -> float:
+    objective = task.parameter * np.linalg.norm(answer.w, norm) + hinge(task, answer)
     return relative_error(objective, task.optimum)
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.datasets import load_digits
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC, NuSVC
 
@@ -16,7 +15,7 @@ from benchmarks import _labelled as sets
 from benchmarks import _svm_tasks as tasks
 from benchmarks._labelled import Labelled, overlapping_classes
 from benchmarks._svm_tasks import Answer, Task, hyperplane
-from benchmarks.peers import liblinear, linprog, rehline
+from benchmarks.peers import clarabel, liblinear, linprog, rehline
 from benchmarks.problem import Problem, Run, relative_error
 
 Source = Callable[[int], Labelled]
@@ -88,13 +87,20 @@ def _dense_rows(label: str, source: Source, size: int, *, raw: bool) -> Iterator
     yield _l2_row(name, source, size, 0.005, target=2, large=raw, **_until(1e-6))
 
 
+def _rough_row(
+    label: str, source: Source, size: int, C: float = 1.0, *, has_dense: bool = True
+) -> Problem:
+    fields = {"ours": partial(_soft_margin, tol=ROUGH), "tolerance": ROUGH, "target": 2}
+    peers = _until(ROUGH, has_dense=has_dense)
+    return _l2_row(f"SoftMarginSVM tol=1e-4, {label}", source, size, C, **fields | peers)
+
+
 def _sparse_or_wide_rows(
     label: str, source: Source, size: int, *, has_dense: bool = True, slow_lp: bool = False
 ) -> Iterator[Problem]:
     row = partial(_l2_row, source=source, size=size)
     rough = partial(_soft_margin, tol=ROUGH)
-    peers = _until(ROUGH, has_dense=has_dense)
-    yield row(f"SoftMarginSVM tol=1e-4, {label}", ours=rough, tolerance=ROUGH, target=2, **peers)
+    yield _rough_row(label, source, size, has_dense=has_dense)
     yield row(f"SoftMarginSVM, {label}", peers={}, baselines={"tol=1e-4": rough}, target=1 / 2)
     yield Problem(
         name=f"ECSVM, {label}",
@@ -106,18 +112,32 @@ def _sparse_or_wide_rows(
     )
     yield Problem(
         name=f"CSVM L1, {label}",
-        data=lambda n: tasks.l1_task(*source(n)),
+        data=lambda n: tasks.csvm_task(*source(n), 1),
         size=size,
         ours=lambda task: hyperplane(svm.CSVM(task.parameter, norm=1).fit(task.X, task.y)),
         peers={f"linprog {method}": _l1_linprog(method) for method in ("highs-ds", "highs-ipm")},
         target=10,
-        error=tasks.l1_error,
+        error=partial(tasks.csvm_error, norm=1),
         large=slow_lp,
     )
 
 
 def _l1_linprog(method: str) -> Run:
     return lambda task: Answer(*linprog.l1_csvm(task.X, task.y, task.parameter, method))
+
+
+def _p_norm_row(label: str, source: Source, size: int, norm: float) -> Problem:
+    return Problem(
+        name=f"CSVM, norm {norm:g}, {label}",
+        data=lambda n: tasks.csvm_task(*source(n), norm),
+        size=size,
+        quick_size=100,
+        ours=lambda task: hyperplane(svm.CSVM(task.parameter, norm=norm).fit(task.X, task.y)),
+        peers={"Clarabel": lambda task: Answer(*clarabel.csvm(*task[:3], norm))},
+        target=2,
+        error=partial(tasks.csvm_error, norm=norm),
+        tolerance=2e-8,
+    )
 
 
 def _l1_ecsvm_row(label: str, source: Source) -> Problem:
@@ -204,15 +224,12 @@ PROBLEMS = [
     *_sparse_or_wide_rows("keywords 50,000 x 300", sets.web_pages, 50_000, slow_lp=True),
     *_sparse_or_wide_rows("text, 5,500 rows", sets.messages, 5_500, has_dense=False),
     *_sparse_or_wide_rows("genes 102 x 6,000", sets.genes, 6_000),
-    Problem(
-        name="SoftMarginSVM, ten classes of digits",
-        data=lambda n: tuple(part[:n] for part in load_digits(return_X_y=True)),
-        size=1_797,
-        quick_size=200,
-        ours=lambda data: svm.SoftMarginSVM().fit(*data),
-        baselines={"SVC": lambda data: SVC(kernel="linear").fit(*data)},
-        target=2,
-    ),
+    _rough_row("embeddings 5,000 x 768", sets.embeddings, 5_000),
+    _rough_row("embeddings 30,000 x 128", partial(sets.embeddings, d=128), 30_000),
+    _rough_row("C=0.1, text, 5,500 rows", sets.messages, 5_500, 0.1, has_dense=False),
+    _p_norm_row("3,000 x 20", partial(scaled, d=20), 3_000, 1.5),
+    _p_norm_row("text, 1,000 rows", sets.messages, 1_000, 1.5),
+    _p_norm_row("genes 102 x 2,000", sets.genes, 2_000, 3),
     Problem(
         name="path of 20 values of C, 100,000 x 50",
         data=scaled,

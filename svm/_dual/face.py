@@ -5,6 +5,7 @@ from scipy.linalg import lapack
 
 from bpoe._jit import jit_sums, jitable_sums
 from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe.optimize._solver.row_kernels import dot
 from svm._dual.state import Box
 
 _DAMPINGS = (1e-15, 1e-12, 1e-9, 1e-6)  # times the trace; the first that factorises is used
@@ -78,11 +79,11 @@ def _descend(
     _solve_transposed(factor, ones)
     for size in range(len(a), int(keeps_sum), -1):
         if keeps_sum:
-            b = _dot(slope[:size], ones) / _dot(ones[:size], ones)
+            b = dot(slope[:size], ones) / dot(ones[:size], ones)
             for i in range(size):
                 slope[i] -= b * ones[i]
         for i in range(size - 1, -1, -1):
-            step[i] = (slope[i] - _dot(factor[i, i + 1 : size], step[i + 1 :])) / factor[i, i]
+            step[i] = (slope[i] - dot(factor[i, i + 1 : size], step[i + 1 :])) / factor[i, i]
         excess, reach, blocked = step[:size].sum() / size if keeps_sum else 0.0, 1.0, -1
         for i in range(size):
             k = place[i]
@@ -100,14 +101,6 @@ def _descend(
         a[k] = high[k] if step[blocked] > 0 else low[k]
         _close_up(place[blocked:size])
         _drop(factor, size, blocked, slope, ones)
-
-
-@jitable_sums
-def _dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for k in range(len(left)):
-        total += left[k] * right[k]
-    return total
 
 
 @jitable_sums

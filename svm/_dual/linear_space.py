@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from bpoe._jit import jit_sums
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, is_dense, storage
+from bpoe.optimize._solver.row_kernels import extent
 from bpoe.optimize._solver.rows import Rows, over_blocks
 from svm._dual.points import Points, evaluate, shifted
 from svm._dual.space import Space
-from svm._dual.sweeps import extent
 from svm._dual.tiles import Formula
 
 _INNER_PRODUCT = Formula(False, 1.0, 0.0, 1)

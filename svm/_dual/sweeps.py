@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bpoe._jit import jit_sums, jitable, jitable_sums
 from bpoe._kernels.intrinsics import prefetch
 from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe.optimize._solver.row_kernels import extent
 
 SIGN, LOW, HIGH, A, SCORE, SQUARE, PULL = range(7)
 """The columns of a table that holds what a visit to a row needs, in about one cache line."""
@@ -21,15 +22,6 @@ B, LEVEL, EXCESS, MASS, NORM_SQUARED = range(5)
 _REVISITS = 2  # errors linger among a few rows that are nearly alike, so those are visited again
 _OVERSHOOT = 1.3
 _LINE, _AHEAD = 16, 64  # entries: in a cache line, and of a row to come that are fetched early
-
-
-@jitable
-def extent(pointers: Indices | None, i: Any, width: int) -> tuple[np.uint64, np.uint64]:
-    """Where row `i` starts among the stored values, and how many it has."""
-    if pointers is None:
-        return np.uint64(i) * np.uint64(width), np.uint64(width)
-    first = pointers[np.uint64(i)]
-    return np.uint64(first), np.uint64(pointers[np.uint64(i) + np.uint64(1)] - first)
 
 
 @jit_sums

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from bpoe._jit import jit_sums, jitable_sums
 from bpoe.optimize._solver.matrix import Floats, Indices
-from svm._stream.rows import Extent, add, dot, entry, extent, fetch_ahead
+from bpoe.optimize._solver.row_kernels import extent
+from svm._stream.rows import Extent, add, dot, entry, fetch_ahead
 
 # A batch, as a share of the rows seen. Long batches overshoot the corners of a norm that has them.
 _EUCLIDEAN_BATCH, _OTHER_BATCH = 0.005, 0.0005

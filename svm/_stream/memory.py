@@ -14,8 +14,9 @@ from scipy import sparse
 
 from bpoe._jit import jit_sums, jitable_sums
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
+from bpoe.optimize._solver.row_kernels import extent
 from svm._stream.objective import Sample
-from svm._stream.rows import Extent, add, entry, extent, fetch_ahead
+from svm._stream.rows import Extent, add, entry, fetch_ahead
 
 _ENTRY_BYTES, _ROW_BYTES, _SLOTS_PER_ROW = 12, 32, 3
 _ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)

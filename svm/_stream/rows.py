@@ -11,7 +11,7 @@ import numpy as np
 from bpoe._jit import jitable_sums
 from bpoe._kernels.intrinsics import prefetch
 from bpoe.optimize._solver.matrix import Floats, Indices
-from bpoe.optimize._solver.row_kernels import _extent as extent
+from bpoe.optimize._solver.row_kernels import extent
 
 _LOOK_AHEAD = 8  # rows
 _CACHE_LINE = 8  # values

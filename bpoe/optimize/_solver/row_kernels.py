@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._jit import jit, jit_sums
+from bpoe._jit import jit, jit_sums, jitable_sums
 from bpoe.optimize._solver.lapack import add_products
 
 if TYPE_CHECKING:
@@ -22,13 +22,22 @@ _CACHED_ROWS = 64
 _GRAM_ROWS = 256
 
 
-@jit
-def _extent(pointers: Indices | None, i: Any, width: int) -> tuple[np.uint64, np.uint64]:
+@jitable_sums
+def extent(pointers: Indices | None, i: Any, width: int) -> tuple[np.uint64, np.uint64]:
     """Where row `i` starts among the stored values, and how many it has."""
     if pointers is None:
         return np.uint64(i) * np.uint64(width), np.uint64(width)
     first = pointers[np.uint64(i)]
     return np.uint64(first), np.uint64(pointers[np.uint64(i) + np.uint64(1)] - first)
+
+
+@jitable_sums
+def dot(left: Floats, right: Floats) -> float:
+    """Over the length of `left`."""
+    total = 0.0
+    for k in range(len(left)):
+        total += left[k] * right[k]
+    return total
 
 
 @jit
@@ -54,7 +63,7 @@ def multiply(
 ) -> None:
     """``result = A[rows] @ v``."""
     for i in range(len(result)):
-        first, count = _extent(pointers, i if rows is None else rows[i], len(v))
+        first, count = extent(pointers, i if rows is None else rows[i], len(v))
         total = 0.0
         for k in range(count):
             total += values[first + k] * v[k if columns is None else np.uint64(columns[first + k])]
@@ -72,7 +81,7 @@ def add_rows(
 ) -> None:
     """``total += weight @ A[rows]``."""
     for i in range(len(weight)):
-        first, count = _extent(pointers, i if rows is None else rows[i], len(total))
+        first, count = extent(pointers, i if rows is None else rows[i], len(total))
         mass = weight[i]
         for k in range(count):
             j = k if columns is None else np.uint64(columns[first + k])
@@ -93,7 +102,7 @@ def add_gram(
         _add_dense_gram(values, weight, total, rows)
         return
     for i in range(len(weight)):
-        first, count = _extent(pointers, rows[i], len(total))
+        first, count = extent(pointers, rows[i], len(total))
         for k in range(first, first + count):
             row, scaled = np.uint64(columns[k]), weight[i] * values[k]
             for other in range(first, k + np.uint64(1)):
@@ -139,7 +148,7 @@ def moments(
     """Weighted column sums about `origin`: of the negative rows, the positive rows, and squares."""
     sums = np.zeros((3, len(origin)))
     for i in range(start, stop):
-        first, count = _extent(pointers, i, len(origin))
+        first, count = extent(pointers, i, len(origin))
         side, mass = np.uint64(sign[i] > 0), weight[i]
         for k in range(count):
             j = k if columns is None else np.uint64(columns[first + k])
@@ -193,7 +202,7 @@ def project(
 ) -> None:
     """Fill `scores` with the centred rows times `w`."""
     for i in range(start, stop):
-        first, count = _extent(pointers, i, len(w))
+        first, count = extent(pointers, i, len(w))
         score = 0.0
         for k in range(count):
             j = k if columns is None else np.uint64(columns[first + k])
@@ -226,7 +235,7 @@ def scan(
     for block in range(start, stop, _CACHED_ROWS):
         found = 0  # listing the active rows first spares a branch that cannot be predicted
         for i in range(np.uint64(block), np.uint64(min(block + _CACHED_ROWS, stop))):
-            first, count = _extent(pointers, i, width)
+            first, count = extent(pointers, i, width)
             score, size = coefficients[width], _LEAST_LEVERAGE
             for k in range(count):
                 j = k if columns is None else np.uint64(columns[first + k])
@@ -237,7 +246,7 @@ def scan(
             residual[i], leverage[i], active[found] = score, size, i
             found += score > 0
         for i in active[:found]:
-            first, count = _extent(pointers, i, width)
+            first, count = extent(pointers, i, width)
             signed = weight[i] * sign[i]
             for k in range(count):
                 j = k if columns is None else np.uint64(columns[first + k])
@@ -293,7 +302,7 @@ def fingerprints(
         probe[column] = _uniform(column, 1) + 2.0**-32 * _uniform(column, 2)
     result = np.zeros(height)
     for i in range(height):
-        first, count = _extent(pointers, i, width)
+        first, count = extent(pointers, i, width)
         for k in range(count):
             j = k if columns is None else np.uint64(columns[first + k])
             result[i] += values[first + k] * probe[j]
@@ -315,7 +324,7 @@ def standardize(
     """Write out each row centred and scaled, and after it that row of `extra`."""
     at = np.uint64(0)
     for i in range(len(extra)):
-        first, count = _extent(pointers, i, len(centre))
+        first, count = extent(pointers, i, len(centre))
         factor = by_row[i]
         for k in range(count):
             j = k if columns is None else np.uint64(columns[first + k])

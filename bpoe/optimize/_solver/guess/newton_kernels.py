@@ -12,7 +12,7 @@ import numpy as np
 from bpoe._jit import jit, jit_sums
 from bpoe.optimize._solver.lapack import solve_definite
 from bpoe.optimize._solver.matrix import Floats, Indices, Mask
-from bpoe.optimize._solver.row_kernels import add_gram, add_rows, multiply
+from bpoe.optimize._solver.row_kernels import add_gram, add_rows, dot, multiply
 
 GOING, DONE, STUCK = range(3)
 
@@ -210,8 +210,8 @@ def _direction(work: Work, norm: Norm, gradient: Floats, width: float) -> tuple[
             is_flat = not hessian[j, j] > 0
             hessian[j, j] += damping * hessian[j, j] + is_flat * 1e-6 * stiffness * work.cap[0]
         if solve_definite(hessian, step):
-            step[at] += _dot(normal, step)
-            return step, max(-_dot(gradient, step), 0.0)
+            step[at] += dot(normal, step)
+            return step, max(-dot(gradient, step), 0.0)
         damping *= 1e3
     return step, np.inf
 
@@ -266,7 +266,7 @@ def _detour(norm: Norm, v: Floats, step: Floats, length: float) -> tuple[float, 
     for j in range(at):
         there[j] = v[j] + length * step[j]
     excess = measure(norm, there, normal, np.empty(at)) - v[at] - length * step[at]
-    return excess * (excess > 1e-15 * v[at]), _dot(normal, step) - step[at]
+    return excess * (excess > 1e-15 * v[at]), dot(normal, step) - step[at]
 
 
 @jit_sums
@@ -329,11 +329,3 @@ def _move(
         residual[k] += moved
         gap += cap[k] * (max(residual[k], 0.0) - _clipped(z[k]) * residual[k])
     return gap
-
-
-@jit_sums
-def _dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for j in range(len(left)):
-        total += left[j] * right[j]
-    return total

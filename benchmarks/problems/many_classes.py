@@ -1,0 +1,55 @@
+"""Linear fits of many classes, and linear predictions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sklearn.datasets import load_digits
+from sklearn.svm import SVC, LinearSVC
+
+import svm
+from benchmarks._labelled import Labelled, clusters, overlapping_classes
+from benchmarks.problem import Problem
+
+TRAINED = 2_000  # rows of a model that predicts
+
+
+def _fit_row(label: str, source: Callable[[int], Any], size: int) -> Problem:
+    """Beside SVC, which solves the same problems. LinearSVC sets each class against the rest."""
+    return Problem(
+        name=f"SoftMarginSVM, {label}",
+        data=source,
+        size=size,
+        quick_size=200,
+        ours=lambda data: svm.SoftMarginSVM().fit(*data),
+        baselines={"SVC": lambda data: SVC(kernel="linear").fit(*data)},
+        target=2,
+    )
+
+
+def _predict_row(label: str, source: Callable[[int], Labelled], size: int) -> Problem:
+    def data(n: int) -> tuple[Any, ...]:
+        models = svm.SoftMarginSVM(), LinearSVC()
+        return source(n)[0], *(model.fit(*source(TRAINED)) for model in models)
+
+    return Problem(
+        name=f"linear predict, {label}",
+        data=data,
+        size=size,
+        ours=lambda data: data[1].predict(data[0]),
+        baselines={"LinearSVC": lambda data: data[2].predict(data[0])},
+        target=2,
+    )
+
+
+def _digits(n: int) -> Any:
+    return tuple(part[:n] for part in load_digits(return_X_y=True))
+
+
+PROBLEMS = [
+    _fit_row("ten classes of digits", _digits, 1_797),
+    _fit_row("12 classes, 12,000 x 60", clusters, 12_000),
+    _predict_row("100 x 50", partial(overlapping_classes, scaled=True), 100),
+    _predict_row("200,000 x 50", partial(overlapping_classes, scaled=True), 200_000),
+    _predict_row("12 classes, 20,000 x 60", clusters, 20_000),
+]
