@@ -133,7 +133,7 @@ def _p_norm_row(label: str, source: Source, size: int, norm: float) -> Problem:
         size=size,
         quick_size=100,
         ours=lambda task: hyperplane(svm.CSVM(task.parameter, norm=norm).fit(task.X, task.y)),
-        peers={"Clarabel": lambda task: Answer(*clarabel.csvm(*task[:3], norm))},
+        peers={"Clarabel": lambda task: Answer(*clarabel.csvm(task.X, task.y, 1.0, norm))},
         target=2,
         error=partial(tasks.csvm_error, norm=norm),
         tolerance=2e-8,
