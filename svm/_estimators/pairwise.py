@@ -51,13 +51,12 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _new_rows(self, X: Any) -> Matrix:
-        """X as `_scores` takes it. That has yet to check that its entries are finite."""
+        """X as `_scores` takes it. A plain array may still hold entries that are not finite."""
         check_is_fitted(self, "intercept_")
         is_alike = _inputs.is_plain_matrix(X) and X.shape[1] == self.n_features_in_
         if is_alike and not hasattr(self, "feature_names_in_"):
             return X
-        options = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False}
-        return canonical(validate_data(self, X, reset=False, **options))
+        return canonical(validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64))
 
     def _scores(self, X: Matrix) -> Floats:
         """A column for each pair. Finite scores vouch for the columns of X that they use."""

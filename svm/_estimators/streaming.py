@@ -185,8 +185,7 @@ class StreamingECSVM(PairwiseClassifier):
         values = storage(matrix)[0]
         with np.errstate(over="ignore", invalid="ignore"):
             squares = np.einsum("i,i->", values, values)
-        if not np.isfinite(squares):
-            _inputs.check_entries(matrix, squares)
+        _inputs.check_entries(matrix, squares)
         return matrix, cast(NDArray[Any], y)
 
     def _is_ready(self, X: Any, y: Any) -> bool:
