@@ -7,7 +7,7 @@ demo: .venv-demo/ready
 	.venv-demo/bin/python examples/demo.py
 
 test: .venv-dev/ready
-	.venv-dev/bin/python -m pytest $(ARGS)
+	.venv-dev/bin/python -m pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 lint: .venv-dev/ready
 	.venv-dev/bin/ruff check

@@ -133,7 +133,7 @@ def test_any_linear_classifier_has_losses_but_no_explanation():
         explain(model, X, y)
 
 
-@pytest.mark.parametrize("model", [SVC(), NuSVC(), SVC(kernel=rbf_kernel)], ids=repr)
+@pytest.mark.parametrize("model", [SVC(), NuSVC(), SVC(kernel=rbf_kernel)])
 def test_other_data_and_forgotten_weights_are_refused(model):
     other = blobs(80, seed=1)
     model.fit(X, y, WEIGHTS)
