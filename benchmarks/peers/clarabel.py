@@ -22,6 +22,7 @@ def csvm(X: Any, y: np.ndarray, regularization: float, norm: float) -> tuple[np.
     rows = [margins, slacks, spare, triples[np.arange(3 * d).reshape(3, d).T.ravel()]]
     settings = clarabel.DefaultSettings()
     settings.verbose = False
+    settings.max_step_fraction, settings.min_switch_step_length = 0.95, 1e-3  # else it stalls
     solver = clarabel.DefaultSolver(
         sparse.csc_array(every.shape),
         regularization * t.sum(axis=0) + slacks.sum(axis=0),

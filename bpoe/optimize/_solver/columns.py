@@ -47,6 +47,7 @@ def generate_columns(
     width, rough, v = problem.width, _ROUGH_GAP, start
     kept = _first_columns(problem, start, warm is not None)
     warm = warm and Warm(warm.reach)
+    batch = _FIRST_COLUMNS * (1 if problem.hinges[0].rows.is_dense else 2)
     for n_iter in range(1, max_iter + 1):
         variables = np.append(np.flatnonzero(kept), np.arange(width, len(start)))
         search = Search(_restricted(problem, variables), v[variables], warm)
@@ -59,7 +60,7 @@ def generate_columns(
         is_complete = not is_missing.any() or result.value <= goal.floor
         if is_complete and (not rough or result.gap <= goal.tol):
             return result
-        entering = _entering(urge, kept)
+        entering = _entering(urge, kept, batch)
         warm = Warm(_REACH if rough else _REACH / 4)
         if rough:  # columns leave only in these rounds, so the exact ones must end
             size = np.abs(v[:width] / problem.units[:width])
@@ -71,7 +72,7 @@ def generate_columns(
     return replace(result, bound=goal.floor, gap=np.inf)
 
 
-def _entering(urge: Floats, kept: Mask) -> Indices:
+def _entering(urge: Floats, kept: Mask, batch: int) -> Indices:
     """The most urgent columns, and some that may soon be. Of equally urgent ones, only the first.
 
     Those are mostly copies, such as the words that occur in the same few texts.
@@ -80,7 +81,7 @@ def _entering(urge: Floats, kept: Mask) -> Indices:
     values, first = np.unique(-urge[outside], return_index=True)
     is_new = ~np.isin(values, -urge[kept])
     wanted = np.count_nonzero(values[is_new] < -_ROUNDING) + int(_SPARE * kept.sum()) + 8
-    return outside[first[is_new]][: min(wanted, max(kept.sum(), 2 * _FIRST_COLUMNS))]
+    return outside[first[is_new]][: min(wanted, max(kept.sum(), batch))]
 
 
 def _optional(problem: Problem) -> Mask:
