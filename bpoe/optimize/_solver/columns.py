@@ -21,6 +21,7 @@ _ROUGH_ROUNDS = 12
 _ROUNDING = 1e-10
 _FEW = 0.1
 _SPARE = 0.15  # this share more is brought in, as a round for a few latecomers costs as much
+_COPIES = 10  # so many times the columns that are wanted are searched for distinct ones
 _REACH = 0.1  # how far new columns are likely to move a residual
 
 
@@ -77,11 +78,13 @@ def _entering(urge: Floats, kept: Mask, batch: int) -> Indices:
 
     Those are mostly copies, such as the words that occur in the same few texts.
     """
-    outside = np.flatnonzero(~kept)
+    outside, most = np.flatnonzero(~kept), max(int(kept.sum()), batch)
+    if len(outside) > _COPIES * most:
+        outside = outside[np.argpartition(-urge[outside], _COPIES * most)[: _COPIES * most]]
     values, first = np.unique(-urge[outside], return_index=True)
     is_new = ~np.isin(values, -urge[kept])
     wanted = np.count_nonzero(values[is_new] < -_ROUNDING) + int(_SPARE * kept.sum()) + 8
-    return outside[first[is_new]][: min(wanted, max(kept.sum(), batch))]
+    return outside[first[is_new]][: min(wanted, most)]
 
 
 def _optional(problem: Problem) -> Mask:
