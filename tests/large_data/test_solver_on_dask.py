@@ -131,7 +131,8 @@ def test_a_fit_on_worker_processes_survives_the_death_of_one(tmp_path):
         return chunk
 
     lazy, plain = chunked(X).map_blocks(read, meta=X[:0]), ECSVM(0.01).fit(X, Y)
-    loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    loopback["scheduler_kwargs"] = {"dashboard": False}
     workers = {"n_workers": 2, "threads_per_worker": 1, "silence_logs": logging.CRITICAL}
     with LocalCluster(**loopback, **workers) as cluster, Client(cluster):
         assert_same_fit(ECSVM(0.01).fit(lazy, Y), plain)

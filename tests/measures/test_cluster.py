@@ -18,7 +18,8 @@ LOSSES = np.random.default_rng(0).normal(size=400_000)
 
 @pytest.fixture(scope="module")
 def client():
-    loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    loopback["scheduler_kwargs"] = {"dashboard": False}
     workers = {"n_workers": 2, "threads_per_worker": 1, "silence_logs": logging.CRITICAL}
     with LocalCluster(**loopback, **workers) as cluster, Client(cluster) as client:
         yield client
