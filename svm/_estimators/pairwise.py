@@ -53,10 +53,13 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
     def _new_rows(self, X: Any) -> Matrix:
         """X as `_scores` takes it. A plain array may still hold entries that are not finite."""
         check_is_fitted(self, "intercept_")
-        is_alike = _inputs.is_plain_matrix(X) and X.shape[1] == self.n_features_in_
-        if is_alike and not hasattr(self, "feature_names_in_"):
+        if _inputs.is_plain_matrix(X) and self._has_same_columns(X):
             return X
         return canonical(validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64))
+
+    def _has_same_columns(self, X: Matrix) -> bool:
+        """Whether a matrix with no column names matches the one that was fitted."""
+        return X.shape[1] == self.n_features_in_ and not hasattr(self, "feature_names_in_")
 
     def _scores(self, X: Matrix) -> Floats:
         """A column for each pair. Finite scores vouch for the columns of X that they use."""

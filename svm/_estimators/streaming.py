@@ -192,11 +192,7 @@ class StreamingECSVM(PairwiseClassifier):
         """Whether a later piece can skip validation, which costs as much as a thousand rows."""
         is_csr = sparse.issparse(X) and X.format == "csr" and X.dtype == np.float64 and X.ndim == 2
         is_plain = is_csr and type(y) is np.ndarray and y.size > 0 and y.shape == X.shape[:1]
-        return (
-            (is_plain or _inputs.are_plain_arrays(X, y))
-            and X.shape[1] == self.n_features_in_
-            and "feature_names_in_" not in vars(self)
-        )
+        return (is_plain or _inputs.are_plain_arrays(X, y)) and self._has_same_columns(X)
 
     def _learners(
         self, objective: Objective, classes: NDArray[Any], resumes: bool
