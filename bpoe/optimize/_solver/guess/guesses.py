@@ -29,15 +29,17 @@ def guesses(model: Model, starts: list[Start], goal: Goal) -> Iterator[Guess | S
     """Ever closer guesses to finish, or a step that needs no finish."""
     program = model.program
     is_free = newton.suits(program)
-    is_euclidean = program.cone is None or program.cone.order == 2
     if is_free:
         yield from _newton_guesses(model, starts[0], goal)
-    for start in starts if is_euclidean else ():
-        restart = yield from _interior_guesses(model, start, goal)
-    if len(model.stand_ins) and (is_free or is_euclidean):
-        return  # a larger sample is a cheaper remedy than those below
-    for _ in range(_RESTARTS * is_euclidean):
-        restart = yield from _interior_guesses(model, restart, goal)
+    if program.cone is None or program.cone.order == 2:
+        for start in starts:
+            restart = yield from _interior_guesses(model, start, goal)
+        if len(model.stand_ins):
+            return  # a larger sample is a cheaper remedy than those below
+        for _ in range(_RESTARTS):
+            restart = yield from _interior_guesses(model, restart, goal)
+    elif is_free and len(model.stand_ins):
+        return  # and than Clarabel
     near = _roughly(model, starts[-1], goal)
     for boldness in BOLDNESS:
         if guess := conic_guess(program, near, boldness):
