@@ -1,6 +1,9 @@
 """BLAS and LAPACK from inside a kernel, in place and without numba's costly wrappers.
 
 A symmetric matrix is C-ordered, and only its lower triangle is read or written.
+
+SciPy's integers have 32 or 64 bits, depending on its build. A small 64-bit integer serves as
+either, because its low half comes first on every machine that numba supports.
 """
 
 from typing import Any
@@ -29,7 +32,7 @@ _dposv = _routine("lapack", "dposv", 8)
 @jit
 def add_products(rows: NDArray[Any], factor: float, result: NDArray[Any]) -> None:
     """``result += factor * rows.T @ rows``."""
-    letters, sizes, factors = np.empty(2, np.uint8), np.empty(2, np.intc), np.empty(2)
+    letters, sizes, factors = np.empty(2, np.uint8), np.empty(2, np.int64), np.empty(2)
     letters[0], letters[1] = _UPPER, _PLAIN
     sizes[0], sizes[1] = len(result), len(rows)
     factors[0], factors[1] = factor, 1.0
@@ -40,7 +43,7 @@ def add_products(rows: NDArray[Any], factor: float, result: NDArray[Any]) -> Non
 @jit
 def solve_definite(matrix: NDArray[Any], vector: NDArray[Any]) -> bool:
     """Overwrite `vector` with the solution and `matrix` with its factor; False if it has none."""
-    letter, sizes = np.empty(1, np.uint8), np.empty(3, np.intc)
+    letter, sizes = np.empty(1, np.uint8), np.zeros(3, np.int64)
     letter[0], sizes[0], sizes[1] = _UPPER, len(vector), 1
     n, columns, failed = sizes.ctypes, sizes[1:].ctypes, sizes[2:].ctypes
     _dposv(letter.ctypes, n, columns, matrix.ctypes, n, vector.ctypes, n, failed)
