@@ -1,49 +1,37 @@
 """The one place that sets numba's options."""
 
-import inspect
-import sys
-import zlib
+import os
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
+
+from bpoe._cache import KernelCache, checksum
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _REORDER = {"reassoc", "contract"}
-_DECORATORS = {"jit", "jit_sums", "jitable", "jitable_sums", "intrinsic"}
 
-
-@cache
-def _sources(module: str) -> frozenset[str]:
-    """The module, and the modules of kernels from which it imports, directly or not."""
-    origins = {
-        value.__name__ if inspect.ismodule(value) else str(getattr(value, "__module__", ""))
-        for value in vars(sys.modules[module]).values()
-    }
-    ours = [name for name in origins - {module} if name.startswith(("bpoe.", "svm."))]
-    kernels = [name for name in ours if _DECORATORS & vars(sys.modules[name]).keys()]
-    return frozenset([module]).union(*map(_sources, kernels))
-
-
-@cache
-def _checksum(module: str) -> int:
-    files = [Path(inspect.getfile(sys.modules[name])) for name in sorted(_sources(module))]
-    return zlib.crc32(b"".join(file.read_bytes() for file in files))
+if hasattr(os, "register_at_fork"):  # Windows does not fork
+    # A child forked while another thread compiles would wait for this lock for ever.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 def _compiled(function: F, **options: Any) -> F:
-    # numba names a cache file after the function and watches only that function's own source file.
-    # With this name, a callee that an edit or an upgrade changes in another file is noticed too.
-    function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-    options.update(nogil=True, error_model="numpy")
-    try:
-        return cast(F, numba.njit(function, cache=True, **options))
-    except RuntimeError:  # numba found no folder in which it may write its cache
-        return cast(F, numba.njit(function, **options))
+    kernel: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
+    with suppress(OSError, RuntimeError):  # there is no source to read, or no folder to write in
+        # numba names a cache file after the function and watches only that function's own file.
+        # With this name, a callee or a constant that changes in another file is noticed too.
+        function.__qualname__ += f"_{checksum(function.__module__):08x}"
+        kernel._cache = KernelCache(function)
+    return cast(F, kernel)
 
 
 def jit(function: F) -> F:
