@@ -1,0 +1,47 @@
+"""A short run of the fuzzer, and checks that it can tell right from wrong."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import svm
+from tests.fuzz import classifiers, exact
+from tests.fuzz.kinds import WELL_SCALED, Spoiled, kind_of
+from tests.fuzz.outcome import Status
+from tests.fuzz.runner import FAMILIES, run
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("kind", WELL_SCALED)
+def test_a_short_run(family, kind):
+    outcomes = {seed: run(family, seed) for seed in range(72) if kind_of(seed) == kind}
+    assert {seed: found for seed, found in outcomes.items() if not found.is_right} == {}
+
+
+def test_products_are_rounded_once():
+    rng = np.random.default_rng(0)
+    matrix, vector = rng.normal(size=(20, 4)) * 1e18, rng.normal(size=4)
+    offset = -(matrix @ vector)
+    expected = exact.fractions(matrix) @ exact.fractions(vector) + exact.fractions(offset)
+    assert exact.affine(matrix, vector, offset).tolist() == [float(value) for value in expected]
+
+
+def test_the_superquantile_splits_an_atom():
+    losses, weights = np.array([1.0, 9.0, 4.0, 50.0]), np.array([2.0, 1.0, 1.0, 0.0])
+    assert exact.superquantile(losses, weights, 0.375) == float(Fraction(22, 3))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "status"),
+    [("ECSVM", {"C": 0.05}, Status.FALSE_PROOF), ("HardMarginSVM", {}, Status.FALSE_VERDICT)],
+)
+def test_a_fit_that_overlooks_a_column_is_caught(name, options, status):
+    class Blind(classifiers.Case):
+        def fit(self, model, columns=None):
+            return model.fit(self.data.table * [1, 0], self.sign)
+
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    case = getattr(svm, name)(**options), Spoiled(X), np.sign(X.sum(axis=1)), False
+    assert classifiers.judge(classifiers.Case(*case))[0] is Status.SOLVED
+    assert classifiers.judge(Blind(*case))[0] is status
