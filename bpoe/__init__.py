@@ -8,6 +8,7 @@ from bpoe._measures.functions import bpoe, cvar, poe, quantile, superquantile, t
 from bpoe._measures.grouped import Grouped, grouped
 from bpoe._measures.rolling import Rolling, rolling
 from bpoe._measures.tail import Tail
+from bpoe._stored.format_1 import provide_former_names as _provide_former_names
 
 if TYPE_CHECKING:
     from bpoe import plot as plot
@@ -80,6 +81,8 @@ __all__ = [
     "superquantile",
     "tail",
 ]
+
+_provide_former_names()
 
 if not TYPE_CHECKING:  # so that type checkers still report a misspelt name
 

@@ -16,9 +16,10 @@ from bpoe._inputs.goals import (
     superquantile_goals,
 )
 from bpoe._search.memory import without_overflow
+from bpoe._stored.measures import StoredLosses
 
 
-class Measures(ABC):
+class Measures(StoredLosses, ABC):
     """Losses that answer for each measure as the function of the same name does."""
 
     @abstractmethod

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from bpoe._stored import Stored
+
 
 @dataclass(frozen=True)
-class Tail:
+class Tail(Stored):
     """The worst outcomes of a sample, described from both sides.
 
     Each field is a float for one sample and one level or threshold, and otherwise has the shape

@@ -3,13 +3,14 @@
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from bpoe._stored import Stored
 from bpoe.optimize._docs import documented
 from bpoe.optimize._inputs.arguments import read_number, read_probability
 
 
 @documented
 @dataclass(frozen=True, eq=False)
-class SuperquantileLimit:
+class SuperquantileLimit(Stored):
     """The constraint ``superquantile(losses @ x + offset, alpha) <= at_most``.
 
     Parameters
@@ -39,7 +40,7 @@ class SuperquantileLimit:
 
 @documented
 @dataclass(frozen=True, eq=False)
-class BpoeLimit:
+class BpoeLimit(Stored):
     """The constraint ``bpoe(losses @ x + offset, threshold, kind="lower") <= at_most``.
 
     It allows the same x as a superquantile of at most `threshold` at level ``1 - at_most``, except

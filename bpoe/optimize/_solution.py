@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from bpoe._measures.tail import Tail
+from bpoe._stored import Stored, StoredError
 from bpoe.optimize._solver.matrix import Floats
 
 
-class NoSolutionError(ValueError):
+class NoSolutionError(StoredError, ValueError):
     """The problem has no minimiser. The subclass says why."""
 
     __module__ = "bpoe"
@@ -38,7 +39,7 @@ class NotAttainedError(NoSolutionError):
 
 
 @dataclass(frozen=True, eq=False)
-class Multipliers:
+class Multipliers(Stored):
     """The rate at which the optimal value changes as each constraint's bound rises.
 
     The signs are those of ``linprog``'s marginals: at least 0 for a lower bound, at most 0 for an
@@ -66,7 +67,7 @@ class Multipliers:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Solution:
+class Solution(Stored):
     """An optimal decision, with the proof of how good it is.
 
     Attributes

@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bpoe._stored import Stored
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical
 from svm import _inputs
 from svm._dual import Kernel, not_psd
@@ -26,7 +27,7 @@ _INDEFINITE = 1e-6  # beyond the rounding of a matrix that was computed in float
 
 
 @dataclass(repr=False, eq=False)
-class KernelEigenmap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class KernelEigenmap(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Features whose inner products are the best low-rank match to a kernel.
 
     With ``K = V @ diag(L) @ V.T`` on the training rows, a row x becomes ``k(x) @ V / sqrt(L)``, for

@@ -10,12 +10,13 @@ from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bpoe._inputs.frames import is_lazy
+from bpoe._stored import Stored
 from bpoe.optimize._solver.matrix import Floats, Matrix, canonical
 from svm import _inputs
 from svm._data import one_vs_one
 
 
-class PairwiseClassifier(ClassifierMixin, BaseEstimator):
+class PairwiseClassifier(Stored, ClassifierMixin, BaseEstimator):
     """A subclass has ``decision_function_shape``, and fits `classes_`, `coef_` and `intercept_`."""
 
     def decision_function(self, X: ArrayLike) -> Floats:

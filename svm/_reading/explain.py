@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.svm import SVC
 
+from bpoe._stored import Stored
 from bpoe.optimize._solver.matrix import Floats, dense
 from svm import _inputs
 from svm._reading.losses import Reading, is_libsvm
@@ -15,7 +16,7 @@ _NEAR_MARGIN = 0.25  # libsvm's margins are inexact, by more than its tolerance 
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Stored):
     """An SVM read as the minimiser of a buffered probability.
 
     Attributes

@@ -1,8 +1,6 @@
 """Threads, forks, worker processes, read-only installs and files on disk."""
 
 import os
-import pickle
-import re
 import shutil
 import subprocess
 import sys
@@ -13,7 +11,6 @@ from pathlib import Path
 
 import joblib
 import numpy as np
-import pandas as pd
 import pytest
 
 import bpoe
@@ -130,15 +127,3 @@ def test_a_memory_mapped_file_is_never_loaded(monkeypatch, tmp_path, alphas, sha
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < losses.nbytes * (0.1 if np.ndim(alphas) == 0 else 0.5)
-
-
-def test_pickles_name_only_modules_that_stay_in_place():
-    frame = pd.DataFrame({"loss": np.arange(40_000.0)})
-    stored = pickle.dumps(
-        [bpoe.Empirical(frame), bpoe.rolling(frame, 3), bpoe.grouped(frame, frame.loss % 2)], 0
-    )
-    assert set(re.findall(rb"cbpoe\.(.*)\n(.*)", stored)) == {
-        (b"_inputs", b"Samples"),
-        (b"_labels", b"Labels"),
-        (b"_pieces", b"Columns"),
-    }

@@ -1,6 +1,6 @@
 """Store one of everything that a user can pickle, with its answers.
 
-    PYTHONPATH=<a checkout of the release>:tests/stored python tests/stored/make.py <release>.zip
+    PYTHONPATH=<a checkout of the release>:. python tests/stored/make.py <release>.zip
 
 An archive is made once, by the release that it is named after, and never again. 0.2.0.zip was made
 by commit 8e60dc1.
@@ -15,12 +15,12 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 import polars as pl
-from answers import labels, plain, rows
 from scipy import sparse
 from scipy.optimize import LinearConstraint
 
 import bpoe
 import svm
+from tests.stored.answers import labels, plain, rows
 
 X = rows(60)
 Y, WEIGHT = labels(X), 1.0 + np.arange(60) % 3
@@ -55,7 +55,6 @@ def measures():
     cancelling.superquantile(0)
     yield "Empirical, asked before", cancelling
     yield "Rolling, NaN", bpoe.rolling(holed, 5, min_periods=2)
-    yield "Rolling, pandas newest first", bpoe.rolling(FRAME[::-1], 5)
     yield "Grouped, weighted", bpoe.grouped(holed, keys, sample_weight=WEIGHT, nan_policy="omit")
     named = {"desk": np.array(["fx", "rates"])[keys % 2], "book": keys // 2}
     yield "Grouped, pandas keys", bpoe.grouped(FRAME.assign(**named), ["desk", "book"])
@@ -131,11 +130,19 @@ def streams_and_maps():
     yield "KernelEigenmap, nystroem", nystroem.fit(sparse.csr_array(X))
 
 
+def since_refused():
+    """What only release 0.2.0 makes."""
+    yield "Rolling, pandas newest first", bpoe.rolling(FRAME[::-1], 5)
+
+
+KINDS = measures, optimisers, classifiers, streams_and_maps
+
+
 def main(path):
     index = {"made with": {name: version(name) for name in ("numpy", "pandas", "polars", "scipy")}}
     index["answers"] = {}
     with zipfile.ZipFile(path, "x", zipfile.ZIP_LZMA) as archive:
-        for kind in measures, optimisers, classifiers, streams_and_maps:
+        for kind in *KINDS, since_refused:
             for name, value in kind():
                 archive.writestr(name, pickle.dumps(value))  # before a question can change it
                 index["answers"][name] = plain(value)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bpoe._stored import StoredError
 from bpoe.optimize._solver.certificate import FEASIBLE
 from bpoe.optimize._solver.frame import Frame
 from bpoe.optimize._solver.matrix import Floats
@@ -26,8 +27,10 @@ _LEAST_ROWS, _AMPLE_ROWS = 1000, 30_000
 _SETBACKS = 16  # by then the sample has doubled as far as the rows allow
 
 
-class SolverError(RuntimeError):
+class SolverError(StoredError, RuntimeError):
     """The solver found no optimum of a problem that should have one."""
+
+    __module__ = "bpoe"
 
 
 @dataclass(frozen=True)
