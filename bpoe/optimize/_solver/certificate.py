@@ -9,6 +9,16 @@ from bpoe.optimize._solver.program import Point, Program, affine
 FEASIBLE = 1e-11
 """The largest violation of a constraint, relative to the variables, that counts as rounding."""
 _STATIONARY = 1e-10
+ROUNDING = 1e-13
+"""The share of itself by which an entry of the data may differ from the one that a proof is for."""
+
+
+def beyond_rounding(slope: Floats, terms: Floats) -> Floats:
+    """What is left of each slope when rounding every entry in it does its best to cancel it.
+
+    `terms` is the same sum as `slope`, of sizes: Oettli and Prager's componentwise error.
+    """
+    return np.sign(slope) * np.maximum(np.abs(slope) - ROUNDING * terms, 0.0)
 
 
 def lower_bound(program: Program, point: Point) -> float:
