@@ -5,17 +5,26 @@ on the number of threads. Mapping over fixed chunks has none of these faults.
 """
 
 import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from functools import cache
-from typing import TypeVar
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext, suppress
+from contextvars import ContextVar
+from functools import cache, cached_property
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 import numba
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+# What a helper enters before it works for this thread, for settings that each thread has apart.
+helper_context: ContextVar[Callable[[], AbstractContextManager[Any]]] = ContextVar(
+    "helper_context", default=nullcontext
+)
 
 
 def thread_count() -> int:
@@ -23,13 +32,56 @@ def thread_count() -> int:
     return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
 
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_count() - 1, thread_name_prefix="bpoe")
+def fulfil(future: Future[R], call: Callable[[], R]) -> None:
+    """Give the future the outcome of the call, unless it was cancelled."""
+    if future.set_running_or_notify_cancel():
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
+
+
+class _Pool:
+    """Daemon threads. Python waits for an executor's at exit, even after Ctrl-C."""
+
+    def __init__(self) -> None:
+        self._tasks: SimpleQueue[tuple[Future[None], Callable[[], None]]] = SimpleQueue()
+        self._size = 0
+
+    def submit(self, call: Callable[[], None], copies: int) -> list[Future[None]]:
+        with suppress(RuntimeError):  # no thread may start: the callers do the work themselves
+            while self._size < copies:
+                threading.Thread(target=self._serve, name="bpoe", daemon=True).start()
+                self._size += 1
+        futures: list[Future[None]] = [Future() for _ in range(min(copies, self._size))]
+        for future in futures:
+            self._tasks.put((future, call))
+        return futures
+
+    def _serve(self) -> None:
+        while True:
+            fulfil(*self._tasks.get())
+
+
+_pool = cache(_Pool)
+
+
+def _renew_property_locks() -> None:
+    """In Python 3.11 a `cached_property` holds a lock, for all instances, while it computes."""
+    modules = [module for name, module in sys.modules.items() if name.startswith(("bpoe.", "svm."))]
+    classes = {
+        item for module in modules for item in vars(module).values() if isinstance(item, type)
+    }
+    for member in (member for owner in classes for member in vars(owner).values()):
+        if isinstance(member, cached_property):
+            vars(member)["lock"] = threading.RLock()
 
 
 if hasattr(os, "register_at_fork"):  # Windows does not fork
+    # The child has none of the other threads, so nothing would free what they held.
     os.register_at_fork(after_in_child=_pool.cache_clear)
+    if sys.version_info < (3, 12):
+        os.register_at_fork(after_in_child=_renew_property_locks)
 
 
 def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
@@ -52,10 +104,13 @@ def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         finally:
             waiting.clear()  # an error or Ctrl-C stops the other threads too
 
-    helpers: list[Future[None]] = []
-    with suppress(RuntimeError):  # once the main thread has ended, no new work is accepted
-        for _ in range(min(thread_count(), len(items)) - 1):
-            helpers.append(_pool().submit(work))
+    context = helper_context.get()
+
+    def assist() -> None:
+        with context():
+            work()
+
+    helpers = _pool().submit(assist, min(thread_count(), len(items)) - 1)
     work()
     for helper in helpers:
         if not helper.cancel():
