@@ -7,7 +7,6 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.callback import CallbackContext, CallbackSupportMixin, with_callbacks
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.validation import validate_data
@@ -19,6 +18,7 @@ from svm._data import one_vs_one
 from svm._data.dataset import Dataset, Pair
 from svm._data.one_vs_one import per_pair
 from svm._dual import DualTraining, Kernel, KernelTraining
+from svm._estimators.callbacks import Reporting, with_callbacks
 from svm._estimators.pairwise import PairwiseClassifier
 from svm._problems.ends import Ends
 from svm._problems.training import Plane
@@ -57,7 +57,7 @@ class Solved(NamedTuple):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class BaseSVM(CallbackSupportMixin, PairwiseClassifier):
+class BaseSVM(Reporting, PairwiseClassifier):
     """A subclass is a dataclass that adds its parameter and overrides `_solve` or `_fit`."""
 
     _parameter: ClassVar[str | None] = None
@@ -95,11 +95,8 @@ class BaseSVM(CallbackSupportMixin, PairwiseClassifier):
         """
         options = self._options()
         data = self._dataset(X, y, sample_weight)
-        task = {"X": X, "y": y, "metadata": {"sample_weight": sample_weight}}
-        context = self._init_callback_context(max_subtasks=self._count_tasks(data))
-        context.call_on_fit_task_begin(estimator=self, **task)
-        self._fit(data, options, context, Given(X, y, sample_weight))
-        context.call_on_fit_task_end(estimator=self, reconstruction_attributes={}, **task)
+        with self._fit_task(self._count_tasks(data), X, y, sample_weight) as context:
+            self._fit(data, options, context, Given(X, y, sample_weight))
         return self
 
     def __sklearn_tags__(self) -> Tags:
@@ -159,17 +156,13 @@ class BaseSVM(CallbackSupportMixin, PairwiseClassifier):
         """How many steps `_fit` reports to the callbacks."""
         return len(data.sides)
 
-    def _fit(
-        self, data: Dataset, options: dict[str, Any], context: CallbackContext, given: Given
-    ) -> None:
+    def _fit(self, data: Dataset, options: dict[str, Any], context: Any, given: Given) -> None:
         solved = []
         for index, side in enumerate(data.sides):
-            task = context.subcontext("pair").call_on_fit_task_begin(estimator=self)
-            with data.pair(side, options) as pair:
+            with self._subtask(context, "pair"), data.pair(side, options) as pair:
                 self._resume(data, pair, side)
                 start = self._last_plane(data, pair, index)
                 solved.append(self._solved(pair, self._solve(pair.ends, start)))
-            task.call_on_fit_task_end(estimator=self)
         self._store(data, solved)
 
     def _resume(self, data: Dataset, pair: Pair, side: tuple[int, int]) -> None:

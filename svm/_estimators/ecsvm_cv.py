@@ -3,11 +3,10 @@
 from copy import copy
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.callback import CallbackContext
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, indexable
@@ -68,15 +67,12 @@ class ECSVMCV(ExtendedSVM):
     scoring: Any = None
     n_jobs: int | None = None
 
-    def _fit(
-        self, data: Dataset, options: dict[str, Any], context: CallbackContext, given: Given
-    ) -> None:
+    def _fit(self, data: Dataset, options: dict[str, Any], context: Any, given: Given) -> None:
         grid = self._grid(data, options)
         scores = self._cross_validate(data, options, grid, context, given)
-        task = context.subcontext("refit").call_on_fit_task_begin(estimator=self)
         chosen = grid[[_best(scores.mean(axis=0), grid.min(axis=1))]]
-        self._store(data, sweep(self, data, options, chosen, fit_ec)[0])
-        task.call_on_fit_task_end(estimator=self)
+        with self._subtask(context, "refit"):
+            self._store(data, sweep(self, data, options, chosen, fit_ec)[0])
         self.Cs_, self.scores_ = np.transpose(per_pair(list(grid.T))), scores
 
     def _count_tasks(self, data: Dataset) -> int:
@@ -98,28 +94,30 @@ class ECSVMCV(ExtendedSVM):
         data: Dataset,
         options: dict[str, Any],
         grid: Floats,
-        context: CallbackContext,
+        context: Any,
         given: Given,
     ) -> Floats:
         X, y = indexable(data.X if is_lazy(given.X) else given.X, data.classes[data.labels])
         weight = data.weight if self.scoring is None else _inputs.loaded(given.sample_weight)
         given = Given(X, y, None if weight is None else _inputs.sample_weights(weight, len(y)))
         folds = list(check_cv(self.cv, y, classifier=True).split(X, y))
-        stage = context.subcontext("cross-validation", max_subtasks=len(folds))
-        stage.call_on_fit_task_begin(estimator=self)
-        blank = _inputs.nameless(self) if is_lazy(X) else copy(self)
-        blank.set_callbacks().set_params(cv=None)
-        del blank._callback_fit_ctx, blank._skl_callbacks_to_teardown
-        running = Parallel(self.n_jobs, return_as="generator")(
-            delayed(blank._score_fold)(data, options, grid, given, *fold) for fold in folds
-        )
-        scores = []
-        for _ in folds:
-            task = stage.subcontext("fold").call_on_fit_task_begin(estimator=self)
-            scores.append(next(running))
-            task.call_on_fit_task_end(estimator=self)
-        stage.call_on_fit_task_end(estimator=self)
+        blank, scores = self._blank(named=not is_lazy(X)), []
+        with self._subtask(context, "cross-validation", len(folds)) as stage:
+            running = Parallel(self.n_jobs, return_as="generator")(
+                delayed(blank._score_fold)(data, options, grid, given, *fold) for fold in folds
+            )
+            for _ in folds:
+                with self._subtask(stage, "fold"):
+                    scores.append(next(running))
         return np.array(scores + list(running))
+
+    def _blank(self, *, named: bool) -> Self:
+        """A model for the workers: it knows the columns, and has no callbacks or folds."""
+        blank = type(self)(**self.get_params(deep=False) | {"cv": None})
+        blank.n_features_in_ = self.n_features_in_
+        if named and hasattr(self, "feature_names_in_"):
+            blank.feature_names_in_ = self.feature_names_in_
+        return blank
 
     def _score_fold(
         self,

@@ -1,4 +1,4 @@
-"""Meta-estimators, warm starts, callbacks and Ctrl-C."""
+"""Meta-estimators, metadata routing, warm starts and Ctrl-C."""
 
 import _thread
 import signal
@@ -7,9 +7,9 @@ import threading
 import numpy as np
 import pytest
 from pytest import approx
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.callback import FitCallback, ProgressBar
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -27,26 +27,6 @@ STEPS = [
     (CSVM, "regularization", [1, 1.2, 8, 0.01]),
     (SoftMarginSVM, "C", [1, 1.2, 1e-8, 1e3, 0.01]),
 ]
-
-
-class Recorder(FitCallback):
-    """A callback that notes each task as it ends."""
-
-    def __init__(self):
-        self.events = []
-
-    def setup(self, estimator, context):
-        self.events.append("setup")
-
-    def on_fit_task_begin(self, estimator, context):
-        pass
-
-    def on_fit_task_end(self, estimator, context, *, X=None, y=None, fitted_estimator=None):
-        self.events.append(context.task_name)
-        self.score = fitted_estimator and fitted_estimator.score(X, y)
-
-    def teardown(self, estimator, context):
-        self.events.append("teardown")
 
 
 def test_a_grid_search_over_a_pipeline():
@@ -95,19 +75,14 @@ def test_a_warm_start_saves_rounds():
     assert model.set_params(C=0.9).fit(problem.X, problem.y).n_iter_ < cold
 
 
-def test_callbacks_see_each_pair_and_each_fold():
-    pairs, folds = Recorder(), Recorder()
-    SoftMarginSVM().set_callbacks(pairs).fit(*IRIS)
-    ECSVMCV(2, 2).set_callbacks(folds).fit(*IRIS)
-    assert pairs.events == ["setup", "pair", "pair", "pair", "fit", "teardown"]
-    assert folds.events == ["setup", "fold", "fold", "cross-validation", "refit", "fit", "teardown"]
-
-
-def test_the_progress_bar_and_the_fitted_model_that_callbacks_get(capsys):
-    monitor = Recorder()
-    model = SoftMarginSVM().set_callbacks(ProgressBar(), monitor).fit(*IRIS)
-    assert "100%" in capsys.readouterr().out
-    assert model.score(*IRIS) == monitor.score
+@pytest.mark.parametrize("model", [ECSVM(), ECSVMCV(2, 2)], ids=repr)
+def test_metadata_routing_changes_no_fit(model):
+    weights = 1 + np.arange(150) % 3
+    plain, weighted = clone(model).fit(*IRIS), clone(model).fit(*IRIS, weights)
+    with config_context(enable_metadata_routing=True):
+        assert clone(model).fit(*IRIS).coef_ == approx(plain.coef_)
+        pipeline = make_pipeline(clone(model).set_fit_request(sample_weight=True))
+        assert pipeline.fit(*IRIS, sample_weight=weights)[-1].coef_ == approx(weighted.coef_)
 
 
 @pytest.fixture
