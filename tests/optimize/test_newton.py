@@ -33,11 +33,11 @@ def curved_problem(form, norm, height, storage):
     return Problem([hinge], linear[None], np.ones(ONE), quadratic, equalities=pins, norm=norm)
 
 
-def solved_without(monkeypatch, problem, *methods):
+def solved_without(monkeypatch, problem, *methods, **options):
     with monkeypatch.context() as patch:
         for method in methods:
             patch.setattr(guesses, method, lambda *_: pytest.fail("a slower method was needed"))
-        return solve(problem, np.eye(1, ONE, T)[0])
+        return solve(problem, np.eye(1, ONE, T)[0], **options)
 
 
 def by_clarabel(monkeypatch, problem):
@@ -70,10 +70,11 @@ def test_the_interior_point_method_takes_over_when_it_stalls(monkeypatch, form, 
     problem = curved_problem(form, 2, height, np.asarray)
     expected = solved_without(monkeypatch, problem, "_interior_guesses", "conic_guess")
     monkeypatch.setattr(newton.Newton, "steps", lambda _: iter([]))
-    result = solved_without(monkeypatch, problem, "conic_guess")
-    assert max(result.gap, expected.gap) <= 1e-8
-    assert result.value == pytest.approx(expected.value, rel=1e-8)
-    assert result.v[W] == pytest.approx(expected.v[W], abs=1e-3)
+    # At the default gap of 1e-8 the solver may stop with w off by about its square root.
+    result = solved_without(monkeypatch, problem, "conic_guess", tol=1e-12)
+    assert max(result.gap, expected.gap) <= 1e-12
+    assert result.value == pytest.approx(expected.value, rel=1e-12)
+    assert result.v[W] == pytest.approx(expected.v[W], abs=1e-9)
 
 
 def test_a_radius_with_constant_terms_is_left_to_the_other_methods(monkeypatch):
