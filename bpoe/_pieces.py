@@ -1,14 +1,14 @@
 """Long columns that a frame holds in separate buffers, read in place as if they were one array."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from bpoe._inputs.frames import chunks_of, columns_of, is_frame, library_of
-from bpoe._inputs.numbers import Numbers, series_numbers
+from bpoe._inputs.numbers import Numbers, column_numbers, series_numbers
 
 TALL = 2**15  # rows; shorter columns are quicker to join than to take one by one
 
@@ -75,8 +75,8 @@ def in_place(losses: Any) -> Any:
     if library_of(losses) is None or len(losses) < TALL or 0 in losses.shape:
         return None
     if is_frame(losses):
-        return Columns([_column(*named) for named in columns_of(losses)])
-    return _column(losses.name, losses)
+        return Columns([_column(column_numbers, *named) for named in columns_of(losses)])
+    return _column(series_numbers, losses.name, losses)
 
 
 def stretches(values: Any, most: int) -> list[slice]:
@@ -92,8 +92,8 @@ def stretches(values: Any, most: int) -> list[slice]:
     ]
 
 
-def _column(label: Any, series: Any) -> Any:
-    return joined([series_numbers(label, chunk, "losses") for chunk in chunks_of(series)])
+def _column(read: Callable[..., Numbers], label: Any, series: Any) -> Any:
+    return joined([read(label, chunk, "losses") for chunk in chunks_of(series)])
 
 
 def joined(chunks: list[Numbers]) -> Any:

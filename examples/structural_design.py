@@ -29,7 +29,7 @@ def main() -> None:
         bpoe.BpoeLimit(-strengths * turning, 0, at_most=0.001, offset=loads @ movement)
         for turning, movement in MECHANISMS.values()
     ]
-    design = bpoe.minimize_cost([2 * HEIGHT, SPAN], limits, budget=None)
+    design = bpoe.minimize_cost([2 * HEIGHT, SPAN], limits, budget=None, bounds=(0, None))
 
     print(f"Columns {design.x[0]:.1f} kNm, beam {design.x[1]:.1f} kNm; gap {design.gap:.0e}")
     print(f"{'mechanism':28}{'bPOE':>10}{'POE':>10}")

@@ -1,56 +1,96 @@
-"""Pairing one argument with another by their labels."""
+"""Pairing one argument with another by their labels.
 
+Two labelled arguments are aligned or refused. Where either has no labels, order stands.
+"""
+
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from bpoe._inputs.numbers import as_numbers, check_finite
+from bpoe._inputs.axes import Axes, axes_of, first_line, shown, taken, without_column_axis
+from bpoe._inputs.missing import check_finite
+from bpoe._inputs.numbers import Numbers, as_numbers
 from bpoe._kernels.sums import Floats
-from bpoe._labels import Labels, labels_of
 
 
-def row_labels(*sources: Any) -> Labels | None:
-    """The labels of the first source's rows that has any, to which the others are aligned."""
-    found = (labels for labels in map(labels_of, sources) if labels and labels.rows is not None)
-    first = next(found, None)
-    return first and Labels(first.library, first.rows, None)
+def read_vector(name: str, given: Any, length: int, along: Axes, each: str) -> Floats:
+    """Finite numbers, one for `each` of `length` things, in the order of their labels."""
+    vector = as_vector(name, given, length, along, each)
+    check_finite(vector, name, along)
+    return np.array(vector, np.float64)
 
 
-def read_vector(name: str, given: Any, length: int, labels: Labels | None, each: str) -> Floats:
-    """Finite numbers, one for `each` of `length` things, in the order of their `labels`."""
-    vector = as_numbers(aligned(given, labels, 0, name), name)
+def as_vector(name: str, given: Any, length: int, along: Axes, each: str) -> Numbers:
+    """Like `read_vector`, but the numbers may be missing or infinite, and are not copied."""
+    vector = as_numbers(aligned(without_column_axis(given), along, name), name)
     if vector.shape != (length,):
         raise ValueError(
             f"{name} must have one entry for each {each}, shape ({length},); got {vector.shape}"
         )
-    check_finite(vector, name)
-    return np.array(vector, np.float64)
+    return vector
 
 
-def read_by_column(name: str, given: Any, width: int, labels: Labels | None, each: str) -> Floats:
-    """A `read_vector` for a table's columns. As in polars' results, it may be a table's one row."""
-    columns = labels and labels.along(1)
-    if getattr(given, "shape", ())[:-1] == (1,):
-        as_columns = labels and Labels(labels.library, None, columns)
-        given = as_numbers(aligned(given, as_columns, 0, name), name)[0]
-    return read_vector(name, given, width, labels and Labels(labels.library, columns, None), each)
+def without_row_axis(given: Any, columns: Axes) -> Any:
+    """A table of one row, the form of polars' results, as a vector for another table's columns."""
+    shape: Any = getattr(given, "shape", ())
+    if len(shape) != 2 or not isinstance(shape[0], int) or shape[0] != 1:
+        return given
+    if shape[1] == 1 and not has_labels(axes_of(given).along(1), columns.along(0)):
+        return given  # one column just as well
+    row = first_line(given, 0)
+    return list(row.values()) if isinstance(row, dict) and not columns.has(0) else row
 
 
-def aligned(other: Any, labels: Labels | None, axis: int | None, name: str) -> Any:
-    """Reorder `other` to match the labels: a series along `axis`, a frame along both of its own.
+def has_labels(have: Any, want: Any) -> bool:
+    """Whether two axes have the same labels, in any order."""
+    return have is not None and want is not None and set(have) == set(want)
 
-    Labels that are not the same ones are refused. Where either side has none, order stands.
+
+def aligned(other: Any, to: Axes, name: str, axis: int | None = 0) -> Any:
+    """`other` in the order of some labels: a vector along `axis`, a table along all its own.
+
+    A mapping becomes a list. Labels that are not the same ones are refused.
     """
-    own = labels_of(other)
-    if labels is None or own is None:
+    if isinstance(other, Mapping):
+        return _listed(other, to.along(axis or 0), name)
+    if not (to.labels and (own := axes_of(other)).labels):
         return other
-    pairs = [(0, axis or 0)] if own.columns is None else [(0, 0), (1, 1)]
-    for own_axis, their_axis in pairs[: 1 if labels.columns is None else 2]:
-        have, want = own.along(own_axis), labels.along(their_axis)
-        if have is not None and want is not None and not _are_equal(have, want):
-            order = _positions(have, want, name)
-            other = other.take(order, axis=own_axis) if own.library == "pandas" else other[:, order]
+    to = to.only(axis or 0) if len(own.labels) == 1 else to
+    if _are_named(own) and _are_named(to):
+        other = _with_dims(other, to.dims, name)
+        own = axes_of(other)
+    for k in range(len(own.labels)):
+        if own.has(k) and to.has(k) and not _are_equal(have := own.along(k), want := to.along(k)):
+            other = taken(other, _positions(have, want, name), k)
     return other
+
+
+def _are_named(axes: Axes) -> bool:
+    """Whether these are xarray's dimensions, and not under the names that it makes up."""
+    return any(not str(dim).startswith("dim_") for dim in axes.dims)
+
+
+def _with_dims(array: Any, dims: tuple[Any, ...], name: str) -> Any:
+    if set(array.dims) != set(dims):
+        raise ValueError(
+            f"{name} cannot be aligned: it lies along {array.dims}, and must lie along {dims}; "
+            "choose another axis, or broadcast or rename it"
+        )
+    return array.transpose(*dims)
+
+
+def _listed(mapping: Mapping[Any, Any], want: Any, name: str) -> list[Any]:
+    """A mapping's values in the order of some labels. With none, its keys are positions."""
+    have, values = list(mapping), list(mapping.values())
+    if want is None:
+        want = list(range(len(have)))
+        if set(have) != set(want):
+            raise ValueError(
+                f"{name} is given by label, such as {shown(have[0])}, but what it must match has "
+                "no labels; pass that as a frame, or this as a list"
+            )
+    return [values[place] for place in _positions(have, want, name)]
 
 
 def _are_equal(have: Any, want: Any) -> bool:
@@ -61,15 +101,34 @@ def _are_equal(have: Any, want: Any) -> bool:
 
 def _positions(have: Any, want: Any, name: str) -> Any:
     """Where each wanted label is."""
+    if not (len(set(have)) == len(have) if isinstance(have, list) else have.is_unique):
+        raise ValueError(
+            f"{name} has repeated labels that differ from those it must match; give both the same "
+            "labels in the same order, or pass an array to pair them by position"
+        )
     if isinstance(have, list):
         places = {label: place for place, label in enumerate(have)}
-        order = np.array([places.get(label, -1) for label in want])
-    elif have.is_unique:
-        order = have.get_indexer(want)
+        order = np.array([places.get(label, -1) for label in want], np.intp)
     else:
-        raise ValueError(f"{name} has repeated labels that differ from those it must match")
+        order = have.get_indexer(want)
     if (order < 0).any():
-        raise ValueError(f"{name} cannot be aligned: it lacks the label {want[order.argmin()]!r}")
+        raise _mismatch(name, f"lacks the label {shown(want[order.argmin()])}", have, want)
     if (unused := np.flatnonzero(np.bincount(order, minlength=len(have)) == 0)).size:
-        raise ValueError(f"{name} cannot be aligned: it has the extra label {have[unused[0]]!r}")
+        raise _mismatch(name, f"has the extra label {shown(have[unused[0]])}", have, want)
     return order
+
+
+def _mismatch(name: str, fault: str, have: Any, want: Any) -> ValueError:
+    """The error for labels that differ, with the likeliest remedy."""
+    remedy = "Give both the same labels, or pass an array to pair them by position"
+    if len(have) and len(want):
+        ours, theirs = have[0], want[0]
+        zones = [str(label.tzinfo) for label in (ours, theirs) if hasattr(label, "tzinfo")]
+        if len(set(zones)) == 2:
+            remedy = (
+                f"The time zones differ: {zones[0]} here, and {zones[1]} in what it must match. "
+                "Give both the same with tz_localize or tz_convert"
+            )
+        elif isinstance(ours, str) != isinstance(theirs, str) or len(zones) == 1:
+            remedy = f"Its labels are like {shown(ours)}, not like {shown(theirs)}. {remedy}"
+    return ValueError(f"{name} cannot be aligned: it {fault}. {remedy}.")

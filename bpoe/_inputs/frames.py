@@ -38,6 +38,31 @@ def is_lazy(data: Any) -> bool:
     return type(data).__module__.startswith(("dask.", "dask_expr."))
 
 
+def is_lazy_table(data: Any) -> bool:
+    """Whether this is a dask dataframe or series."""
+    return is_lazy(data) and hasattr(data, "divisions")
+
+
+def loaded(data: Any) -> Any:
+    """A dask collection as its like in memory, labels and all, and anything else as it is."""
+    return data.compute() if is_lazy(data) else data
+
+
+def is_xarray(data: Any) -> bool:
+    """Whether this is one of xarray's labelled arrays."""
+    return isinstance(data, getattr(sys.modules.get("xarray"), "DataArray", ()))
+
+
+def plain_array(data: Any) -> NDArray[Any]:
+    """``numpy.asarray``, except that a null in an Arrow dictionary column stays missing."""
+    if type(data) is getattr(sys.modules.get("pyarrow"), "ChunkedArray", None):
+        is_dictionary = hasattr(data.type, "index_type")
+        return np.asarray(data.cast(data.type.value_type) if is_dictionary else data)
+    if library_of(data) == "pyarrow" and data.num_columns:
+        return np.column_stack([plain_array(column) for column in data.columns])
+    return np.asarray(data)
+
+
 def is_frame(data: Any) -> bool:
     """Whether this is a table of named columns."""
     return library_of(data) is not None and len(data.shape) == 2
@@ -71,7 +96,7 @@ def series_array(series: Any) -> NDArray[Any]:
     if library_of(series) == "pandas" and _is_nullable(series.dtype):
         dtype = np.float32 if series.dtype.type is np.float32 else np.float64
         return series.to_numpy(dtype, na_value=np.nan)
-    return np.asarray(series.to_numpy() if library_of(series) == "pandas" else series)
+    return plain_array(series.to_numpy() if library_of(series) == "pandas" else series)
 
 
 def frame_array(frame: Any) -> NDArray[Any] | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._inputs.frames import is_frame, library_of
+from bpoe._inputs.frames import is_frame, library_of, plain_array
 from bpoe._kernels.sums import Integers
 
 
@@ -39,7 +39,7 @@ def as_keys(by: Any, length: int) -> Any:
 
 def _key_array(by: Any) -> NDArray[Any]:
     """numpy's array, unless it made text of NaN, or floats of integers too long for them."""
-    keys = np.asanyarray(by)
+    keys = by if isinstance(by, np.ndarray) else plain_array(by)
     if isinstance(by, np.ndarray) or keys.ndim != 1:
         return keys
     is_mixed = keys.dtype.kind == "U" and not all(isinstance(key, str) for key in by)

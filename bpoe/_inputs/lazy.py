@@ -3,17 +3,19 @@
 from math import isnan, prod
 from typing import Any
 
+import dask
 import dask.array as da
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from bpoe._inputs import Samples
-from bpoe._inputs.frames import is_lazy, library_of
+from bpoe._inputs.axes import axes_of, without_column_axis
+from bpoe._inputs.frames import is_lazy_table, library_of
 from bpoe._inputs.numbers import as_numbers
-from bpoe._inputs.samples import along_last_axis, check_options
+from bpoe._inputs.samples import aligned_weights, along_last_axis, check_options
 from bpoe._labels import Labels, labels_of
-from bpoe._search.memory import CHUNK
 
+SHORT_SAMPLE = 2**18  # points
 MANY_SAMPLES = 64  # beyond this many short samples, each is brought whole into one chunk
 
 
@@ -24,11 +26,14 @@ def read_lazy(losses: Any, sample_weight: Any, axis: int | None, nan_policy: str
     """
     check_options(axis, nan_policy)
     labels = _labels(losses, axis)
-    if _is_table(sample_weight) and _is_table(losses) and axis in (0, None):
+    if axis == 0 or getattr(losses, "ndim", 1) == 1:
+        sample_weight = without_column_axis(sample_weight)
+    if _is_table(sample_weight) and _is_table(losses) and _is_by_row(losses, sample_weight, axis):
         values, weights = _joined(losses, sample_weight)
     else:
         values = lazy_array(losses, "losses")
-        weights = None if sample_weight is None else lazy_array(sample_weight, "sample_weight")
+        weights = aligned_weights(sample_weight, axes_of(losses), values.shape, axis)
+        weights = None if weights is None else lazy_array(weights, "sample_weight")
     if values.ndim == 0:
         values = values.reshape(1)
     if axis is not None:
@@ -40,13 +45,13 @@ def read_lazy(losses: Any, sample_weight: Any, axis: int | None, nan_policy: str
     return Samples(values, weights, nan_policy, labels)
 
 
-def is_lazy_table(data: Any) -> bool:
-    """Whether this is a dask dataframe or series."""
-    return is_lazy(data) and hasattr(data, "divisions")
-
-
 def _is_table(data: Any) -> bool:
     return is_lazy_table(data) or library_of(data) == "pandas"
+
+
+def _is_by_row(losses: Any, weights: Any, axis: int | None) -> bool:
+    """Whether a series or frame of weights has an entry for each row of the losses."""
+    return weights.ndim == losses.ndim or axis in (0, -2, None)
 
 
 def _labels(losses: Any, axis: int | None) -> Labels | None:
@@ -66,6 +71,40 @@ def lazy_array(data: Any, name: str) -> Any:
         as_numbers(np.empty(0, data.dtype), name)
         return data
     return da.from_array(as_numbers(data, name), name=False)
+
+
+def whole_rows(table: Any, name: str, *, sized: bool = True) -> Any:
+    """A dask table of numbers in chunks of whole rows: if `sized`, of known size and not empty."""
+    table = lazy_array(table, name)
+    if table.ndim == 2 and np.isnan(table.size if sized else table.shape[1]):
+        table = table.copy().compute_chunk_sizes()
+    if table.ndim != 2 or 0 in table.shape:
+        raise ValueError(f"{name} must be a table with rows and columns; got shape {table.shape}")
+    heights = {0: tuple(filter(None, table.chunks[0]))} if sized else {}
+    return table.rechunk({**heights, 1: -1})
+
+
+def beside(table: Any, name: str, vector: Any) -> Any:
+    """A vector with an entry for each row of a dask table. A series must have the table's index."""
+    if not (is_lazy_table(vector) or hasattr(vector, "iloc")):
+        return vector
+    if is_lazy_table(table):
+        rows, entries = dask.compute(table.index, vector.index)
+        if not rows.equals(entries):
+            raise ValueError(
+                f"{name} must have the same index as the table; got {list(entries[:3])}... against "
+                f"{list(rows[:3])}... Take both from one dataframe, or pass an array."
+            )
+    return vector.values
+
+
+def header(table: Any) -> Any:
+    """An in-memory table with no rows, and the columns of a dask table."""
+    if is_lazy_table(table):
+        import pandas as pd
+
+        return pd.DataFrame(columns=table.columns)
+    return np.empty((0, *table.shape[1:]))
 
 
 def _joined(losses: Any, weights: Any) -> tuple[Any, Any]:
@@ -116,7 +155,7 @@ def _with_samples_last(values: Any, weights: Any, axis: int) -> tuple[Any, Any]:
     values = da.moveaxis(values, axis, -1)
     weights = weights if is_shared else da.moveaxis(weights, axis, -1)
     samples, length = prod(values.shape[:-1]), values.shape[-1]
-    if values.numblocks[-1] > 1 and length <= CHUNK and not samples <= MANY_SAMPLES:
+    if values.numblocks[-1] > 1 and length <= SHORT_SAMPLE and not samples <= MANY_SAMPLES:
         values = _sized(values).rechunk((*["auto"] * (values.ndim - 1), -1))
         if weights is not None:
             weights = _sized(weights).rechunk(-1 if is_shared else values.chunks)

@@ -1,6 +1,6 @@
 """Checks and conversions for single arguments."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from bpoe._inputs.frames import columns_of, frame_array, is_frame, library_of, series_array
+from bpoe._inputs.frames import (
+    columns_of,
+    frame_array,
+    is_frame,
+    is_lazy_table,
+    library_of,
+    plain_array,
+    series_array,
+)
 from bpoe._kernels.groups import gather_rows
 
 Numbers = NDArray[Any]  # of any real dtype, byte order and strides
@@ -23,12 +31,6 @@ def check_option(name: str, value: str, allowed: Collection[str]) -> str:
     return value
 
 
-def check_finite(numbers: Numbers, name: str) -> None:
-    """Refuse NaN and infinity."""
-    if not np.isfinite(numbers).all():
-        raise ValueError(f"{name} must be finite, got {numbers[~np.isfinite(numbers)][0]}")
-
-
 def not_a_probability(name: str, value: float) -> ValueError:
     """The error for a number outside [0, 1], which is often a percentage."""
     hint = f"; for {value:g}% pass {value / 100:g}" if 1 < value <= 100 else ""
@@ -38,10 +40,14 @@ def not_a_probability(name: str, value: float) -> ValueError:
 def as_numbers(data: Any, name: str) -> Numbers:
     """An array of real numbers with NaN for what is missing. A real array is not copied."""
     if type(data) is not np.ndarray:
+        if is_lazy_table(data):
+            data = data.compute()
         if is_frame(data):
             return _frame_numbers(data, name)
         if library_of(data):
             return series_numbers(data.name, data, name)
+        if isinstance(data, Mapping):
+            raise _not_numbers(name, "a mapping; make a frame or a series of it")
         if _has_mask(data):
             return np.where(data.mask, np.float32("nan"), as_numbers(data.filled(0), name))
         data = _as_array(data.toarray() if hasattr(data, "toarray") else data, name)
@@ -79,11 +85,18 @@ def are_interleaved(samples: Any) -> bool:
 def _frame_numbers(frame: Any, name: str) -> Numbers:
     if (array := frame_array(frame)) is not None:
         return array
-    return (
-        np.array([series_numbers(*named, name) for named in columns_of(frame)])
-        .reshape(frame.shape[::-1])
-        .T
-    )
+    columns = [column_numbers(*named, name) for named in columns_of(frame)]
+    return np.array(columns).reshape(frame.shape[::-1]).T
+
+
+def column_numbers(label: Any, series: Any, name: str) -> Numbers:
+    """`series_numbers` of one of a frame's columns, where dates or names are often left in."""
+    try:
+        return series_numbers(label, series, name)
+    except TypeError as error:
+        raise TypeError(
+            f"{error}. Drop that column, make it the index, or convert it to numbers."
+        ) from None
 
 
 def series_numbers(label: Any, series: Any, name: str) -> Numbers:
@@ -107,7 +120,7 @@ def _not_numbers(name: str, found: str) -> TypeError:
 
 def _as_array(data: Any, name: str) -> NDArray[Any]:
     try:
-        array = np.asarray(data)
+        array = plain_array(data)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
     if array.ndim > 1 and isinstance(data, list | tuple) and any(map(_has_mask, data)):

@@ -7,6 +7,9 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from bpoe._inputs import Samples
 from bpoe._inputs.aligning import aligned
+from bpoe._inputs.axes import UNLABELLED, Axes, axes_of, without_column_axis
+from bpoe._inputs.frames import is_lazy_table
+from bpoe._inputs.missing import first_nan
 from bpoe._inputs.numbers import Numbers, as_numbers, check_option
 from bpoe._kernels.cuts import SAW_NAN
 from bpoe._labels import labels_of
@@ -31,10 +34,12 @@ def read_samples(
     check_options(axis, nan_policy)
     labels = pieces = weights = None
     if type(losses) is not np.ndarray:
+        losses = losses.compute() if is_lazy_table(losses) else losses
         labels, pieces = labels_of(losses), None if join or axis != 0 else in_place(losses)
     given = as_numbers(losses, "losses") if pieces is None else np.broadcast_to(0, losses.shape)
     if sample_weight is not None:
-        weights = as_numbers(aligned(sample_weight, labels, axis, "sample_weight"), "sample_weight")
+        sample_weight = aligned_weights(sample_weight, axes_of(losses), given.shape, axis)
+        weights = as_numbers(sample_weight, "sample_weight")
     values, weights = along_last_axis(given, weights, axis)
     if values.shape[-1] == 0:
         raise ValueError(f"losses is empty: it has shape {given.shape} and needs a value")
@@ -42,6 +47,13 @@ def read_samples(
         weights = _checked_weights(weights, values.shape)
     on_disk = isinstance(losses, np.memmap)
     return Samples(values if pieces is None else pieces, weights, nan_policy, labels, on_disk)
+
+
+def aligned_weights(sample_weight: Any, to: Axes, shape: tuple[Any, ...], axis: int | None) -> Any:
+    """Weights in the order of losses of this shape. A table of one column counts as a vector."""
+    if shape[1:] != (1,) or axis == 0:
+        sample_weight = without_column_axis(sample_weight)
+    return aligned(sample_weight, to, "sample_weight", axis)
 
 
 def check_options(axis: int | None, nan_policy: str) -> None:
@@ -107,12 +119,15 @@ def loss_scale(values: Numbers) -> float:
     return SHRINK if any(((size > HUGE) & (size < np.inf)).any() for size in sizes) else 1.0
 
 
-def check_status(status: int, nan_policy: str) -> None:
-    """Refuse what only a pass over the losses could find."""
-    if status & SAW_NAN and nan_policy == "raise":
+def check_status(
+    status: int, samples: Samples, axes: Axes = UNLABELLED, axis: int | None = 0
+) -> None:
+    """Refuse what only a pass over the losses could find. `axes` are the caller's."""
+    if status & SAW_NAN and samples.nan_policy == "raise":
+        place = "" if axis is None else first_nan(samples.values, samples.weights, axes, axis)
         raise ValueError(
-            "losses contains NaN or missing values; pass nan_policy='omit' to leave them out, "
-            "or 'propagate' to get NaN"
+            f"losses contains NaN or missing values{place}; pass nan_policy='omit' to leave them "
+            "out, or 'propagate' to get NaN"
         )
-    if status == SAW_NAN and nan_policy == "omit":
+    if status == SAW_NAN and samples.omit_nan:
         raise ValueError("losses is empty once NaN and missing values are omitted")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bpoe._inputs.axes import axes_of
 from bpoe._inputs.goals import Found, Goals, tail_goals
 from bpoe._inputs.numbers import Numbers, flat
 from bpoe._inputs.samples import NanPolicy, check_status, loss_scale, read_samples
@@ -60,7 +61,7 @@ class Empirical(Measures):
             ladder, saw_nan = ladder_of(flat(values[sample]), masses)
             self._ladders.append(ladder[:0] if saw_nan and not samples.omit_nan else ladder)
             status |= SAW_NAN * saw_nan | SAW_VALUE * (len(ladder) > 0)
-        check_status(status, nan_policy)
+        check_status(status, samples, axes_of(losses))
 
     def tail(self, *, alpha: ArrayLike | None = None, threshold: ArrayLike | None = None) -> Tail:
         """The tail at each level or threshold; see `bpoe.tail`."""

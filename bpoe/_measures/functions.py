@@ -5,6 +5,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from bpoe._docs import filled_with
+from bpoe._inputs.axes import axes_of
 from bpoe._inputs.frames import is_lazy
 from bpoe._inputs.goals import (
     Goals,
@@ -17,6 +18,7 @@ from bpoe._inputs.goals import (
 )
 from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.samples import NanPolicy, check_status, read_samples
+from bpoe._kernels.cuts import SAW_VALUE
 from bpoe._labels import results_of
 from bpoe._measures.tail import Tail
 from bpoe._pieces import is_short_series
@@ -65,7 +67,8 @@ def _measure(
         return measure_lazily(losses, goals, sample_weight, axis, nan_policy)
     samples = read_samples(losses, sample_weight, axis, nan_policy, join=False)
     answers, status = search(samples, goals)
-    check_status(status, nan_policy)
+    if status != SAW_VALUE:
+        check_status(status, samples, axes_of(losses), axis)
     return results_of(goals, answers, samples.labels, axis)
 
 

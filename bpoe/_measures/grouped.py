@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from bpoe._inputs import Samples
-from bpoe._inputs.aligning import aligned, row_labels
+from bpoe._inputs.aligning import aligned
+from bpoe._inputs.axes import axes_of, rows_of
+from bpoe._inputs.frames import loaded
 from bpoe._inputs.goals import Found, Goals
 from bpoe._inputs.groups import Groups, find_groups
 from bpoe._inputs.keys import as_keys, keys_at, split_keys
@@ -40,10 +42,10 @@ class Grouped(RowMeasures):
     def __init__(
         self, losses: Any, by: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
     ) -> None:
-        losses, by = split_keys(losses, by)
-        sample_weight = aligned(sample_weight, row_labels(losses, by), 0, "sample_weight")
+        losses, by = split_keys(loaded(losses), loaded(by))
+        sample_weight = aligned(sample_weight, rows_of(losses, by), "sample_weight")
         samples = read_samples(losses, sample_weight, 0, nan_policy, join=False)
-        by = as_keys(aligned(by, row_labels(losses), 0, "by"), samples.values.shape[-1])
+        by = as_keys(aligned(by, rows_of(losses), "by"), samples.values.shape[-1])
         groups = find_groups(by)
         if groups.has_missing and (nan_policy != "omit" or len(groups.firsts) == 0):
             raise ValueError("by has missing keys; nan_policy='omit' leaves out their rows")
@@ -54,7 +56,7 @@ class Grouped(RowMeasures):
         if weights is not None:
             weights = _in_runs(weights, groups, places)[0]
         if saw_nan and (weights is None or weights[np.isnan(values)].any()):
-            check_status(SAW_NAN | SAW_VALUE, nan_policy)
+            check_status(SAW_NAN | SAW_VALUE, samples, axes_of(losses))
         labels = samples.labels and samples.labels.with_keys(self.keys)
         self._samples = Samples(values, weights, nan_policy, labels)
 

@@ -13,8 +13,10 @@ from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 
 from bpoe._inputs import Samples
+from bpoe._inputs.axes import axes_of
+from bpoe._inputs.frames import is_lazy_table
 from bpoe._inputs.goals import Found, Goals
-from bpoe._inputs.lazy import is_lazy_table, read_lazy
+from bpoe._inputs.lazy import read_lazy
 from bpoe._inputs.numbers import Numbers, as_numbers, for_kernel
 from bpoe._inputs.samples import check_status, loss_scale, read_samples, weight_scale
 from bpoe._labels import results_of
@@ -48,7 +50,7 @@ def measure_lazily(
     samples = read_lazy(losses, sample_weight, axis, nan_policy)
     reader = Reader(nan_policy, axis is None, is_lazy_table(losses))
     answers, status = without_overflow(reader.search, samples, goals, _loss_scale)
-    check_status(status, nan_policy)
+    check_status(status, samples, axes_of(losses), axis)
     return results_of(goals, answers, samples.labels, axis)
 
 

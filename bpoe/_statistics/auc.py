@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._inputs.aligning import aligned, row_labels
-from bpoe._inputs.numbers import Numbers, as_numbers, check_finite, flat
+from bpoe._inputs.aligning import aligned
+from bpoe._inputs.axes import rows_of
+from bpoe._inputs.frames import loaded, plain_array
+from bpoe._inputs.missing import check_finite
+from bpoe._inputs.numbers import Numbers, as_numbers, flat
 from bpoe._inputs.samples import loss_scale, weight_scale
 from bpoe._kernels.cuts import ROUNDING
 from bpoe._kernels.ladder import ladder_of
@@ -49,19 +52,21 @@ def buffered_auc(
     >>> round(buffered_auc([1, 1, 1, 0, 0], [2, 4, 6, 1, 3]), 4)
     0.6667
     """
-    is_positive = _read_classes(y_true, pos_label)
-    labels = row_labels(y_true, y_score)
-    scores = _vector(aligned(y_score, labels, 0, "y_score"), "y_score", len(is_positive))
+    y_true, y_score = loaded(y_true), loaded(y_score)
+    labels = rows_of(y_true, y_score)
+    is_positive = _read_classes(aligned(y_true, labels, "y_true"), pos_label)
+    scores = _vector(aligned(y_score, labels, "y_score"), "y_score", len(is_positive))
     weights = None
     if sample_weight is not None:
-        given = aligned(sample_weight, labels, 0, "sample_weight")
+        given = aligned(sample_weight, labels, "sample_weight")
         weights = _vector(given, "sample_weight", len(is_positive))
         weight_scale(weights.min(), weights.max(keepdims=True))
         kept = weights > 0
+        check_finite(np.where(kept, scores, 0), "y_score", labels)
         is_positive, scores, weights = is_positive[kept], scores[kept], weights[kept]
         if is_positive.all() or not is_positive.any():
             raise ValueError("sample_weight is all zero in one class: both need some weight")
-    check_finite(scores, "y_score")
+    check_finite(scores, "y_score", labels)
     return 1 - _bpoe_of_pairs(scores * loss_scale(scores), weights, is_positive)
 
 
@@ -78,7 +83,7 @@ def _vector(data: Any, name: str, length: int) -> Floats:
 
 def _read_classes(y_true: Any, pos_label: Any) -> NDArray[np.bool_]:
     """Which labels are of the positive class."""
-    y = np.asarray(y_true)
+    y = plain_array(y_true)
     if y.size == 0 or y.shape[1:] not in ((), (1,)) or y.ndim == 0:
         raise ValueError(f"y_true must have shape (n_samples,) and not be empty, got {y.shape}")
     y = y.ravel()

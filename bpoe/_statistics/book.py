@@ -5,8 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpoe._inputs import Samples
-from bpoe._inputs.aligning import read_by_column
+from bpoe._inputs.aligning import read_vector, without_row_axis
+from bpoe._inputs.axes import Axes, axes_of, without_column_axis
+from bpoe._inputs.frames import loaded
 from bpoe._inputs.goals import Goals
+from bpoe._inputs.missing import check_columns
 from bpoe._inputs.numbers import Numbers, flat
 from bpoe._inputs.samples import read_samples
 from bpoe._kernels.sums import Floats
@@ -65,7 +68,8 @@ class Book(NamedTuple):
 
 def read_book(losses: Any, positions: Any, sample_weight: Any) -> Book:
     """Check the arguments, and total each scenario. The table is rarely copied."""
-    samples = read_samples(losses, sample_weight, 0, "raise")
+    losses, sample_weight = loaded(losses), without_column_axis(sample_weight)
+    axes, samples = axes_of(losses), read_samples(losses, sample_weight, 0, "raise")
     table = samples.values.T
     if table.ndim != 2 or table.shape[1] == 0:
         raise ValueError(
@@ -75,18 +79,17 @@ def read_book(losses: Any, positions: Any, sample_weight: Any) -> Book:
         raise ValueError(
             f"sample_weight must have shape {table.shape[:1]}, got {np.shape(sample_weight)}"
         )
-    held = read_by_column(
-        "positions", positions, table.shape[1], samples.labels, "column of losses"
-    )
+    positions = without_row_axis(positions, axes.only(1))
+    held = read_vector("positions", positions, table.shape[1], axes.only(1), "column of losses")
     is_readable = table.dtype.isnative and table.dtype.char not in "eg"  # numba has no such floats
     table = table.view() if is_readable else table.astype(np.float64)
     table.setflags(write=False)  # or numba would compile again for a read-only one
     weights = None if samples.weights is None else flat(samples.weights[0])
-    totals = _totals(table, held, weights)
+    totals = _totals(table, held, weights, axes)
     return Book(table, held, weights, totals, totals.max(), samples.labels)
 
 
-def _totals(table: Numbers, held: Floats, weights: Floats | None) -> Floats:
+def _totals(table: Numbers, held: Floats, weights: Floats | None, axes: Axes) -> Floats:
     totals, blocks = np.empty(len(table)), _blocks(len(table), len(held), TASK)
     are_finite = all(
         thread_map(lambda rows: row_totals(table, rows.start, held, totals[rows]), blocks)
@@ -94,7 +97,9 @@ def _totals(table: Numbers, held: Floats, weights: Floats | None) -> Floats:
     if not are_finite:
         is_sound = np.isfinite(totals) | (weights is not None and weights == 0)
         if not is_sound[row := is_sound.argmin()]:
-            raise ValueError(f"losses must be finite, but the total of row {row} is {totals[row]}")
+            check_columns(table, table[row], "losses", axes)
+            place = axes.describe(0, int(row), "row")
+            raise ValueError(f"losses must be finite, but the total of {place} is {totals[row]}")
     if weights is not None:
         totals[weights == 0] = -np.inf
     return totals

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bpoe._inputs.axes import axes_of
 from bpoe._inputs.goals import Goals, tail_goals
 from bpoe._inputs.samples import NanPolicy, check_status, read_samples
 from bpoe._kernels.band import Confidence, bound_sample
@@ -87,7 +88,8 @@ def confidence_interval(
                 _bound(sample[:size], depth, goals, level, out)
         return status
 
-    check_status(np.bitwise_or.reduce([0, *thread_map(run, range(0, len(rows), step))]), nan_policy)
+    status = np.bitwise_or.reduce([0, *thread_map(run, range(0, len(rows), step))])
+    check_status(status, samples, axes_of(losses), axis)
     low, high = (bounds[:, side].reshape(*shape, len(goals.targets)) for side in (0, 1))
     return (
         results_of(goals, low, samples.labels, axis)[0],

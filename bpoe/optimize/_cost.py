@@ -1,11 +1,12 @@
 """The least cost under limits on risk."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from bpoe._inputs.axes import without_column_axis
 from bpoe._inputs.numbers import as_numbers
 from bpoe._measures.functions import tail
 from bpoe._measures.tail import Tail
@@ -30,7 +31,7 @@ def minimize_cost(
     limits: Limit | Sequence[Limit],
     *,
     budget: float | None,
-    bounds: Any = (0, None),
+    bounds: Any = None,
     constraints: Any = (),
 ) -> Solution:
     """The x with the least ``cost @ x`` that meets every limit on risk.
@@ -40,7 +41,7 @@ def minimize_cost(
     Parameters
     ----------
     cost : array-like of shape (variables,)
-        The cost of one unit of each variable. A pandas series is aligned with the limits' columns.
+        The cost of one unit of each variable. Its labels are aligned with the limits' columns.
     limits : SuperquantileLimit, BpoeLimit or sequence of them
         Each has its own scenarios.
     %(region)s
@@ -60,11 +61,11 @@ def minimize_cost(
     The least capacity whose shortfall has a buffered probability of at most 1/2:
 
     >>> shortfall = BpoeLimit([[-1]] * 4, 0, at_most=0.5, offset=[1, 2, 3, 5])
-    >>> minimize_cost([1], shortfall, budget=None).x.round(4)
+    >>> minimize_cost([1], shortfall, budget=None, bounds=(0, None)).x.round(4)
     array([4.])
     """
     given = one_or_many("limits", limits, SuperquantileLimit, BpoeLimit)
-    labels = Names(*(limit.losses for limit in given), cost)
+    labels = Names(*(limit.losses for limit in given), without_column_axis(cost))
     read = [_read_limit(limit, f"limits[{k}]", labels) for k, limit in enumerate(given)]
     cost = _read_cost(cost, read, labels)
     region = read_region(budget, bounds, constraints, len(cost), labels)
@@ -142,7 +143,9 @@ def _read_limit(limit: Limit, name: str, labels: Names) -> _ReadLimit:
 
 
 def _read_cost(cost: Any, limits: Sequence[_ReadLimit], labels: Names) -> Floats:
-    widths = [limit.scenarios.width for limit in limits] or [max(as_numbers(cost, "cost").size, 1)]
+    widths = [limit.scenarios.width for limit in limits]
+    if not limits:
+        widths = [max(len(cost) if isinstance(cost, Mapping) else as_numbers(cost, "cost").size, 1)]
     if len(set(widths)) > 1:
         raise ValueError(f"limits must all have one column for each variable, got {widths} columns")
     return labels.read("cost", cost, widths[0])

@@ -10,9 +10,10 @@ _PARAMETERS = {
         A level in [0, 1]; 0.95 means the worst 5%.""",
     "region": """budget : float or None
         The value of ``sum(x)``. None leaves it free.
-    bounds : pair, sequence of pairs or scipy.optimize.Bounds, default (0, None)
-        As in ``linprog``: ``(lower, upper)`` for all the variables or for each, with None for no
-        bound.
+    bounds : pair, sequence of pairs, dict, frame or scipy.optimize.Bounds, optional
+        ``(lower, upper)`` for all the variables, or for each by position or by label. A side is a
+        number, None for no bound, or a series or dict by label. With a budget the default is
+        ``(0, None)``; with ``budget=None`` it must be given.
     constraints : scipy.optimize.LinearConstraint or sequence of them, optional
         Linear constraints on x.""",
     "offset": """offset : float or array-like of shape (scenarios,), optional

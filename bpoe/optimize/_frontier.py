@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from bpoe._inputs.axes import without_column_axis
 from bpoe.optimize._docs import documented
 from bpoe.optimize._inputs.arguments import Names, read_probability
 from bpoe.optimize._inputs.constraints import read_region
@@ -22,6 +23,7 @@ from bpoe.optimize._solution import Solution, UnboundedError
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.solve import Warm
 
+_MOST_POINTS = 100_000
 _QUIET_SECONDS = 2.0
 _LEAST_REACH = 0.005
 _ROUNDING = 1e-12
@@ -35,7 +37,7 @@ def frontier(
     budget: float | None,
     points: int = 20,
     mean_losses: Any = None,
-    bounds: Any = (0, None),
+    bounds: Any = None,
     constraints: Any = (),
     sample_weight: Any = None,
     progress: bool = True,
@@ -48,7 +50,7 @@ def frontier(
     %(alpha)s
     %(region)s
     points : int, default 20
-        How many solutions to return, at least 2.
+        How many solutions to return, from 2 to 100,000.
     mean_losses : array-like of shape (variables,), optional
         Each variable's expected loss, in place of its column's mean.
     %(sample_weight)s
@@ -74,13 +76,13 @@ def frontier(
     [0.1667, 0.5833, 1.5]
     """
     alpha = read_probability("alpha", alpha)
-    if isinstance(points, bool) or not isinstance(points, Integral) or points < 2:
-        raise ValueError(f"points must be an integer of at least 2, got {points!r}")
+    _check_points(points)
     scenarios = read_scenarios(losses, sample_weight)
     width, labels, means = scenarios.width, scenarios.labels, scenarios.means
     if mean_losses is not None:
         means = labels.read("mean_losses", mean_losses, width)
-    region = read_region(budget, bounds, constraints, width, Names(losses, mean_losses))
+    names = Names(losses, without_column_axis(mean_losses))
+    region = read_region(budget, bounds, constraints, width, names)
     optima = _optima(scenarios, 1 - alpha, means, region, points)
     shown = tqdm(
         optima, "frontier", points, leave=False, delay=_QUIET_SECONDS, disable=not progress
@@ -89,6 +91,16 @@ def frontier(
         report_superquantile(optimum, outcomes, scenarios, alpha, part, float(means @ optimum.x))
         for optimum, outcomes, part in shown
     ]
+
+
+def _check_points(points: Any) -> None:
+    if isinstance(points, bool) or not isinstance(points, Integral) or points < 2:
+        raise ValueError(f"points must be an integer of at least 2, got {points!r}")
+    if int(points) > _MOST_POINTS:
+        raise ValueError(
+            f"points must be at most {_MOST_POINTS:,}, got {points:,}. Each is a solve of its own; "
+            "ask for fewer, and interpolate between them."
+        )
 
 
 def _optima(

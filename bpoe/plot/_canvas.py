@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._inputs.axes import axes_of
 from bpoe._inputs.numbers import flat
 from bpoe._inputs.samples import check_status, read_samples
 from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
@@ -40,7 +41,8 @@ def read_sample(losses: Any, sample_weight: Any, nan_policy: str) -> tuple[Float
     counts = np.ones(len(values), bool) if weights is None else weights > 0
     kept = counts & ~np.isnan(values)
     status = SAW_NAN * bool((kept != counts).any()) | SAW_VALUE * bool(kept.any())
-    check_status(status, "omit" if samples.omit_nan else "raise")
+    policy = "omit" if samples.omit_nan else "raise"
+    check_status(status, samples._replace(nan_policy=policy), axes_of(losses))
     if np.isinf(values[kept]).any():
         raise ValueError("losses must be finite to plot, got an infinite loss")
     return values[kept], None if weights is None else weights[kept]

@@ -11,7 +11,8 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe.optimize._solver.chunked_rows import ChunkedRows, beside, whole_rows
+from bpoe._inputs.lazy import beside, whole_rows
+from bpoe.optimize._solver.chunked_rows import ChunkedRows
 from bpoe.optimize._solver.matrix import Indices
 from svm import _inputs
 from svm._data.dataset import Dataset, Pair

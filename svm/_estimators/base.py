@@ -138,7 +138,7 @@ class BaseSVM(Reporting, PairwiseClassifier):
 
     def _dataset(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
         if is_lazy(X):
-            from bpoe.optimize._solver.chunked_rows import header
+            from bpoe._inputs.lazy import header
             from svm._data.chunked import ChunkedDataset
 
             data = ChunkedDataset.of_chunks(X, y, sample_weight, self.class_weight, self.kernel)

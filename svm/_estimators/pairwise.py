@@ -73,7 +73,7 @@ class PairwiseClassifier(Stored, ClassifierMixin, BaseEstimator):
 
     def _lazily(self, method: str, X: Any) -> Any:
         """The method on each block of a dask array, by a copy that a later fit does not change."""
-        from bpoe.optimize._solver.chunked_rows import header
+        from bpoe._inputs.lazy import header
         from svm._data.chunked import by_blocks
 
         check_is_fitted(self, "intercept_")

@@ -48,7 +48,7 @@ def test_a_sure_gain_gives_a_bpoe_of_zero_at_any_threshold():
 
 
 def test_an_infimum_shared_with_a_direction_is_still_attained():
-    solution = bpoe.minimize_bpoe(LOSSES, 0, budget=None)
+    solution = bpoe.minimize_bpoe(LOSSES, 0, budget=None, bounds=(0, None))
     oracles.assert_optimal(solution, oracles.least_bpoe(LOSSES, 0, budget=None), budget=None)
 
 
@@ -103,7 +103,7 @@ def test_a_limit_at_the_least_superquantile_is_met(height):
 def test_rounding_does_not_break_a_bpoe_limit_on_the_worst_loss(seed, at_most):
     losses = returns_like(seed, 50, 4)
     solution = bpoe.minimize_cost(
-        losses.mean(axis=0), bpoe.BpoeLimit(losses, 1.1, at_most), budget=None
+        losses.mean(axis=0), bpoe.BpoeLimit(losses, 1.1, at_most), budget=None, bounds=(0, None)
     )
     assert (losses @ solution.x).max() == pytest.approx(1.1, rel=1e-11)
     assert bpoe.bpoe(losses @ solution.x, 1.1, kind="lower") == 0
@@ -145,9 +145,11 @@ def test_limits_that_conflict_are_named():
 def test_unbounded_problems():
     assert issubclass(bpoe.UnboundedError, ValueError)
     with pytest.raises(bpoe.UnboundedError, match="problem is unbounded"):
-        bpoe.minimize_superquantile(LOSSES, 0.01, budget=None)
+        bpoe.minimize_superquantile(LOSSES, 0.01, budget=None, bounds=(0, None))
     with pytest.raises(bpoe.UnboundedError, match="problem is unbounded"):
-        bpoe.minimize_cost(-np.ones(5), bpoe.SuperquantileLimit(LOSSES, 0.01, 1), budget=None)
+        bpoe.minimize_cost(
+            -np.ones(5), bpoe.SuperquantileLimit(LOSSES, 0.01, 1), budget=None, bounds=(0, None)
+        )
     with pytest.raises(bpoe.UnboundedError, match="the mean loss falls"):
         bpoe.frontier(LOSSES, 0.9, budget=1, bounds=(None, None))
 

@@ -1,12 +1,15 @@
 """Checks of the optimisers' numbers, and the labels that pair their vectors with a table."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, SupportsInt
 
 import numpy as np
 
-from bpoe._inputs.aligning import aligned, read_by_column
+from bpoe._inputs.aligning import aligned, as_vector, read_vector, without_row_axis
+from bpoe._inputs.axes import UNLABELLED, Axes, axes_of
+from bpoe._inputs.frames import is_lazy_table, library_of
 from bpoe._inputs.numbers import as_numbers, not_a_probability
-from bpoe._labels import Labels, labels_of
+from bpoe._labels import Labels
 from bpoe.optimize._solver.matrix import Floats
 
 
@@ -26,25 +29,49 @@ def read_probability(name: str, value: Any) -> float:
     return number
 
 
+def is_number(value: Any) -> bool:
+    """Whether this is one value, and no vector or table."""
+    if hasattr(value, "ndim"):
+        return bool(value.ndim == 0)
+    return isinstance(value, str) or not hasattr(value, "__len__")
+
+
 class Names:
-    """The variables' labels: those of the first frame's columns, or series' index, if any."""
+    """The variables' labels: those of the first table's columns, or vector's entries, if any."""
 
     def __init__(self, *sources: Any) -> None:
-        found = (each for each in map(labels_of, sources) if each and each.along(1) is not None)
-        first = next(found, None)
-        self._as_rows = first and Labels(first.library, first.along(1), None)
-        self._as_columns = first and Labels(first.library, None, first.along(1))
+        self.axes, self._library = UNLABELLED, None
+        for source in sources:
+            if not isinstance(source, Mapping) and (axes := axes_of(source)).has(-1):
+                self.axes = axes.only(-1)
+                self._library = "pandas" if is_lazy_table(source) else library_of(source)
+                break
+
+    def describe(self, position: SupportsInt) -> str:
+        """How an error names a variable: "column 'LATE'", or "column 3" if there are no labels."""
+        return self.axes.describe(0, int(position), "column")
 
     def attach(self, values: Floats) -> Any:
         """A pandas series, a polars frame of one row, or the array itself."""
-        return self._as_columns.series(values, 1) if self._as_columns else values
+        if self._library not in ("pandas", "polars"):
+            return values
+        return Labels(self._library, None, self.axes.along(0)).series(values, 1)
 
     def align_rows(self, name: str, table: Any) -> Any:
-        return aligned(table, self._as_rows, 0, name)
+        """A mapping, or a table with a row for each variable, in the variables' order."""
+        return aligned(table, Axes(self.axes.labels), name)
 
     def align_columns(self, name: str, table: Any) -> Any:
-        return aligned(table, self._as_columns, 0, name)
+        """A table with a column for each variable, in the variables' order."""
+        if len(axes_of(table).labels) != 2:
+            return table
+        return aligned(table, Axes((None, *self.axes.labels)), name)
 
     def read(self, name: str, given: Any, width: int) -> Floats:
-        """A number for each variable. Like `attach`'s, they may be a frame of one row."""
-        return read_by_column(name, given, width, self._as_columns, "variable")
+        """A finite number for each variable. Like `attach`'s, they may be a frame of one row."""
+        return read_vector(name, without_row_axis(given, self.axes), width, self.axes, "variable")
+
+    def read_unchecked(self, name: str, given: Any, width: int) -> Floats:
+        """Like `read`, but the numbers may be missing or infinite."""
+        given = without_row_axis(given, self.axes)
+        return as_vector(name, given, width, self.axes, "variable").astype(np.float64)

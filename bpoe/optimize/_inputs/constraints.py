@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint
+from scipy.optimize import LinearConstraint
 
-from bpoe._inputs.frames import is_frame
 from bpoe._inputs.numbers import as_numbers
 from bpoe.optimize._inputs.arguments import Names, read_number
+from bpoe.optimize._inputs.bounds import check_sides, read_bounds
 from bpoe.optimize._inputs.region import Region
-from bpoe.optimize._solution import InfeasibleError
 from bpoe.optimize._solver.matrix import Floats
 
 
@@ -24,7 +23,7 @@ def read_region(budget: Any, bounds: Any, constraints: Any, width: int, labels: 
         budget = read_number("budget", budget)
         blocks.insert(0, np.append(np.ones(width), [budget, budget])[None])
     table = np.concatenate([np.empty((0, width + 2)), *blocks])
-    lower, upper = _read_bounds(bounds, width, labels)
+    lower, upper = read_bounds(bounds, width, labels, has_budget=budget is not None)
     return Region(lower, upper, table[:, :-2], table[:, -2], table[:, -1], budget, heights)
 
 
@@ -50,31 +49,5 @@ def _read_constraint(constraint: LinearConstraint, name: str, width: int) -> Flo
     table = np.column_stack([matrix, constraint.lb, constraint.ub]).astype(np.float64)
     if np.isnan(table).any() or np.isinf(matrix).any():
         raise ValueError(f"{name} must have a finite A, and no NaN in lb or ub")
-    _check_sides(table[:, -2], table[:, -1], f"{name} keeps row")
+    check_sides(table[:, -2], table[:, -1], name, "row {}".format)
     return table
-
-
-def _read_bounds(bounds: Any, width: int, labels: Names) -> tuple[Floats, Floats]:
-    if isinstance(bounds, Bounds):
-        bounds = np.column_stack([bounds.lb, bounds.ub])
-    elif is_frame(bounds):
-        bounds = labels.align_rows("bounds", bounds)
-    pairs = as_numbers((0, None) if bounds is None else bounds, "bounds")
-    if pairs.shape not in [(2,), (1, 2), (width, 2)]:
-        raise ValueError(
-            f"bounds must be one (lower, upper) pair, a pair for each of the {width} variables, or "
-            f"a scipy.optimize.Bounds; got shape {pairs.shape}"
-        )
-    pairs = np.where(np.isnan(pairs), np.array([-np.inf, np.inf]), pairs).astype(np.float64)
-    lower, upper = np.broadcast_to(pairs, (width, 2)).T.copy()
-    _check_sides(lower, upper, "bounds keeps variable")
-    return lower, upper
-
-
-def _check_sides(low: Floats, high: Floats, subject: str) -> None:
-    is_empty = (low > high) | (low == np.inf) | (high == -np.inf)
-    if is_empty.any():
-        i = is_empty.argmax()
-        raise InfeasibleError(
-            f"the problem is infeasible: {subject} {i} at least {low[i]:g} and at most {high[i]:g}"
-        )

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from bpoe._inputs.aligning import read_vector, row_labels
+from bpoe._inputs.aligning import read_vector
+from bpoe._inputs.axes import axes_of, rows_of
 from bpoe._inputs.frames import is_lazy
+from bpoe._inputs.missing import check_columns
 from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.samples import weight_scale
-from bpoe.optimize._inputs.arguments import Names
+from bpoe.optimize._inputs.arguments import Names, is_number
 from bpoe.optimize._solver.matrix import Floats, Matrix, canonical
 from bpoe.optimize._solver.rows import Rows
 
@@ -77,26 +79,26 @@ def read_scenarios(
     """Check and measure the arguments, in one pass. A C-ordered float64 table is not copied."""
     kind = Rows
     if is_lazy(losses):
-        from bpoe.optimize._solver.chunked_rows import ChunkedRows, beside, header, whole_rows
+        from bpoe._inputs.lazy import whole_rows
+        from bpoe.optimize._solver.chunked_rows import ChunkedRows
 
-        sample_weight = beside(losses, "sample_weight", sample_weight)
-        offset = beside(losses, "offset", offset)
-        matrix, kind, losses = whole_rows(losses, "losses"), ChunkedRows, header(losses)
+        matrix, kind = whole_rows(losses, "losses"), ChunkedRows
     else:
         matrix = _read_matrix(losses)
-    height, index = matrix.shape[0], row_labels(losses, sample_weight)
+    height, index = matrix.shape[0], rows_of(losses, sample_weight)
     weight, centred_offset, level, offset_size = np.ones(height), None, 0.0, 0.0
     if sample_weight is not None:
         weight = read_vector("sample_weight", sample_weight, height, index, "scenario")
         weight /= weight_scale(weight.min(), weight.max(keepdims=True)) or 1.0
-    if offset is not None and np.ndim(offset) == 0:
+    if offset is not None and is_number(offset):
         offset = np.full(height, offset)
     if offset is not None:
         offset = read_vector("offset", offset, height, index, "scenario")
         level = float(np.average(offset, weights=weight)) if np.ptp(offset) else offset[0]
         centred_offset = offset - level
         offset_size = float(np.average(np.abs(centred_offset), weights=weight))
-    rows = kind.of(matrix, weight, offset=centred_offset, centred=centred).checked("losses")
+    rows = kind.of(matrix, weight, offset=centred_offset, centred=centred)
+    check_columns(matrix, rows.spread, "losses", axes_of(losses))
     given_weight = None if sample_weight is None else weight
     return Scenarios(rows, Names(losses), given_weight, offset, level, offset_size)
 

@@ -13,47 +13,12 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._inputs.lazy import is_lazy_table, lazy_array
 from bpoe._inputs.numbers import as_numbers
 from bpoe.optimize._solver.matrix import Floats, Indices, Mask, Matrix
 from bpoe.optimize._solver.rows import Draw, Rows, Sample, Scan, bulk, column_sums
 
 _LEAST_DRAWN = 32  # from each chunk
 _MOST_GATHERED = 1 << 25  # entries
-
-
-def whole_rows(table: Any, name: str, *, sized: bool = True) -> Matrix:
-    """A dask table of numbers in chunks of whole rows: if `sized`, of known size and not empty."""
-    table = lazy_array(table, name)
-    if table.ndim == 2 and np.isnan(table.size if sized else table.shape[1]):
-        table = table.copy().compute_chunk_sizes()
-    if table.ndim != 2 or 0 in table.shape:
-        raise ValueError(f"{name} must be a table with rows and columns; got shape {table.shape}")
-    heights = {0: tuple(filter(None, table.chunks[0]))} if sized else {}
-    return table.rechunk({**heights, 1: -1})
-
-
-def beside(table: Any, name: str, vector: Any) -> Any:
-    """A vector with an entry for each row of a dask table. A series must have the table's index."""
-    if not (is_lazy_table(vector) or hasattr(vector, "iloc")):
-        return vector
-    if is_lazy_table(table):
-        rows, entries = dask.compute(table.index, vector.index)
-        if not rows.equals(entries):
-            raise ValueError(
-                f"{name} must have the same index as the table; got {list(entries[:3])}... against "
-                f"{list(rows[:3])}... Take both from one dataframe, or pass an array."
-            )
-    return vector.values
-
-
-def header(table: Any) -> Any:
-    """An in-memory table with no rows, and the columns of a dask table."""
-    if is_lazy_table(table):
-        import pandas as pd
-
-        return pd.DataFrame(columns=table.columns)
-    return np.empty((0, *table.shape[1:]))
 
 
 class _TwoValued(NamedTuple):
