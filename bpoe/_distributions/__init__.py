@@ -17,6 +17,7 @@ def measure_distribution(distribution: Any, goals: Goals, sample_weight: Any) ->
     given, measures = goals.given.ravel(), goals.measures[: goals.width]
     with np.errstate(all="ignore"):  # far tails overflow and underflow by design
         batch = read_distribution(distribution)
+        goals.check_room(*batch.loc.shape)
         answers = np.empty((*batch.loc.shape, len(given), goals.width))
         for law, members in batch.laws if given.size else ():
             loc, scale = batch.loc[members][:, None], batch.scale[members][:, None]

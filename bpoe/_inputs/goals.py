@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bpoe._capacity import check_memory
 from bpoe._inputs.numbers import as_numbers, check_option, not_a_probability
 from bpoe._kernels import cuts
 from bpoe._kernels.sums import Floats, Integers
@@ -49,6 +50,11 @@ class Goals(NamedTuple):
     def given(self) -> Floats:
         """The levels or thresholds in their own shape."""
         return self.targets[:: self.width].reshape(self.shape)
+
+    def check_room(self, *samples: int) -> None:
+        """Refuse answers for an array of samples of this shape if they exceed the memory."""
+        remedy = f"Pass fewer values of {self.name}, or a part of the data, in each call."
+        check_memory((*samples, len(self.targets)), "The results", remedy)
 
     def split(self, answers: Floats) -> list[Floats]:
         """One array for each measure, with the targets' axes before those of the samples."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from bpoe._capacity import check_loadable
 from bpoe._inputs.frames import (
     columns_of,
     frame_array,
@@ -50,6 +51,7 @@ def as_numbers(data: Any, name: str) -> Numbers:
             raise _not_numbers(name, "a mapping; make a frame or a series of it")
         if _has_mask(data):
             return np.where(data.mask, np.float32("nan"), as_numbers(data.filled(0), name))
+        check_loadable(data, name)
         data = _as_array(data.toarray() if hasattr(data, "toarray") else data, name)
     if data.dtype.kind in "fiub":
         return data

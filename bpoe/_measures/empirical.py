@@ -71,6 +71,7 @@ class Empirical(Measures):
         return results_of(goals, goals.search_scaled(self._search, self._scale)[0], self._labels)
 
     def _search(self, goals: Goals) -> Found:
+        goals.check_room(len(self._ladders))
         answers = np.empty((len(self._ladders), len(goals.targets)))
         for row, ladder in enumerate(self._ladders):
             arguments = ladder, goals.measures, goals.targets, answers[row]

@@ -62,6 +62,7 @@ class Grouped(RowMeasures):
 
     def _search(self, samples: Samples, goals: Goals) -> Found:
         shape, bounds = samples.values.shape[:-1], self._bounds[: len(self.keys) + 1]
+        goals.check_room(len(self.keys), *shape)
         answers = np.empty((*shape, len(self.keys), len(goals.targets)))
 
         def run(task: tuple[tuple[int, ...], tuple[int, int]]) -> int:

@@ -35,6 +35,7 @@ class Rolling(RowMeasures):
     def _search(self, samples: Samples, goals: Goals) -> Found:
         *shape, length = samples.values.shape
         window, least = min(self.window, length), min(max(self.min_periods, 1), length + 1)
+        goals.check_room(length, *shape)
         answers = np.empty((*shape, len(goals.targets), length))
         most = max(TASK // max(len(goals.targets), 1), 1)
 

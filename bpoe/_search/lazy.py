@@ -69,6 +69,7 @@ class Reader(NamedTuple):
 
     def search(self, samples: Samples, goals: Goals) -> Found:
         """Answer every goal for each sample."""
+        goals.check_room(*() if self.flatten else samples.values.shape[:-1])
         grid = self._grid(samples)
         if grid.shape[-1] == 1:
             whole = dask.delayed(partial(self._search_whole, goals))

@@ -70,6 +70,7 @@ def _search(samples: Samples, goals: Goals) -> Found:
     length, targets = samples.values.shape[-1], prod(goals.shape)
     if length <= SHORT * CHUNK and samples.values.ndim == 1:
         return _search_one(samples.values, samples.weights, goals, samples.omit_nan)
+    goals.check_room(*samples.values.shape[:-1])
     if length <= (CHUNK if are_interleaved(samples.values) else SHORT * CHUNK):
         return _search_panels(samples, goals, pays_to_sort(goals, length))
     if targets > MOST_SIEVED and length <= MOST_SORTED and not samples.on_disk:

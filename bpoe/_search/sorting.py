@@ -4,11 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from bpoe._capacity import check_memory
 from bpoe._inputs.numbers import Numbers
 from bpoe._kernels.sums import Floats, Integers, part_of
 from bpoe._threads import thread_map
 
 LONG = 2**17  # points
+_UNSORTED = "Use the functions, such as bpoe.superquantile, which read the losses in chunks."
 
 
 def sorted_samples(values: Numbers, weights: Numbers | None) -> tuple[Floats, Numbers | None]:
@@ -29,6 +31,7 @@ def sorted_runs(
 
 
 def _copies(values: Numbers, weights: Numbers | None) -> tuple[Floats, Floats | None]:
+    check_memory(values.shape, "A sorted copy of losses", _UNSORTED)
     masses = None if weights is None else np.array(weights, np.float64, order="C")
     return np.array(values, np.float64, order="C"), masses
 

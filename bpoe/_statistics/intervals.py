@@ -72,6 +72,7 @@ def confidence_interval(
     samples = read_samples(losses, None, axis, nan_policy)
     *shape, length = samples.values.shape
     rows = samples.values.reshape(-1, length)
+    goals.check_room(len(rows), 2)
     bounds = np.full((len(rows), 2, len(goals.targets)), np.nan)
     step = max(CHUNK // length, 1)
 

@@ -49,6 +49,7 @@ def contributions(
     """
     goals = superquantile_goals(alpha)
     book = read_book(losses, positions, sample_weight)
+    goals.check_room(len(book.positions))
     starts = book.measure(Goals.of("alpha", goals.targets, UPPER_QUANTILE))
     means = map(book.tail_mean, 1 - goals.targets, starts)
     return book.labelled([book.positions * mean for mean in means], goals)
@@ -89,6 +90,7 @@ def bpoe_gradient(
     book = read_book(losses, positions, sample_weight)
     thresholds = book.at_the_maximum(goals.targets)
     wanted = Goals.of("threshold", thresholds, UPPER_BPOE, LOWER_MINIMISER, UPPER_MINIMISER)
+    goals.check_room(len(book.positions))
     gradients = np.zeros((len(thresholds), len(book.positions)))
     for k, (probability, *starts) in enumerate(book.measure(wanted).reshape(-1, 3).tolist()):
         if 0 < probability < 1:

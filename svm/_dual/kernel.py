@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.utils import assert_all_finite, gen_batches
 from sklearn.utils.extmath import row_norms
 
+from bpoe._capacity import check_memory
 from bpoe._threads import thread_map
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense
@@ -91,6 +92,7 @@ class Kernel:
     def times(self, A: Matrix, B: Matrix, coefficients: Floats) -> Floats:
         """``matrix(A, B) @ coefficients``, without holding the matrix."""
         shape, formula = (A.shape[0], *coefficients.shape[1:]), self.formula
+        check_memory(shape, "The result", "Pass fewer rows of X in each call.")
         if not B.shape[0]:
             return np.zeros(shape)
         if formula is None:

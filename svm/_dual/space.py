@@ -5,6 +5,7 @@ from math import isqrt
 
 import numpy as np
 
+from bpoe._capacity import machine_memory
 from bpoe.optimize._solver.matrix import Floats, Indices
 
 _FEWEST = 16
@@ -18,6 +19,7 @@ class Space(ABC):
 
     def __init__(self, height: int, width: int, cache_size: float) -> None:
         self.height, self.width = height, width
+        cache_size = min(cache_size, machine_memory() / 2**21)  # half the memory, in megabytes
         self.capacity = min(max(isqrt(int(min(cache_size * 2**16, height**2))), _FEWEST), height)
         """The side of the largest block that fits in the cache together with its factor."""
         self.held: Indices = np.empty(0, np.intp)

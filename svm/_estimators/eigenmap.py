@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bpoe._capacity import check_memory
 from bpoe._stored import Stored
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical
 from svm import _inputs
@@ -127,6 +128,7 @@ class KernelEigenmap(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, matrix, weight)
         rows = np.flatnonzero(weight)
         size = self._count_landmarks(count, len(rows))
+        _check_room(count, min(size, len(rows)), len(rows))
         if size < len(rows):
             random = check_random_state(self.random_state)
             rows, values, projection = _nystroem(kernel, matrix, weight, count, size, random)
@@ -150,6 +152,14 @@ class KernelEigenmap(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             raise ValueError(f"n_landmarks must be at least n_components = {count}; got {size}")
         is_exact = solver == "exact" or (solver == "auto" and height <= _MOST_EXACT_ROWS)
         return height if is_exact else size
+
+
+def _check_room(count: int, landmarks: int, height: int) -> None:
+    """The kernel is held between the landmarks and a sample of the rows."""
+    sampled = min(_ROWS_PER_LANDMARK * landmarks, height)
+    remedy = 'Use solver="nystroem", with a smaller n_landmarks or n_components.'
+    check_memory((sampled, landmarks), "The kernel matrix", remedy)
+    check_memory((landmarks, count), "The projection", "Lower n_components.")
 
 
 def _exact(

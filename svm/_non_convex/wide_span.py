@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import lapack, qr, solve_triangular
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
+from bpoe._capacity import check_memory
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense, standardized
 from bpoe.optimize._solver.rows import Rows
 from svm._non_convex.narrow_span import LinearProgram, Span
@@ -104,6 +105,8 @@ def _dense_factors(matrix: Floats, origin: Floats) -> _Factors:
 
 def _sparse_factors(matrix: Matrix, origin: Floats) -> _Factors:
     """From the products of the rows. The basis stays a combination of them, and so sparse."""
+    remedy = "Use fewer rows, or a parameter in the convex range."
+    check_memory((matrix.shape[0],) * 2, "The products of the rows of X", remedy)
     products, along = dense(matrix @ matrix.T), matrix @ origin
     noise = _DEPENDENT * products.diagonal().max()
     products -= along[:, None]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from bpoe._capacity import check_memory
 from bpoe.optimize._solver.problem import norm_gradient
 from svm._reading.explain import threshold_of
 from svm._reading.losses import Reading, is_linear, norm_order, normal
@@ -42,6 +43,8 @@ def perturbations(model: Any, X: ArrayLike, y: ArrayLike) -> Any:
             "lie in the space of its hyperplane. Transform X first and pass the linear model."
         )
     move = threshold_of(reading) * norm_gradient(normal(reading.model), norm_order(reading.model))
+    moved = int(np.count_nonzero(move)) if sparse.issparse(X) else len(move)
+    check_memory((len(reading.sign), moved), "The perturbations", "Pass fewer rows of X.")
     if not sparse.issparse(X):
         return np.outer(reading.sign, move)
     csr = sparse.csr_matrix if isinstance(X, sparse.spmatrix) else sparse.csr_array

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from bpoe._capacity import check_convertible
 from bpoe._inputs.aligning import read_vector
 from bpoe._inputs.axes import axes_of, rows_of
 from bpoe._inputs.frames import is_lazy
@@ -111,6 +112,7 @@ def _read_matrix(losses: Any) -> Matrix:
             f"and at least one of each; got shape {matrix.shape}"
         )
     if not sparse.issparse(matrix):
+        check_convertible(matrix, "losses")
         return np.ascontiguousarray(matrix, np.float64)
     matrix = sparse.csr_array(matrix)
     matrix.data = np.ascontiguousarray(as_numbers(matrix.data, "losses"), np.float64)

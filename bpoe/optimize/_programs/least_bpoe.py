@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bpoe._capacity import check_square
 from bpoe.optimize._inputs.region import Marginals, Region
 from bpoe.optimize._inputs.scenarios import Scenarios
 from bpoe.optimize._programs.least_risk import RiskProblem
@@ -135,6 +136,7 @@ class _Scaled:
         blocks = []
         for side, bounds in ((-1.0, self.region.lower), (1.0, self.region.needed_upper)):
             chosen = np.flatnonzero(np.isfinite(bounds) & (bounds != 0))
+            check_square(len(chosen), len(bounds))
             rows = np.zeros((len(chosen), len(bounds) + 1))
             rows[np.arange(len(chosen)), chosen], rows[:, -1] = side, -side * bounds[chosen]
             blocks.append(rows)

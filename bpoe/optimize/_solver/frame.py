@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bpoe._capacity import check_square
 from bpoe.optimize._solver.matrix import (
     Floats,
     Indices,
@@ -137,6 +138,7 @@ class Frame:
             finite = np.flatnonzero(np.isfinite(bound) & ~fixed)
             self.bounded.append((side, finite))
             self.hard.append((side * identity[finite], -side * bound[finite]))
+        check_square(fixed.sum(), count)
         pins = np.zeros((fixed.sum(), count + 1))
         pins[np.arange(len(pins)), np.flatnonzero(fixed)] = 1.0
         pins[:, -1] = -self.lower[fixed]

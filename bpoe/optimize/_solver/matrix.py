@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from bpoe._capacity import check_loadable, check_square
 from bpoe._threads import thread_map
 from bpoe.optimize._solver.row_kernels import add_gram, mirror, standardize
 
@@ -36,6 +37,7 @@ def canonical(matrix: Matrix) -> Matrix:
 
 
 def dense(matrix: Matrix) -> Floats:
+    check_loadable(matrix, "A sparse matrix")
     return matrix if is_dense(matrix) else matrix.toarray()
 
 
@@ -64,6 +66,7 @@ def diagonal(values: Floats, width: int, is_sparse: bool) -> Matrix:
     """A matrix of `width` columns with `values` on its diagonal."""
     if is_sparse:
         return sparse.diags_array(values, shape=(len(values), width), format="csr")
+    check_square(len(values), width)
     return np.eye(len(values), width) * values[:, None]
 
 
@@ -84,6 +87,7 @@ def standardized(
 def gram(matrix: Matrix, weight: Floats) -> Floats:
     """The dense matrix ``A.T @ diag(weight) @ A``, for non-negative weights."""
     height, width = matrix.shape
+    check_square(width)
     stored = matrix.size / max(height, 1)
     step = max(int(_GRAM_BLOCK_PRODUCTS / (1 + stored**2)), 4 * width)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bpoe._capacity import check_square
 from bpoe._threads import thread_map
 from bpoe.optimize._solver import row_kernels as kernels
 from bpoe.optimize._solver.matrix import (
@@ -171,6 +172,7 @@ class Rows:
         """The weighted Gram matrix of the rows ``[(x - centre) * units, 1]``."""
         height, width = self.shape
         step = max(_BLOCK_ENTRIES * height // max(self.matrix.size, 1), width)
+        check_square(width + 1)
         total = np.zeros((width + 1, width + 1))
         for start in range(0, height, step):
             part = weight[start : start + step]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bpoe._capacity import check_square
 from bpoe.optimize._solver.guess import newton
 from bpoe.optimize._solver.guess.conic import BOLDNESS, conic_guess
 from bpoe.optimize._solver.guess.interior import InteriorPoint
@@ -28,6 +29,7 @@ _RESTARTS = 2
 def guesses(model: Model, starts: list[Start], goal: Goal) -> Iterator[Guess | Step]:
     """Ever closer guesses to finish, or a step that needs no finish."""
     program = model.program
+    check_square(program.matrix.shape[1])
     is_free = newton.suits(program)
     if is_free:
         yield from _newton_guesses(model, starts[0], goal)
