@@ -4,8 +4,9 @@ import numpy as np
 
 from bpoe.optimize._solver.matrix import Floats, Indices
 from svm._dual.face import finish
-from svm._dual.smo import pair_steps, single_steps
-from svm._dual.state import Box, State
+from svm._dual.outliers import mend
+from svm._dual.smo import sweep
+from svm._dual.state import State
 from svm._dual.steering import Steering
 
 _SPARE, _MOST_SPARE = 300, 600  # a working set has so many rows, more on more data, and also
@@ -27,6 +28,7 @@ def solve_block(state: State, steering: Steering, precision: float, seed: int) -
     start, scores, softest = box.a.copy(), state.scores[rows], _SOFTEST * state.space.variance
     level, mass, square = state.level, state.box.mass, state.space.square(state.w)
     is_solved, is_whole = True, len(rows) == state.space.height
+    units, keeps_sum = state.space.units, state.has_intercept
     for count in range(_PASSES):
         if is_solved:
             change = box.a - start
@@ -37,24 +39,17 @@ def solve_block(state: State, steering: Steering, precision: float, seed: int) -
             pull += (steered - level) * box.sign
             level = steered
         stiffness, before = steering.spring.stiffness, box.a.copy()
-        is_solved = _sweep(gram, box, pull, stiffness, precision, state.has_intercept)
-        if not is_solved or (is_whole and np.count_nonzero(box.free) <= _ALWAYS_FINISHED):
-            finish(gram, box, pull, stiffness, state.has_intercept)
+        if units is not None:
+            is_solved = mend(gram, box, pull, units[rows], stiffness, precision, keeps_sum)
+        else:
+            is_solved = sweep(gram, box, pull, stiffness, precision, keeps_sum)
+            if not is_solved or (is_whole and np.count_nonzero(box.free) <= _ALWAYS_FINISHED):
+                finish(gram, box, pull, stiffness, keeps_sum)
         level -= stiffness * (box.sign @ (box.a - before))
     state.level, a = steering.clipped(level), state.box.a.copy()
     a[rows] = box.a
     state.move(a)
     state.place_intercept()
-
-
-def _sweep(
-    gram: Floats, box: Box, pull: Floats, stiffness: float, precision: float, keeps_sum: bool
-) -> bool:
-    """Take steps for about as long as the finish would take. Returns whether they were enough."""
-    size, free = len(pull), np.count_nonzero(box.free)
-    steps = int(2 * size + 50 + free**2 * (0.006 * free + 5) / size)
-    step = pair_steps if keeps_sum else single_steps
-    return step(gram, box.sign, box.low, box.high, box.a, pull, stiffness, precision, steps)
 
 
 def _working_set(state: State, is_steered: bool, seed: int) -> Indices:

@@ -1,10 +1,12 @@
 """What a state proves: a plane's true objective, against the bound from feasible multipliers."""
 
-from math import sqrt
+from dataclasses import replace
+from math import inf, sqrt
 from typing import NamedTuple
 
 from bpoe.optimize._solver.matrix import Floats
 from svm._dual.form import Form
+from svm._dual.large_columns import AnchoredSpace
 from svm._dual.linear_space import LinearSpace
 from svm._dual.state import State, Survey
 
@@ -49,5 +51,9 @@ def dual(state: State, seen: Survey, form: Form, tol: float) -> Dual:
     if mass != seen.mass or (state.has_intercept and abs(seen.excess) > _ROUNDING * mass):
         a = box.with_mass(mass, state.has_intercept)
         mass = float(box.sign @ a)
-    square = space.square(space.combine(a) if is_apart else w)
-    return Dual(form.bound(mass, square), a / form.surplus(mass))
+    if isinstance(space, AnchoredSpace):
+        a = space.aligned(replace(box, a=a), w, state.has_intercept)
+        mass = float(box.sign @ a)
+        if state.has_intercept and abs(a.sum()) > 100 * _ROUNDING * mass:
+            return Dual(-inf, a)
+    return Dual(form.bound(mass, space.proved_square(a, w)), a / form.surplus(mass))

@@ -12,8 +12,7 @@ from bpoe.optimize._solver.rows import Rows
 from svm._dual.ellipsoids import EllipsoidTraining
 from svm._dual.kernel import Kernel
 from svm._dual.kernel_space import KernelSpace
-from svm._dual.linear_space import LinearSpace
-from svm._dual.solve import Solver
+from svm._dual.solve import Solver, linear_solver
 from svm._dual.training import DualTraining, KernelTraining, MiddlingTraining
 from svm._non_convex.span import Span
 from svm._problems.ends import Ends
@@ -114,7 +113,7 @@ def linear_ends(rows: Rows, cache_size: float, **options: Any) -> Ends:
     is_middling = is_sparse_wide or (width >= _MIDDLING and height <= width**2)
     if options["norm"] != 2 or not (is_wide or is_middling):
         return Ends(Training(rows, **options))
-    solver = Solver(LinearSpace(rows, cache_size))
+    solver = linear_solver(rows, cache_size)
     if is_wide:
         return DualEnds(DualTraining(rows, solver=solver, **options))
     training = MiddlingTraining(rows, solver=solver, takes_tails=is_sparse_wide, **options)

@@ -4,25 +4,41 @@ import numpy as np
 from scipy.linalg import lapack
 
 from bpoe._jit import jit_sums, jitable_sums
-from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe.optimize._solver.matrix import Floats, Indices, Mask
 from bpoe.optimize._solver.row_kernels import dot
 from svm._dual.state import Box
 
-_DAMPINGS = (1e-15, 1e-12, 1e-9, 1e-6)  # times the trace; the first that factorises is used
+_DAMPINGS = (
+    1e-15,
+    1e-12,
+    1e-9,
+    1e-6,
+)  # times each diagonal entry and their number; the first that factorises is used
 
 
-def finish(gram: Floats, box: Box, pull: Floats, stiffness: float, keeps_sum: bool) -> None:
-    """Move to the best point of the face, fixing each multiplier that meets a bound on the way."""
-    (rows,) = box.free.nonzero()
+def finish(
+    gram: Floats,
+    box: Box,
+    pull: Floats,
+    stiffness: float,
+    keeps_sum: bool,
+    moving: Mask | None = None,
+) -> None:
+    """Move to the best point of the face, fixing each multiplier that meets a bound on the way.
+
+    The face is that of the free rows, unless others are marked as `moving`.
+    """
+    (rows,) = (box.free if moving is None else moving).nonzero()
     if len(rows) <= keeps_sum:
         return
     hessian = np.empty((len(rows), len(rows)))
     for damping in _DAMPINGS:
         _gather(gram, rows, box.sign, stiffness, damping, hessian)
+        ease = 1 / hessian.diagonal()
         factor, failed = lapack.dpotrf(hessian.T, lower=True, overwrite_a=True, clean=False)
         if not failed:
             a = box.a[rows]
-            _descend(factor.T, box.low[rows], box.high[rows], a, pull[rows], keeps_sum)
+            _descend(factor.T, box.low[rows], box.high[rows], a, pull[rows], ease, keeps_sum)
             _take(gram, rows, box.sign, stiffness, a, box.a, pull)
             return
 
@@ -32,14 +48,14 @@ def _gather(
     gram: Floats, rows: Indices, sign: Floats, stiffness: float, damping: float, hessian: Floats
 ) -> None:
     """Fill in the upper triangle of the face's Hessian."""
-    trace = 0.0
+    least = np.inf
     for i in range(len(rows)):
         row, spring = gram[rows[i]], stiffness * sign[rows[i]]
         for j in range(i, len(rows)):
             hessian[i, j] = row[np.uint64(rows[j])] + spring * sign[np.uint64(rows[j])]
-        trace += hessian[i, i]
+        least = min(least, hessian[i, i] if hessian[i, i] > 0 else np.inf)
     for i in range(len(rows)):
-        hessian[i, i] += damping * trace
+        hessian[i, i] += damping * len(rows) * max(hessian[i, i], least if least < np.inf else 1.0)
 
 
 @jit_sums
@@ -65,14 +81,21 @@ def _take(
 
 @jit_sums
 def _descend(
-    factor: Floats, low: Floats, high: Floats, a: Floats, slope: Floats, keeps_sum: bool
+    factor: Floats,
+    low: Floats,
+    high: Floats,
+    a: Floats,
+    slope: Floats,
+    ease: Floats,
+    keeps_sum: bool,
 ) -> None:
     """`factor` is the upper Cholesky factor of the Hessian.
 
-    `slope` and `ones` are kept as solved against its transpose.
+    `slope` and `ones` are kept as solved against its transpose. What rounding adds to the sum is
+    taken from each multiplier in proportion to its `ease`, so that long rows are not disturbed.
     """
     place, ones, step = np.arange(len(a)), np.ones(len(a)), np.empty(len(a))
-    mean = keeps_sum * slope.sum() / len(a)
+    mean = keeps_sum * dot(slope, ease) / ease.sum()
     for i in range(len(a)):
         slope[i] -= mean
     _solve_transposed(factor, slope)
@@ -84,10 +107,11 @@ def _descend(
                 slope[i] -= b * ones[i]
         for i in range(size - 1, -1, -1):
             step[i] = (slope[i] - dot(factor[i, i + 1 : size], step[i + 1 :])) / factor[i, i]
-        excess, reach, blocked = step[:size].sum() / size if keeps_sum else 0.0, 1.0, -1
+        excess = step[:size].sum() / ease[:size].sum() if keeps_sum else 0.0
+        reach, blocked = 1.0, -1
         for i in range(size):
             k = place[i]
-            step[i] -= excess
+            step[i] -= excess * ease[i]
             room = (high[k] if step[i] > 0 else low[k]) - a[k]
             if reach * abs(step[i]) > abs(room):
                 reach, blocked = room / step[i], i
@@ -100,6 +124,7 @@ def _descend(
         k = place[blocked]
         a[k] = high[k] if step[blocked] > 0 else low[k]
         _close_up(place[blocked:size])
+        _close_up(ease[blocked:size])
         _drop(factor, size, blocked, slope, ones)
 
 

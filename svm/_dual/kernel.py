@@ -15,7 +15,7 @@ from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense
 from svm import _inputs
 from svm._dual import tiles
-from svm._dual.points import Points, evaluate, flat
+from svm._dual.points import INNER_PRODUCT, Points, evaluate, flat
 from svm._dual.tiles import Formula
 
 _NAMES = ("linear", "rbf", "poly", "precomputed")
@@ -69,7 +69,7 @@ class Kernel:
             return Formula(True, self.gamma / np.log(2), 0.0, 1)
         if self.kind == "poly":
             return Formula(False, float(self.gamma), float(self.coef0), int(self.degree))
-        return Formula(False, 1.0, 0.0, 1) if self.is_linear else None
+        return INNER_PRODUCT if self.is_linear else None
 
     def points(self, X: Matrix) -> Matrix:
         """What stands for the training rows: themselves, or their numbers if precomputed."""

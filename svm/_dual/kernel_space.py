@@ -15,6 +15,7 @@ from svm._dual.space import Space
 
 _SMALL = 900  # up to so many rows the solver takes the whole matrix as its block
 _GLANCE, _PROBE = 64, 200  # the rows that give the variance, and the typical square
+_NOISE = 1e-16
 _GROUP = 500  # the rows that are tested together
 
 
@@ -43,11 +44,21 @@ class KernelSpace(Space):
         return counted[np.unique(marks[counted], return_index=True)[1]]
 
     @cached_property
-    def variance(self) -> float:
+    def mean_square(self) -> float:
         counted = np.flatnonzero(self.weight)
         probe = self._look(counted[:: 1 + len(counted) // _GLANCE])
         size = float(probe.trace()) / len(probe)
         return max(size - self.centred * float(probe.sum()) / probe.size, 1e-12 * size) or 1.0
+
+    @cached_property
+    def squares(self) -> Floats:
+        if len(self.held) == self.height:
+            return np.abs(self._gram.diagonal())
+        if formula := self.formula:
+            lengths = formula.gamma * self.points.squares + formula.coef0
+            return np.ones(self.height) if formula.is_radial else np.abs(lengths) ** formula.degree
+        groups = np.array_split(np.arange(self.height), -(-self.height // _GLANCE))
+        return np.abs(np.concatenate([self.gram(group).diagonal() for group in groups]))
 
     @cached_property
     def typical_square(self) -> float:
@@ -73,6 +84,11 @@ class KernelSpace(Space):
             if square < -noise:
                 raise not_psd()
         return max(square, 0.0)
+
+    def proved_square(self, a: Floats, w: Floats) -> float:
+        """That of `w`, which holds the multipliers themselves, plus its likely rounding error."""
+        sizes = np.abs(a) * np.sqrt(self.squares)
+        return self.square(w) + _NOISE * float(sizes.sum() * np.linalg.norm(sizes))
 
     def gram(self, rows: Indices) -> Floats:
         if self.formula:

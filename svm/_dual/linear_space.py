@@ -9,11 +9,10 @@ from bpoe._jit import jit_sums
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, is_dense, storage
 from bpoe.optimize._solver.row_kernels import extent
 from bpoe.optimize._solver.rows import Rows, over_blocks
-from svm._dual.points import Points, evaluate, shifted
+from svm._dual.points import INNER_PRODUCT, Points, evaluate, shifted
 from svm._dual.space import Space
-from svm._dual.tiles import Formula
 
-_INNER_PRODUCT = Formula(False, 1.0, 0.0, 1)
+_PROBE, _SKEWED = 16, 100.0
 
 
 class LinearSpace(Space):
@@ -31,8 +30,18 @@ class LinearSpace(Space):
         return self.rows.matrix if self.rows.is_dense else shifted(self.rows.matrix, self.centre)
 
     @cached_property
-    def variance(self) -> float:
+    def mean_square(self) -> float:
         return float(self.rows.spread @ self.rows.spread) or 1.0
+
+    @cached_property
+    def squares(self) -> Floats:
+        return self._points(self.matrix).squares
+
+    @cached_property
+    def units(self) -> Floats | None:
+        """A few rows show whether the mean square is owed to outliers, which spares a pass."""
+        probe = self._points(self.matrix[:: 1 + self.height // _PROBE]).squares
+        return super().units if self.mean_square > _SKEWED * np.median(probe) else None
 
     @cached_property
     def rounded(self) -> tuple[NDArray[np.float32], Floats]:
@@ -50,10 +59,15 @@ class LinearSpace(Space):
     def square(self, w: Floats) -> float:
         return float(w @ w)
 
+    def proved_square(self, a: Floats, w: Floats) -> float:
+        return self.square(self.combine(a))
+
     def gram(self, rows: Indices) -> Floats:
-        part = self.matrix if len(rows) == self.height else self.matrix[rows]
-        points = Points.about(part, self.centre) if is_dense(part) else Points.of(part, False)
-        return evaluate(_INNER_PRODUCT, points, points)
+        points = self._points(self.matrix if len(rows) == self.height else self.matrix[rows])
+        return evaluate(INNER_PRODUCT, points, points)
+
+    def _points(self, part: Matrix) -> Points:
+        return Points.about(part, self.centre) if is_dense(part) else Points.of(part, False)
 
 
 def combined(matrix: Matrix, centre: Floats, coefficients: Floats) -> Floats:

@@ -12,9 +12,15 @@ from bpoe._jit import jit_sums
 from bpoe._threads import thread_count, thread_map
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense, storage
+from bpoe.optimize._solver.rows import bulk
 from svm._dual import tiles
 from svm._dual.tiles import Formula
 
+INNER_PRODUCT = Formula(False, 1.0, 0.0, 1)
+
+_FAR = 1e3  # gamma times a row's square, whose rounding error is that of the kernel's values
+_CANCELLED, _NEGLIGIBLE = 1e-13, 70.0  # a share of the squares, and a power of one half
+_BATCH = 1 << 19
 _PROBE = 32
 _FULL = 0.25  # with this share of non-zeros BLAS is quicker, and takes about as much memory
 _SCATTERED = 0.03
@@ -37,10 +43,8 @@ class Points:
         height, width = X.shape
         probe = X[:: 1 + height // _PROBE] if is_dense(X) else X
         filled = np.count_nonzero(probe) if is_dense(X) else X.size
-        if filled < _FULL * probe.shape[0] * width:
-            X = sparse.csr_array(X)
-            return cls.about(X, _full_columns_mean(X) if centred else np.zeros(width))
-        return cls.about(dense(X), probe.sum(axis=0) * (centred / probe.shape[0]))
+        X = sparse.csr_array(X) if filled < _FULL * probe.shape[0] * width else dense(X)
+        return cls.about(X, bulk(X, np.ones(height), True)[0] if centred else np.zeros(width))
 
     def like(self, X: Matrix) -> Self:
         """Other rows, in the same form as these."""
@@ -74,6 +78,39 @@ def shifted(X: Matrix, origin: Floats) -> Matrix:
 
 def evaluate(formula: Formula, A: Points, B: Points, coefficients: Floats | None = None) -> Floats:
     """The kernel's matrix between A and B, or its product with a vector."""
+    result, limit = _by_products(formula, A, B, coefficients), _FAR / formula.gamma
+    if not (formula.is_radial and min(P.squares.max(initial=0.0) for P in (A, B)) > limit):
+        return result
+    far_a, far_b = np.flatnonzero(A.squares > limit), np.flatnonzero(B.squares > limit)
+    if coefficients is not None:
+        near = np.delete(np.arange(len(B)), far_b)
+        rest = _by_products(formula, A[far_a], B[near], coefficients[near]) if len(near) else 0.0
+        result[far_a] = rest
+    right = B[far_b]
+    for rows in np.array_split(far_a, min(1 + len(far_a) * len(far_b) // _BATCH, len(far_a))):
+        values = _by_differences(formula.gamma, A[rows], right)
+        if coefficients is None:
+            result[np.ix_(rows, far_b)] = values
+        else:
+            result[rows] += values @ coefficients[far_b]
+    return result
+
+
+def _by_differences(gamma: float, A: Points, B: Points) -> Floats:
+    """A radial kernel between rows so far out that their squares would swallow their distance."""
+    squares = A.squares[:, None] + B.squares
+    least = (1 - _CANCELLED) * squares - 2 * _by_products(INNER_PRODUCT, A, B)
+    first, second = np.nonzero(least < _NEGLIGIBLE / gamma)
+    values, stored = np.zeros(squares.shape), 1 + B.matrix.size // len(B)
+    for pairs in np.array_split(np.arange(len(first)), 1 + len(first) * stored // _BATCH):
+        i, j = first[pairs], second[pairs]
+        values[i, j] = np.exp2(-gamma * row_norms(A.matrix[i] - B.matrix[j], squared=True))
+    return values
+
+
+def _by_products(
+    formula: Formula, A: Points, B: Points, coefficients: Floats | None = None
+) -> Floats:
     result = np.empty((len(A), len(B))) if coefficients is None else np.zeros((len(A), 1))
     is_lower, (loop, left, right) = A is B and coefficients is None, _loop(A.matrix, B.matrix)
 
@@ -104,12 +141,6 @@ def _loop(A: Matrix, B: Matrix) -> tuple[Any, Any, Any]:
     if B.size > _SCATTERED * B.shape[0] * B.shape[1]:
         return tiles.narrow, storage(A), (*storage(B), B.shape[1])
     return tiles.wide, storage(A), storage(B.tocsc())
-
-
-def _full_columns_mean(X: Matrix) -> Floats:
-    """The mean of the columns that can be shifted without filling gaps, and 0 for the others."""
-    full = np.bincount(X.indices, minlength=X.shape[1]) == X.shape[0]
-    return X.mean(axis=0) * full if full.any() else np.zeros(X.shape[1])
 
 
 @jit_sums

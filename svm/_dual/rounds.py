@@ -25,8 +25,10 @@ class Rounds:
         self.seen, self.count = state.survey(), 0
         self.spent, self.is_steady = 0.0, True
         space = state.space
-        self.by_descent = isinstance(space, LinearSpace) and space.height > (
-            _DENSE_BLOCK if is_dense(space.matrix) else _SPARSE_BLOCK
+        self.by_descent = (
+            isinstance(space, LinearSpace)
+            and space.units is None
+            and space.height > (_DENSE_BLOCK if is_dense(space.matrix) else _SPARSE_BLOCK)
         )
 
     @cached_property
@@ -37,6 +39,8 @@ class Rounds:
         """Run a round. Returns whether there was more than rounding error to mend."""
         state, seen, before = self.state, self.seen, self.state.level
         state.level = self.steering.plan(state, seen)
+        if state.weigh_anchor():
+            seen = state.survey()
         self.is_steady = state.level == before
         urge = seen.urge if self.is_steady else state.survey().urge
         error = max(urge, state.level * self.steering.strain)

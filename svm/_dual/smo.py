@@ -8,9 +8,20 @@ import numpy as np
 
 from bpoe._jit import jit, jitable
 from bpoe.optimize._solver.matrix import Floats
+from svm._dual.state import Box
 
 _INDEX_BITS = (1 << 16) - 1
 _FLAT = 1e-14  # the least curvature, over the rows' mean square
+
+
+def sweep(
+    gram: Floats, box: Box, pull: Floats, stiffness: float, precision: float, keeps_sum: bool
+) -> bool:
+    """Take steps for about as long as the finish would take. Returns whether they were enough."""
+    size, free = len(pull), np.count_nonzero(box.free)
+    steps = int(2 * size + 50 + free**2 * (0.006 * free + 5) / size)
+    step = pair_steps if keeps_sum else single_steps
+    return step(gram, box.sign, box.low, box.high, box.a, pull, stiffness, precision, steps)
 
 
 @jitable

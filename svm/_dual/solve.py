@@ -8,9 +8,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import relative_gap
+from bpoe.optimize._solver.rows import Rows
 from svm._dual import certificate
 from svm._dual.certificate import Dual, Primal
 from svm._dual.form import Form
+from svm._dual.large_columns import AnchoredSpace, large_columns
+from svm._dual.linear_space import LinearSpace
 from svm._dual.rounds import Rounds
 from svm._dual.space import Space
 from svm._dual.state import Box, State
@@ -31,6 +34,12 @@ class _Proof(NamedTuple):
     def rank(self) -> tuple[bool, float, float]:
         """Lower is better. Of proofs that prove nothing, the better has the lower objective."""
         return not self.is_settled, min(self.gap, 1.0), self.primal.value
+
+
+def linear_solver(rows: Rows, cache_size: float) -> "Solver":
+    if len(large := large_columns(rows)):
+        return Solver(AnchoredSpace(rows, large, cache_size))
+    return Solver(LinearSpace(rows, cache_size))
 
 
 class Solver:
@@ -55,7 +64,8 @@ class Solver:
         (value, scale, b, level), shares = best.primal, rounds.state.box.shares(best.dual.a)
         if not best.is_settled and value >= ceiling and rounds.count == problem.training.max_iter:
             _warn_undecided(rounds.count)
-        return Plane(best.w, b, level, value, best.gap, shares, rounds.count).scaled(scale)
+        w = self.space.original(best.w)
+        return Plane(w, b, level, value, best.gap, shares, rounds.count).scaled(scale)
 
     def resume(self, box: Box, has_intercept: bool) -> None:
         """Start the next solve from these multipliers, if they lie near the path."""

@@ -1,6 +1,7 @@
 """What the solver needs of the rows: their sums, and their inner products."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from math import isqrt
 
 import numpy as np
@@ -9,6 +10,7 @@ from bpoe._capacity import machine_memory
 from bpoe.optimize._solver.matrix import Floats, Indices
 
 _FEWEST = 16
+_FAR, _OUTLYING = 1e3, 1e7  # a row's square, over the median
 
 
 class Space(ABC):
@@ -28,8 +30,31 @@ class Space(ABC):
 
     @property
     @abstractmethod
+    def mean_square(self) -> float:
+        """Roughly that of the rows' distance from their centre; positive."""
+
+    @property
+    @abstractmethod
+    def squares(self) -> Floats:
+        """Each row's inner product with itself."""
+
+    @cached_property
+    def units(self) -> Floats | None:
+        """If some rows dwarf the rest: how many times too long each is, and 1 for the others."""
+        squares = self.squares
+        usual = (
+            float(np.quantile(squares[squares > 0], 0.5, method="lower")) if squares.any() else 1.0
+        )
+        if not squares.max() > _OUTLYING * usual:
+            return None
+        return np.where(squares > _FAR * usual, np.sqrt(squares / usual), 1.0)
+
+    @cached_property
     def variance(self) -> float:
-        """Roughly the mean squared distance of the rows from their centre; positive."""
+        """`mean_square`, but for any rows that dwarf the rest."""
+        if self.units is None:
+            return self.mean_square
+        return float(self.squares.mean(where=self.units == 1))
 
     @abstractmethod
     def combine(self, coefficients: Floats) -> Floats:
@@ -42,6 +67,18 @@ class Space(ABC):
     @abstractmethod
     def square(self, w: Floats) -> float:
         """The squared norm of `w`."""
+
+    @abstractmethod
+    def proved_square(self, a: Floats, w: Floats) -> float:
+        """The square that a bound may use for the multipliers `a`, which are near those of `w`."""
+
+    def anchor(self, w: Floats) -> Floats | None:
+        """The part of `w` that no multipliers are to supply, in a space that has such a part."""
+        return None
+
+    def original(self, w: Floats) -> Floats:
+        """A vector of this space as the caller knows it."""
+        return w
 
     @abstractmethod
     def gram(self, rows: Indices) -> Floats:

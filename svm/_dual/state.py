@@ -9,6 +9,7 @@ from bpoe._jit import jit_sums
 from bpoe.optimize._solver.matrix import Floats, Indices, Mask
 from svm._dual.space import Space
 
+_CLEARANCE = 1e-14
 _REACH = 10.0  # a cap above so many times every multiplier does not count towards the gap
 
 
@@ -106,6 +107,8 @@ class State:
     scores: Floats
     usual: Floats
     """The scores plus b, over the level, averaged over the last few rounds."""
+    anchor: Floats | float = 0.0
+    """What `w` holds besides that sum."""
 
     @classmethod
     def at_rest(cls, space: Space, box: Box, has_intercept: bool, level: float) -> Self:
@@ -122,18 +125,28 @@ class State:
         self.box.a = np.clip(factor * self.box.a, self.box.low, self.box.high)
         self.level, self.b = factor * self.level, factor * self.b
         self.w, self.scores = factor * self.w, factor * self.scores
+        self.anchor = factor * self.anchor
 
     @property
     def pull(self) -> Floats:
-        """The dual's slope in each signed multiplier, before the intercept."""
-        return self.box.sign * self.level - self.scores
+        """The dual's slope in each signed multiplier, before the intercept.
+
+        An outlier aims beyond its kink by more than the rounding error of its score.
+        """
+        box, space = self.box, self.space
+        if space.units is None:
+            return box.sign * self.level - self.scores
+        noise = _CLEARANCE * space.variance * np.linalg.norm(box.a * space.units)
+        return box.sign * (self.level + noise * (space.units - 1)) - self.scores
 
     def urge(self) -> Floats:
-        return self.box.urge(self.pull - self.b)
+        urge = self.box.urge(self.pull - self.b)
+        return urge if self.space.units is None else urge / self.space.units
 
     def survey(self) -> Survey:
         box = self.box
-        return Survey(*_survey(box.sign, box.low, box.high, box.a, self.scores, self.level, self.b))
+        seen = Survey(*_survey(box.sign, box.low, box.high, box.a, self.scores, self.level, self.b))
+        return seen if self.space.units is None else seen._replace(urge=float(self.urge().max()))
 
     def balanced_square(self, seen: Survey) -> float:
         """The square of w, as it would be with the classes in balance."""
@@ -157,12 +170,19 @@ class State:
     def move(self, a: Floats) -> None:
         """Take new multipliers."""
         change, self.box.a = a - self.box.a, a
-        is_fresh = (
-            np.abs(change).sum() >= self.box.mass
-        )  # old sums would leave their rounding behind
+        # Old sums would leave their rounding behind.
+        is_fresh = self.space.units is not None or np.abs(change).sum() >= self.box.mass
         w = self.space.combine(a if is_fresh else change)
-        self.w = w if is_fresh else np.add(w, self.w, out=w)
+        self.w = np.add(w, self.anchor if is_fresh else self.w, out=w)
         self.scores = self.space.project(self.w)
+
+    def weigh_anchor(self) -> bool:
+        """Bring the anchor up to w, which moves as far again. Returns whether there is one."""
+        if (anchor := self.space.anchor(self.w)) is None:
+            return False
+        self.w, self.anchor = self.w + (anchor - self.anchor), anchor
+        self.scores = self.space.project(self.w)
+        return True
 
     def place_kinks(self) -> None:
         """Set the level and b: each class's kink is at its free rows, or else its outermost."""
@@ -176,7 +196,16 @@ class State:
     def place_intercept(self) -> None:
         """Put the free rows on their kinks, on average; with none, b in the middle of its range."""
         if self.has_intercept:
-            self.b = _intercept(self.box.low, self.box.high, self.box.a, self.pull)
+            self.b = intercept(self.box, self.pull, self.space.units)
+
+
+def intercept(box: Box, pull: Floats, units: Floats | None) -> float:
+    """The b of `State.place_intercept`. Outliers have no say, as their pulls are mostly noise."""
+    if units is not None:
+        tame = np.flatnonzero(units == 1)
+        box, pull = box[tame], pull[tame]
+    b = _intercept(box.low, box.high, box.a, pull)
+    return b if np.isfinite(b) else float(np.median(pull)) if len(pull) else 0.0
 
 
 @jit_sums

@@ -1,0 +1,43 @@
+"""A block in which some rows are far longer than the rest.
+
+Their pulls would drown the others' in any comparison, so steps on pairs leave them out. Newton's
+method, which no scaling of a row affects, then moves them together with the free rows.
+"""
+
+import numpy as np
+
+from bpoe.optimize._solver.matrix import Floats
+from svm._dual.face import finish
+from svm._dual.smo import sweep
+from svm._dual.state import Box, intercept
+
+_RELEASED = 50  # the most rows that one step of Newton's method frees from their bounds
+
+
+def mend(
+    gram: Floats,
+    box: Box,
+    pull: Floats,
+    units: Floats,
+    stiffness: float,
+    precision: float,
+    keeps_sum: bool,
+) -> bool:
+    """Like `sweep`, with each row's pull measured in its own unit."""
+    tame = np.flatnonzero(units == 1)
+    if len(tame) > _RELEASED:
+        part = box[tame]
+        sweep(gram[np.ix_(tame, tame)], part, pull[tame], stiffness, precision, keeps_sum)
+        change = np.bincount(tame, part.a - box.a[tame], len(pull))
+        pull -= gram @ change + stiffness * (box.sign @ change) * box.sign
+        box.a[tame] = part.a
+    finish(gram, box, pull, stiffness, keeps_sum)
+    eager = np.argsort(-(urge := _urge(box, pull, units, keeps_sum)))[:_RELEASED]
+    moving = box.free
+    moving[eager[urge[eager] > 0]] = True
+    finish(gram, box, pull, stiffness, keeps_sum, moving)
+    return bool(_urge(box, pull, units, keeps_sum).max() <= precision)
+
+
+def _urge(box: Box, pull: Floats, units: Floats, keeps_sum: bool) -> Floats:
+    return box.urge(pull - (intercept(box, pull, units) if keeps_sum else 0.0)) / units
