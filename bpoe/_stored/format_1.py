@@ -77,6 +77,26 @@ def upgrade(cls: type, state: dict[str, Any]) -> None:
             "nan_policy": nan_policy,
             "labels": _labels(labels),
         }
+    if "classes_" in state:
+        state |= _balance(state["classes_"], state.get("class_weight"))
+    if "svm.StreamingECSVM" in names and "_streams" in state:
+        state["_streams"] = [_stream(stream) for stream in state["_streams"]]
+
+
+def _balance(classes: Any, class_weight: Any) -> dict[str, Any]:
+    """No classifier moved its cut or chose weights. What "balanced" came to was not kept."""
+    n_pairs = len(classes) * (len(classes) - 1) // 2
+    added: dict[str, Any] = {"cut_": 0.0 if n_pairs == 1 else np.zeros(n_pairs)}
+    if not isinstance(class_weight, str):
+        factors = [(class_weight or {}).get(label, 1) for label in classes]
+        added["class_weight_"] = np.array(factors, float)
+    return added
+
+
+def _stream(state: dict[str, Any]) -> dict[str, Any]:
+    """No column was centred."""
+    size = len(state["iterate"])
+    return state | {"centre": np.zeros(size - 1), "moments": np.zeros((size, 3))}
 
 
 def _labels(labels: Any) -> dict[str, Any] | None:

@@ -1,16 +1,20 @@
 """The EC-SVM for data that arrives in pieces."""
 
+import warnings
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import validate_data
 
+from bpoe._stored import State
 from bpoe._threads import thread_map
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical, storage
@@ -20,12 +24,14 @@ from svm._data import one_vs_one
 from svm._data.dataset import Dataset
 from svm._data.one_vs_one import per_pair
 from svm._estimators.pairwise import PairwiseClassifier
-from svm._stream.learner import Learner
+from svm._stream.learner import Budget, Learner
 from svm._stream.objective import Objective, Sample
 from svm._stream.visits import auto_passes, signed_weights
 
 _READINGS = "coef_", "intercept_", "norm_", "margin_level_", "objective_", "bpoe_"
 """The attributes that `partial_fit` leaves to be worked out when one is first read."""
+_MEGABYTE = 2**20
+_LEAST_CACHE, _MOST_CACHE = 8 * _MEGABYTE, 2048 * _MEGABYTE  # for each pair, and for all of them
 
 
 @dataclass(repr=False, eq=False)
@@ -33,8 +39,8 @@ class StreamingECSVM(PairwiseClassifier):
     """The convex EC-SVM by stochastic subgradients, for streams. It proves no gap.
 
     It approaches the minimum of ``sum(s * max(1 + C * norm(w) - y * (X @ w + b), 0))``. The rows
-    should come in random order, with standardised columns. The model, and so its pickle, **holds
-    some training rows** unless `cache_size` is 0. For data that fits in memory, `ECSVM` is exact.
+    should come in random order. For data that fits in memory, `ECSVM`
+    is exact.
 
     Parameters
     ----------
@@ -42,9 +48,13 @@ class StreamingECSVM(PairwiseClassifier):
         A margin of at least 0 in the units of X, as in `ECSVM`; 0.03 suits standardised columns.
     norm, fit_intercept, class_weight, decision_function_shape
         As in `ECSVM`. `partial_fit` cannot take ``class_weight="balanced"``.
-    cache_size : float
+    cache_size : float or "auto"
         The megabytes of rows near the margin that may be kept for each pair of classes. Their exact
         fit corrects the steps on short, wide or nearly separable streams. 0 keeps no rows.
+        "auto" is 8, or ten rows for each column if that is more, up to 2,048 for all pairs.
+    store_rows : bool
+        Whether a pickle holds the kept rows. Without them it predicts the same and goes on
+        learning; with them it goes on exactly as the model itself would.
     max_iter : int or "auto"
         The shuffled passes that `fit` makes. "auto" is five, or on small data enough to visit
         200,000 rows, up to 1,000.
@@ -73,7 +83,8 @@ class StreamingECSVM(PairwiseClassifier):
     norm: float = 2
     fit_intercept: bool = True
     class_weight: dict[Any, float] | str | None = None
-    cache_size: float = 8
+    cache_size: float | str = "auto"
+    store_rows: bool = False
     max_iter: int | str = "auto"
     warm_start: bool = False
     decision_function_shape: str = "ovr"
@@ -90,13 +101,14 @@ class StreamingECSVM(PairwiseClassifier):
         sample_weight : array-like of shape (n_samples,), optional
             Non-negative; 0 equals removal.
         """
-        (objective, budget), random = self._options(), check_random_state(self.random_state)
+        objective, random = self._options(), check_random_state(self.random_state)
         resumes = _inputs.flag("warm_start", self.warm_start) and hasattr(self, "_streams")
         X, y, sample_weight = map(_inputs.loaded, (X, y, sample_weight))
         matrix, y = self._validated(X, y, sample_weight, reset=not resumes)
         data = Dataset.of(matrix, y, sample_weight, self.class_weight)
         is_auto = _inputs.is_auto(self.max_iter)
         passes = auto_passes(data.weight) if is_auto else _inputs.count("max_iter", self.max_iter)
+        budget = self._budget(data.classes)
         learners = self._learners(objective, data.classes, resumes)
         shufflers = np.random.default_rng(random.randint(2**31)).spawn(len(learners))
 
@@ -104,8 +116,7 @@ class StreamingECSVM(PairwiseClassifier):
             learner, side, shuffler = task
             sample = Sample.whole(data.X, signed_weights(data.labels, data.weight, *side))
             learner.make_passes(sample, passes, shuffler, budget)
-            plane, _ = learner.result()
-            return plane, objective.value(plane, sample), sample.weight
+            return *learner.result_on(sample, bool(budget.most) and not resumes), sample.weight
 
         with single_threaded_blas():
             fits = thread_map(fit_pair, list(zip(learners, data.sides, shufflers, strict=True)))
@@ -133,7 +144,7 @@ class StreamingECSVM(PairwiseClassifier):
         classes : array-like, optional
             Every label of the stream. Without it, the first call's y must hold them all.
         """
-        (objective, budget), resumes = self._options(), hasattr(self, "_streams")
+        objective, resumes = self._options(), hasattr(self, "_streams")
         if self.class_weight == "balanced":
             raise ValueError(
                 'class_weight must be None or a dict in partial_fit; got "balanced", which needs '
@@ -150,11 +161,19 @@ class StreamingECSVM(PairwiseClassifier):
         if sample_weight is None or np.any(sample_weight) or np.size(sample_weight) != len(y):
             weight = _inputs.sample_weights(sample_weight, len(y))  # a piece may have no weight
         weight *= _inputs.class_weights(self.class_weight, known, labels, weight)[labels]
+        budget = self._budget(known)
         learners = self._learners(objective, known, resumes)
         for learner, side in zip(learners, one_vs_one.sides(len(known)), strict=True):
             signed = signed_weights(labels, weight, *side)
             learner.learn(matrix, signed, np.flatnonzero(signed), budget)
         self._store(learners, [learner.weight for learner in learners], 1)
+        if any(learner.lacks_room for learner in learners):
+            warnings.warn(
+                f"cache_size = {self.cache_size!r} holds too few of these rows, so the model may "
+                "stay far from the optimum. Start again with more megabytes, or use ECSVM.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
         return self
 
     def __getattr__(self, name: str) -> Any:
@@ -164,16 +183,42 @@ class StreamingECSVM(PairwiseClassifier):
                 self._publish(*zip(*map(Learner.result, learners), strict=True))
         return super().__getattribute__(name)
 
-    def _options(self) -> tuple[Objective, float]:
-        """The objective, and the bytes of rows that a pair may keep."""
+    def _to_state(self) -> State:
+        if self.store_rows or "_streams" not in vars(self):
+            return super()._to_state()
+        planes = np.column_stack([self.coef_, self.intercept_])
+        learners = self._learners(Objective(*self._objective), self.classes_, True)
+        streams = [twin.state() for twin in map(Learner.without_rows, learners, planes)]
+        return super()._to_state() | {"_streams": streams}
+
+    def __copy__(self) -> Self:
+        """A copy, unlike a pickle, stays in this process, and so keeps the rows."""
+        twin = object.__new__(type(self))
+        twin.__dict__.update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = object.__new__(type(self))
+        twin.__dict__.update(deepcopy(vars(self), memo))
+        return twin
+
+    def _options(self) -> Objective:
+        _inputs.flag("store_rows", self.store_rows)
         _inputs.choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
-        objective = Objective(
+        return Objective(
             _inputs.number("C", self.C, "a finite number of at least 0 (ECSVM takes any)", 0),
             _inputs.norm(self.norm),
             _inputs.flag("fit_intercept", self.fit_intercept),
         )
-        allowed = "a number of megabytes from 0 to 16,000"  # the rows' offsets have 32 bits
-        return objective, 2**20 * _inputs.number("cache_size", self.cache_size, allowed, 0, 16_000)
+
+    def _budget(self, classes: NDArray[Any]) -> Budget:
+        """That of each pair of classes."""
+        if _inputs.is_auto(self.cache_size):
+            share = _MOST_CACHE / len(one_vs_one.sides(len(classes)))
+            return Budget(_LEAST_CACHE, max(share, _LEAST_CACHE))
+        allowed = '"auto" or a number of megabytes from 0 to 16,000'  # offsets have 32 bits
+        size = _MEGABYTE * _inputs.number("cache_size", self.cache_size, allowed, 0, 16_000)
+        return Budget(size, size)
 
     def _validated(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool

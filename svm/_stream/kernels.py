@@ -13,7 +13,7 @@ from svm._stream.rows import Extent, add, dot, entry, fetch_ahead
 # A batch, as a share of the rows seen. Long batches overshoot the corners of a norm that has them.
 _EUCLIDEAN_BATCH, _OTHER_BATCH = 0.005, 0.0005
 _AVERAGING_POWER = 6
-_LONGEST_MOVE = 2.0  # how far one row may shift its own margin, in residuals
+_OVERSHOOT = 10.0  # the farthest past its kink that one row may move itself, in levels
 
 TALLY = np.dtype(
     [
@@ -97,13 +97,22 @@ def visit(
                 _add_curvature(values, columns, row, stream, weight / (2 * tally.band))
         if residual > 0:
             leverage = dot(values, columns, row, reach, True) + reach[width]
-            longest = _LONGEST_MOVE * max(residual, tally.band / 2) / (tally.step * leverage)
+            needed = max(residual, tally.band / 2)
+            move = needed + min(needed, _OVERSHOOT * (1 + C * tally.length))
+            longest = move / (tally.step * leverage)
             multiplier = min(weight * tally.rows / tally.weight, longest)
             add(values, columns, row, gradient, -multiplier * sign, False)
             gradient[width] -= multiplier * sign
             tally.batch_active += multiplier
         if tally.batch_rows >= batch_share * tally.rows:
             _step(stream, C, norm)
+
+
+@jit_sums
+def end_batch(stream: Stream, C: float, norm: float) -> None:
+    """Take the step of a batch that is not yet full."""
+    if stream.tally[0].batch_rows:
+        _step(stream, C, norm)
 
 
 @jitable_sums

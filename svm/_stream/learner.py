@@ -6,17 +6,19 @@ exact minimum is the better model. The memory is reviewed each time it fills, wh
 logarithmic number of times and at rows that do not depend on where the stream is cut.
 """
 
+from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
 from svm._stream import method
-from svm._stream.kernels import Stream
+from svm._stream.kernels import Stream, end_batch
 from svm._stream.memory import Memory, narrow, new_memory, offsets, resized, sift
 from svm._stream.objective import Objective, Sample
+from svm._stream.origin import Origin, new_origin
 from svm._stream.visits import one_pass
 
 _FEWEST_ROWS = 16  # a memory of fewer is of no use
@@ -26,10 +28,24 @@ _EDGE_SHARE, _MOST_CROSSED, _ON_KINK = 1 / 8, 0.25, 1e-3
 _LENGTH_TOLERANCE = 0.1
 _CLEARLY_BETTER = 0.8  # than w = 0, as a share of its value
 _PASSES_THAT_COUNT = 5
+_AMPLE_ROWS_PER_COLUMN = 10  # about seven are the fewest that hold the optimum
+_LEAST_COVERED = 2 / 3  # of the stream's weight, for a memory that began late to stand for it
 
 # The evidence, in rows with a hinge for each variable, at which the steps ...
 _GUIDING = 25  # may choose the rows to keep
 _SETTLED = 300  # need no correction
+
+
+class Budget(NamedTuple):
+    """The bytes of rows that a memory may keep. Wide rows get more than the least."""
+
+    least: float
+    most: float
+
+    def of(self, memory: Memory) -> float:
+        count, size = memory.size
+        ample = _AMPLE_ROWS_PER_COLUMN * len(memory.guide) * size / max(count, 1)
+        return min(max(ample, self.least), self.most)
 
 
 @dataclass
@@ -38,11 +54,15 @@ class Learner:
 
     objective: Objective
     stream: Stream
+    origin: Origin
     memory: Memory | None
+    lacks_room: bool = False
+    """Whether the memory has just been given up, though the steps still need it."""
 
     @classmethod
     def new(cls, objective: Objective, width: int) -> Self:
-        return cls(objective, method.new_stream(width), new_memory(width, _FEWEST_ROWS, 0))
+        memory = new_memory(width, _FEWEST_ROWS, 0)
+        return cls(objective, method.new_stream(width), new_origin(width), memory)
 
     @classmethod
     def restored(cls, objective: Objective, state: dict[str, Any]) -> Self:
@@ -52,55 +72,102 @@ class Learner:
             arrays = map(state.__getitem__, kind._fields)
             return kind(*[array if array.flags.writeable else array.copy() for array in arrays])
 
-        return cls(objective, parts(Stream), parts(Memory) if "ledger" in state else None)
+        memory = parts(Memory) if "ledger" in state else None
+        return cls(objective, parts(Stream), parts(Origin), memory)
 
     def state(self) -> dict[str, Any]:
         """Plain arrays, by name."""
-        return self.stream._asdict() | (self.memory._asdict() if self.memory else {})
+        memory = self.memory._asdict() if self.memory else {}
+        return self.stream._asdict() | self.origin._asdict() | memory
+
+    def without_rows(self, plane: Floats) -> Self:
+        """A copy that holds no row, and goes on from `plane`, which `result` gave."""
+        blank = self.memory and new_memory(len(plane) - 1, _FEWEST_ROWS, 0)
+        twin = type(self)(self.objective, deepcopy(self.stream), deepcopy(self.origin), blank)
+        end_batch(twin.stream, *self.objective[:2])  # a short batch's gradient is a single row
+        if self._is_covered and not np.array_equal(plane, self._average):
+            assert self.memory
+            twin._follow(plane, self.memory.summary())
+        return twin
+
+    @property
+    def _average(self) -> Floats:
+        """The steps' plane."""
+        return self.origin.plane(self.stream.average, -1)
+
+    @property
+    def _is_covered(self) -> bool:
+        """Whether a memory has sifted most of the stream. One that was stored starts afresh."""
+        sifted = self.memory.ledger["weight"][0] if self.memory else 0.0
+        return bool(sifted > _LEAST_COVERED * self.weight)
 
     @property
     def weight(self) -> float:
         """That of all the rows seen."""
         return float(self.stream.tally["weight"][0])
 
-    def learn(self, X: Matrix, signed: Floats, order: Indices, budget: float) -> None:
-        """Take in the rows in `order`, keeping at most `budget` bytes of rows."""
-        if not budget:
+    def learn(self, X: Matrix, signed: Floats, order: Indices, budget: Budget) -> None:
+        """Take in the rows in `order`."""
+        if not budget.most:
             self.memory = None
         while len(order):
             done = sift(*storage(X), signed, order, self.memory) if self.memory else len(order)
-            method.learn(self.stream, X, signed, order[:done], *self.objective)
+            self._step_through(X, signed, order[:done])
             order = order[done:]
             if self.memory and len(order):
                 with single_threaded_blas():
-                    self.memory = self._with_room(self.memory, budget)
+                    self._make_room(self.memory, budget)
 
     def make_passes(
-        self, data: Sample, count: int, shuffler: np.random.Generator, budget: float
+        self, data: Sample, count: int, shuffler: np.random.Generator, budget: Budget
     ) -> None:
         """Take in the data `count` times. If it is long, one pass shows whether to keep rows."""
         X, signed, visits = one_pass(data.X, data.signed)
         needed = _SETTLED / min(count, _PASSES_THAT_COUNT)
         is_long = count > 2 and not self.weight and data.depth >= needed
-        if budget and is_long and self.objective.norm == 2:  # at corners, the steps need the help
-            method.learn(self.stream, X, signed, shuffler.permutation(visits), *self.objective)
+        if budget.most and is_long and self.objective.norm == 2:  # at corners the steps need help
+            self._step_through(X, signed, shuffler.permutation(visits))
             count -= 1
             if self._evidence(data, _CLEARLY_BETTER) >= needed:
                 self.memory = None
             else:  # the steps are too short by now to follow a correction
-                self.stream = method.new_stream(X.shape[1])
+                self.stream, self.origin = method.new_stream(X.shape[1]), new_origin(X.shape[1])
         for _ in range(count):
             self.learn(X, signed, shuffler.permutation(visits), budget)
 
     def result(self) -> tuple[Floats, float]:
         """The best plane known, and an estimate of its mean hinge. The state is not changed."""
-        if self.memory:
+        if self.memory and self._is_covered:
             summary = self.memory.summary()
             if self.memory.is_whole or self._evidence(summary) < _SETTLED:
                 plane = self._correction(self.memory, summary)
                 if plane is not None:
                     return plane, self.objective.value(plane, summary)
-        return self.stream.average, method.recent_objective(self.stream)
+        return self._average, method.recent_objective(self.stream)
+
+    def result_on(self, data: Sample, may_correct: bool) -> tuple[Floats, float]:
+        """`result` with its true mean hinge, or the exact minimum if the steps fell short of it."""
+        plane, objective = self.result()[0], self.objective
+        residuals = objective.residuals(plane, data)
+        value = data.mean(np.maximum(residuals, 0))
+        if not may_correct or (self.memory and self.memory.is_whole):
+            return plane, value
+        is_poor = value > method.constant_objective(self.stream, objective.fit_intercept)
+        if is_poor or self.lacks_room or objective.lags(residuals, data):
+            exact = objective.minimiser(data)
+            if exact is not None:
+                method.move_to(self.stream, self.origin, exact, objective.norm)
+                return exact, objective.value(exact, data)
+        return plane, value
+
+    def _step_through(self, X: Matrix, signed: Floats, order: Indices) -> None:
+        method.learn(self.stream, self.origin, X, signed, order, *self.objective)
+
+    def _make_room(self, memory: Memory, budget: Budget) -> None:
+        size = budget.of(memory)
+        self.memory = self._with_room(memory, size)
+        if self.memory is None and _LEAST_GROWTH * memory.size[1] > size:
+            self.lacks_room = self._evidence(memory.summary()) < _GUIDING
 
     def _with_room(self, memory: Memory, budget: float) -> Memory | None:
         """A full memory made larger, or else narrower; None if it is needless or too small."""
@@ -120,13 +187,19 @@ class Learner:
     def _guide(self, memory: Memory) -> Floats | None:
         """The plane about which to narrow the memory. The steps go on from a correction."""
         summary = memory.summary()
-        if not memory.is_whole and (evidence := self._evidence(summary)) >= _GUIDING:
-            return self.stream.average if evidence < _SETTLED else None
+        is_exact = memory.is_whole and self._is_covered
+        if not is_exact and (evidence := self._evidence(summary)) >= _GUIDING:
+            return self._average if evidence < _SETTLED else None
         plane = self._correction(memory, summary)
-        # With less than one hinge for each variable the plane fits noise, and may be far too long.
-        if plane is not None and self.objective.value(plane, summary) * summary.depth >= 1:
-            method.move_to(self.stream, plane, self.objective.norm)
+        if plane is not None and self._is_covered:
+            self._follow(plane, summary)
         return plane
+
+    def _follow(self, plane: Floats, summary: Sample) -> None:
+        """Move the steps to a correction, if they can go on from there."""
+        # With less than one hinge for each variable the plane fits noise, and may be far too long.
+        if self.objective.value(plane, summary) * summary.depth >= 1:
+            method.move_to(self.stream, self.origin, plane, self.objective.norm)
 
     def _evidence(self, sample: Sample, share: float = 1.0) -> float:
         """The rows with a hinge under the steps' average, for each variable; 0 if it is far off.
@@ -135,7 +208,7 @@ class Learner:
         must have the right length, which they are slowest to learn. At the best length, the mean
         hinge equals the share of the rows that have one.
         """
-        hinges = np.maximum(self.objective.residuals(self.stream.average, sample), 0)
+        hinges = np.maximum(self.objective.residuals(self._average, sample), 0)
         value, active = sample.mean(hinges), sample.mean(hinges > 0)
         bar = share * method.constant_objective(self.stream, self.objective.fit_intercept)
         is_near = value < bar and abs(value - active) < _LENGTH_TOLERANCE * active

@@ -15,6 +15,7 @@ from bpoe._jit import jit_sums, jitable_sums
 from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
 from svm._stream.kernels import TALLY, Stream, norm_and_slope, visit
+from svm._stream.origin import Origin, probe, recentre
 
 _WIDEST_FULL = 512  # beyond this many columns only the curvature's diagonal is kept
 _FULL_DELAY, _DIAGONAL_DELAY = 150, 500
@@ -26,6 +27,8 @@ _LEAST_GAIN, _MOST_GAIN = 1.6, 4.5
 _INFLATION, _RIDGE, _BEND = 5.0, 0.8, 3.0
 _SAMPLED_PER_COLUMN = 12  # dense rows' worth of curvature in a stage
 _ROWS_PER_CALL = 100_000  # so that Ctrl-C is seen
+_SHIFTED_ENTRIES = 2**20  # the most that are copied at once
+_PROBES = 48  # among as many rows as have been seen at the end of a stage
 
 
 def new_stream(width: int) -> Stream:
@@ -42,6 +45,7 @@ def new_stream(width: int) -> Stream:
 
 def learn(
     stream: Stream,
+    origin: Origin,
     X: Matrix,
     signed_weight: Floats,
     order: Indices,
@@ -51,17 +55,27 @@ def learn(
 ) -> None:
     """Update `stream` with the rows in `order`, whose weights carry their labels' signs."""
     tally, parts = stream.tally[0], storage(X)
+    is_shifted = origin.centre.any()
     while len(order):
-        count = min(int(tally["stage_end"] - tally["rows"]), _ROWS_PER_CALL)
-        visit(*parts, signed_weight, order[:count], stream, C, norm)
-        order = order[count:]
-        if tally["rows"] == tally["stage_end"]:
+        seen, end = int(tally["rows"]), int(tally["stage_end"])
+        most = _SHIFTED_ENTRIES * X.shape[0] // (X.size + 1) + 1 if is_shifted else _ROWS_PER_CALL
+        rows, stride = order[: min(end - seen, most)], end // _PROBES + 1
+        order = order[len(rows) :]
+        if fit_intercept and -seen % stride < len(rows):
+            probe(*parts, rows, -seen % stride, stride, origin.moments)
+        if is_shifted:
+            shifted = storage(origin.shifted(X[rows]))
+            visit(*shifted, signed_weight[rows], np.arange(len(rows)), stream, C, norm)
+        else:
+            visit(*parts, signed_weight, rows, stream, C, norm)
+        if seen + len(rows) == end:
+            is_shifted |= recentre(stream, *origin)
             _start_stage(stream, _inverted(_correlation(stream, C, norm, fit_intercept)))
 
 
-def move_to(stream: Stream, plane: Floats, norm: float) -> None:
+def move_to(stream: Stream, origin: Origin, plane: Floats, norm: float) -> None:
     """Go on from `plane`, with the step size and the curvature as they are."""
-    stream.iterate[:] = stream.average[:] = plane
+    stream.iterate[:] = stream.average[:] = origin.plane(plane, 1)
     stream.tally["length"] = norm_and_slope(plane[:-1], norm, stream.slope)
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from bpoe.optimize._solver.matrix import Floats, Matrix, dense
 from bpoe.optimize._solver.problem import vector_norm
@@ -11,6 +12,7 @@ from svm._problems.fit_ec import completed
 
 _SOLVER = {"tol": 1e-4, "max_iter": 100, "seed": 0, "cache_size": 50.0}
 _CLEARANCE = 1 + 1e-9  # so that rounding leaves no hinge on rows that can be separated
+_CHECKED_ROWS, _MOST_CORRELATION, _NOISE = 2000, 0.03, 3.0  # the last in standard errors
 
 
 class Sample(NamedTuple):
@@ -57,12 +59,31 @@ class Objective(NamedTuple):
         """The mean hinge."""
         return sample.mean(np.maximum(self.residuals(plane, sample), 0))
 
+    def lags(self, residuals: Floats, sample: Sample) -> bool:
+        """Whether some column still tells the classes apart among the rows that have a hinge.
+
+        At the optimum their mean of ``y * x`` is at most C in every column. Steps fail that where
+        a column lies far from 0, as a timestamp does, or has one huge cell.
+        """
+        rows = np.flatnonzero((residuals > 0) & (sample.signed != 0))
+        rows = rows[:: len(rows) // _CHECKED_ROWS + 1]
+        if not len(rows):
+            return False
+        X, signed = sample.X[rows], sample.signed[rows]
+        signed = signed / np.abs(signed).sum()
+        mean = np.abs(signed) @ X * self.fit_intercept
+        if not sparse.issparse(X):
+            X, mean = X - mean, 0.0
+        spread = np.sqrt(np.maximum(np.abs(signed) @ (X * X) - mean**2, (1e-7 * mean) ** 2))
+        allowed = self.C + spread * (_MOST_CORRELATION + _NOISE * np.sqrt(signed @ signed))
+        return bool((np.abs(signed @ X - signed.sum() * mean) > allowed).any())
+
     def minimiser(self, sample: Sample) -> Floats | None:
-        """For a sparse sample. None if it has only one class, or if no plane beats ``w = 0``."""
+        """None if the sample has only one class, or if no plane beats ``w = 0``."""
         X, signed = sample.X, sample.signed
         if not ((signed < 0).any() and (signed > 0).any()):
             return None
-        if 3 * X.nnz >= 2 * X.shape[0] * X.shape[1]:  # an array is then no larger, and faster
+        if 3 * X.size >= 2 * X.shape[0] * X.shape[1]:  # an array is then no larger, and faster
             X = dense(X)
         data = Dataset.of(X, signed > 0, np.abs(signed), None)
         options = _SOLVER | {"norm": self.norm, "fit_intercept": self.fit_intercept}

@@ -1,5 +1,6 @@
 """StreamingECSVM against the exact optimum."""
 
+import copy
 import json
 import pickle
 import tracemalloc
@@ -10,6 +11,7 @@ import pytest
 from pytest import approx
 from scipy import sparse
 from sklearn.datasets import load_iris
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -97,25 +99,138 @@ def test_a_separable_stream_is_left_with_no_hinge(form):
 @pytest.mark.parametrize("noise", [0.02, 0.3])
 def test_a_memory_that_overflows_keeps_the_rows_that_matter_and_its_size(noise):
     problem = nearly_separable(4000, 30, noise)
-    model, forgetful = (in_pieces(problem, 0.003, cache_size=size) for size in (0.25, 0))
+    model, forgetful = (
+        in_pieces(problem, 0.003, cache_size=size, store_rows=True) for size in (0.25, 0)
+    )
     assert excess(model, problem) < 0.01 < excess(forgetful, problem)
     assert 0.2 < (len(pickle.dumps(model)) - len(pickle.dumps(forgetful))) / 2**20 < 0.255
     assert excess(fit(StreamingECSVM, problem, 0.003, max_iter=5, cache_size=0.25), problem) < 0.01
 
 
-@pytest.mark.parametrize(("count", "cache_size"), [(300, 0), (300, 1e-4), (12_000, 8)])
+@pytest.mark.parametrize(("count", "cache_size"), [(300, 0), (12_000, 8)])
 def test_no_row_is_kept_without_room_or_once_the_steps_have_settled(count, cache_size):
     problem = blobs(count, 2)
-    stored = pickle.dumps(
-        StreamingECSVM(0.03, cache_size=cache_size).partial_fit(problem.X, problem.y)
-    )
+    model = StreamingECSVM(0.03, cache_size=cache_size, store_rows=True)
+    stored = pickle.dumps(model.partial_fit(problem.X, problem.y))
     assert not any(row.tobytes() in stored for row in problem.X)
 
 
-def test_a_memory_too_small_for_the_optimum_does_no_harm():
+@pytest.mark.parametrize("cache_size", [1e-4, 0.1])
+def test_a_memory_too_small_for_the_optimum_warns_and_does_no_harm(cache_size):
     problem = nearly_separable(1500, 60, 0.5)
-    small, none = (excess(in_pieces(problem, 0.02, cache_size=size), problem) for size in (0.1, 0))
-    assert small < 1.1 * none
+    with pytest.warns(ConvergenceWarning, match="cache_size = .* holds too few"):
+        small = in_pieces(problem, 0.02, cache_size=cache_size)
+    assert excess(small, problem) < 1.1 * excess(in_pieces(problem, 0.02, cache_size=0), problem)
+    whole = fit(StreamingECSVM, problem, 0.02, max_iter=5, cache_size=cache_size)
+    assert excess(whole, problem) < 1e-3
+
+
+def test_wide_dense_rows_come_within_one_percent_by_default():
+    problem = nearly_separable(5000, 600, 0.3)
+    model = StreamingECSVM(0.03)
+    for piece in np.array_split(np.arange(5000), 10):
+        model.partial_fit(problem.X[piece], problem.y[piece])
+    assert excess(model, problem) < 0.01
+
+
+def three_causes(count):
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((count, 5))
+    return rows, np.sign(rows[:, :3] @ [1, -1, 1] + rng.standard_normal(count))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("kind", ["year", "nanoseconds", "clock", "all far"])
+def test_columns_far_from_zero_come_within_one_percent(kind, form):
+    """The optimum is that of a tame copy. Beyond 1e4, a column's share of the norm is nothing."""
+    tame, labels = three_causes(20_000)
+    offset, unit = np.zeros(5), np.ones(5)
+    if kind == "year":
+        offset[2] = 2000
+    elif kind == "all far":
+        offset[:] = 1000
+    else:
+        column = 2 if kind == "nanoseconds" else 4
+        tame[:, 4] = np.linspace(0, 1, 20_000) if kind == "clock" else tame[:, 4]
+        tame[:, column] *= 1e4
+        offset[column], unit[column] = 1.7e18, 1e11
+    problem, best = Problem(tame * unit + offset, labels), ECSVM(0.03).fit(tame, labels).bpoe_
+    for model in (
+        StreamingECSVM(0.03).fit(form(problem.X), labels),
+        StreamingECSVM(0.03).partial_fit(form(problem.X), labels),
+        StreamingECSVM(0.03, cache_size=0).partial_fit(form(problem.X), labels),
+    ):
+        assert problem.value(*hyperplane(model), 0.03) == approx(best, rel=0.01)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize("row", [0, 700, 15_000])
+def test_one_huge_cell(row, side):
+    """On its wrong side the cell takes its column out of the optimum, and otherwise is idle."""
+    rows, labels = three_causes(20_000)
+    best = ECSVM(0.03).fit(rows[:, side < 0 :], labels)
+    rows[row, 0] = 1e12 * side * labels[row]
+    assert StreamingECSVM(0.03).fit(rows, labels).bpoe_ == approx(best.bpoe_, rel=0.01)
+    model = StreamingECSVM(0.03).partial_fit(rows, labels)
+    assert model.score(rows, labels) > best.score(rows[:, side < 0 :], labels) - 0.01
+    if side > 0 or row < 1000:  # the average of the steps is slow to follow a late one
+        value = Problem(rows, labels).value(*hyperplane(model), 0.03)
+        assert value == approx(best.bpoe_, rel=0.01)
+
+
+def holds_a_row(state, rows):
+    """Whether the numbers of some stored array include a multiple of a row."""
+    width, units = rows.shape[1], rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    if isinstance(state, dict | list):
+        parts = state.values() if isinstance(state, dict) else state
+        return any(holds_a_row(part, rows) for part in parts)
+    if not (isinstance(state, np.ndarray) and state.dtype == float and state.size >= width):
+        return False
+    runs = np.lib.stride_tricks.sliding_window_view(state.ravel(), width)
+    return (np.abs(runs @ units.T).max(axis=1) > (1 - 1e-12) * np.linalg.norm(runs, axis=1)).any()
+
+
+def reloaded(model):
+    return pickle.loads(pickle.dumps(model))
+
+
+@pytest.mark.parametrize("cache_size", [0, "auto"])
+def test_a_pickle_holds_no_row_and_predicts_the_same(cache_size):
+    model = StreamingECSVM(0.05, cache_size=cache_size).partial_fit(X[:250], y[:250])
+    for row in range(250, 270):  # at some of these, the open batch is a single row
+        stored = reloaded(model.partial_fit(X[[row]], y[[row]]))
+        assert not holds_a_row(vars(stored), X)
+        assert np.array_equal(stored.decision_function(X), model.decision_function(X))
+        assert (stored.bpoe_, stored.total_weight_) == (model.bpoe_, model.total_weight_)
+    if cache_size:
+        assert holds_a_row(vars(reloaded(model.set_params(store_rows=True))), X)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, reloaded])
+def test_storing_or_copying_leaves_the_model_its_rows(duplicate):
+    whole, model = StreamingECSVM(0.05).partial_fit(X, y), StreamingECSVM(0.05)
+    twin = duplicate(model.partial_fit(X[:250], y[:250]))
+    going_on = model if duplicate is reloaded else twin
+    assert plane(going_on.partial_fit(X[250:], y[250:])) == approx(plane(whole), abs=1e-8)
+
+
+@pytest.mark.parametrize("stops", [{0}, {4}, {8}, set(range(10))], ids=str)
+def test_a_pickle_without_rows_goes_on_learning(stops):
+    problem, model = nearly_separable(20_000, 20, 0.2), StreamingECSVM(0.03)
+    for number, piece in enumerate(np.array_split(np.arange(20_000), 10)):
+        model.partial_fit(problem.X[piece], problem.y[piece])
+        model = reloaded(model) if number in stops else model
+    assert model.total_weight_ == 20_000
+    assert excess(model, problem) < 0.01
+
+
+def test_after_a_pickle_new_rows_are_kept_but_a_few_do_not_replace_the_model():
+    problem = nearly_separable(600, 30, 0.5)
+    model = reloaded(StreamingECSVM(0.03).partial_fit(problem.X, problem.y))
+    assert excess(model.partial_fit(problem.X[:20], problem.y[:20]), problem) < 0.02
+    for _ in range(3):
+        model.partial_fit(problem.X, problem.y)
+    assert excess(model, problem) < 1e-3
 
 
 def test_a_rare_class_near_the_largest_C_comes_within_one_percent():
@@ -192,7 +307,7 @@ def test_sparse_rows_are_not_made_dense():
 
 @pytest.mark.parametrize("cache_size", [0, 0.02, 8])
 def test_cuts_storage_reading_pickling_and_weightless_rows_change_nothing(cache_size):
-    whole, model = (StreamingECSVM(0.05, cache_size=cache_size) for _ in range(2))
+    whole, model = (StreamingECSVM(0.05, cache_size=cache_size, store_rows=True) for _ in range(2))
     whole.partial_fit(X, y)
     for piece in np.split(np.arange(len(y)), [1, 2, 77, 300]):
         model.partial_fit(sparse.csc_array(X[piece]), y[piece], classes=[-1, 1])
@@ -200,6 +315,14 @@ def test_cuts_storage_reading_pickling_and_weightless_rows_change_nothing(cache_
         model = pickle.loads(pickle.dumps(model))
         model.partial_fit(X[:2], y[:2], sample_weight=[0, 0])
     assert plane(model) == approx(plane(whole), abs=1e-8)
+
+
+def test_cuts_and_storage_change_nothing_where_a_column_is_centred():
+    far = X + np.array([0, 1e3, 0, 0, 0])
+    whole, model = (StreamingECSVM(0.05, cache_size=0) for _ in range(2))
+    for piece in np.split(np.arange(len(y)), [1, 2, 77, 300]):
+        model.partial_fit(sparse.csr_array(far[piece]), y[piece], classes=[-1, 1])
+    assert plane(model) == approx(plane(whole.partial_fit(far, y)), rel=1e-8)
 
 
 def test_the_units_of_X_and_of_the_weights_do_not_matter():
@@ -256,7 +379,14 @@ def test_a_refused_piece_leaves_the_model_as_it_was():
 
 
 @pytest.mark.parametrize(
-    "params", [{"C": -0.1}, {"norm": 0.5}, {"cache_size": -1}, {"class_weight": "balanced"}]
+    "params",
+    [
+        {"C": -0.1},
+        {"norm": 0.5},
+        {"cache_size": -1},
+        {"store_rows": "no"},
+        {"class_weight": "balanced"},
+    ],
 )
 def test_bad_parameters_are_named(params):
     with pytest.raises(ValueError, match=f"{next(iter(params))} must be"):
