@@ -6,8 +6,8 @@ import numpy as np
 
 from bpoe._distributions.read import read_distribution
 from bpoe._inputs.goals import Goals
+from bpoe._inputs.labels import results_of
 from bpoe._kernels.cuts import PROBABILITIES
-from bpoe._labels import results_of
 
 
 def measure_distribution(distribution: Any, goals: Goals, sample_weight: Any) -> list[Any]:

@@ -103,7 +103,8 @@ def _random_variable(variable: Any) -> Law:
     low, high = variable.support()
     if np.ndim(low) or np.isnan(low):
         raise ValueError(f"losses must have valid scalar parameters, got {variable!r:.60}")
-    is_discrete = hasattr(variable, "pmf") and variable.pmf(variable.median()) > 0
+    # scipy does not export this class, and a transformed law's pmf recurses without end.
+    is_discrete = any(base.__name__ == "DiscreteDistribution" for base in type(variable).__mro__)
     density = variable.pmf if is_discrete else variable.pdf
     name = type(variable).__name__
     source = Source(name, float(low), float(high), density, variable.ccdf, variable.icdf)

@@ -1,6 +1,5 @@
 """What a caller asks for: some measures, each at the same levels or thresholds."""
 
-from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -61,14 +60,6 @@ class Goals(NamedTuple):
         shape = self.shape + answers.shape[:-1]
         by_goal = answers.transpose(-1, *range(answers.ndim - 1))
         return [by_goal[k :: self.width].reshape(shape) for k in range(self.width)]
-
-    def search_scaled(self, search: Callable[["Goals"], Found], scale: float) -> Found:
-        """Search losses that were multiplied by `scale`, and answer in their own units."""
-        if scale == 1:
-            return search(self)
-        targets = self.targets * scale if self.name == "threshold" else self.targets
-        answers, status = search(self._replace(targets=targets))
-        return answers / np.where(np.isin(self.measures, cuts.PROBABILITIES), 1.0, scale), status
 
 
 def _is_allowed(name: str, targets: float | NDArray[Any]) -> Any:

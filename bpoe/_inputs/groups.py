@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from bpoe._inputs.frames import chunks_of, columns_of, is_frame, is_plain, library_of
 from bpoe._inputs.numbers import for_kernel, is_null
+from bpoe._inputs.pieces import joined
 from bpoe._kernels.groups import EMPTY, Codes, Words, count_codes, number_by_offset, number_keys
 from bpoe._kernels.sums import Floats, Integers
-from bpoe._pieces import joined
 from bpoe._threads import thread_count, thread_map
 
 STRETCH = 2**16  # the fewest rows that are worth a thread
@@ -156,6 +156,8 @@ def _sortable(by: Any) -> NDArray[Any]:
         return _joint_ranks(find_groups(series) for _, series in columns_of(by))
     if library_of(by) == "polars":
         return joined([chunk.to_physical().to_numpy() for chunk in chunks_of(by)])
+    if fields := getattr(by.dtype, "names", None):
+        return _joint_ranks(find_groups(by[field]) for field in fields)
     if _has_one_spelling(by.dtype) and not np.ma.is_masked(by):
         return np.asarray(by)
     if library_of(by) == "pandas":
@@ -165,7 +167,7 @@ def _sortable(by: Any) -> NDArray[Any]:
 
 
 def _has_one_spelling(dtype: Any) -> bool:
-    """Whether `_words` makes equal keys equal. Records and long doubles hold zeros or padding."""
+    """Whether `_words` makes equal keys equal. Long doubles hold padding."""
     return isinstance(dtype, np.dtype) and (dtype.kind in "iubmMSU" or dtype.char in "efd")
 
 

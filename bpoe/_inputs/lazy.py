@@ -8,12 +8,11 @@ import dask.array as da
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from bpoe._inputs import Samples
 from bpoe._inputs.axes import axes_of, without_column_axis
 from bpoe._inputs.frames import is_lazy_table, library_of
+from bpoe._inputs.labels import Labels, labels_of
 from bpoe._inputs.numbers import as_numbers
-from bpoe._inputs.samples import aligned_weights, along_last_axis, check_options
-from bpoe._labels import Labels, labels_of
+from bpoe._inputs.samples import Samples, aligned_weights, along_last_axis, check_options
 
 SHORT_SAMPLE = 2**18  # points
 MANY_SAMPLES = 64  # beyond this many short samples, each is brought whole into one chunk
@@ -28,7 +27,9 @@ def read_lazy(losses: Any, sample_weight: Any, axis: int | None, nan_policy: str
     labels = _labels(losses, axis)
     if axis == 0 or getattr(losses, "ndim", 1) == 1:
         sample_weight = without_column_axis(sample_weight)
-    if _is_table(sample_weight) and _is_table(losses) and _is_by_row(losses, sample_weight, axis):
+    # dask's join may reorder the rows, so it serves only where they are reduced away.
+    is_joined = is_lazy_table(losses) and (losses.ndim == 1 or axis in (0, -2, None))
+    if is_joined and (is_lazy_table(sample_weight) or library_of(sample_weight) == "pandas"):
         values, weights = _joined(losses, sample_weight)
     else:
         values = lazy_array(losses, "losses")
@@ -43,15 +44,6 @@ def read_lazy(losses: Any, sample_weight: Any, axis: int | None, nan_policy: str
     if axis is not None:
         values, weights = _with_samples_last(values, weights, axis)
     return Samples(values, weights, nan_policy, labels)
-
-
-def _is_table(data: Any) -> bool:
-    return is_lazy_table(data) or library_of(data) == "pandas"
-
-
-def _is_by_row(losses: Any, weights: Any, axis: int | None) -> bool:
-    """Whether a series or frame of weights has an entry for each row of the losses."""
-    return weights.ndim == losses.ndim or axis in (0, -2, None)
 
 
 def _labels(losses: Any, axis: int | None) -> Labels | None:
@@ -111,14 +103,13 @@ def _joined(losses: Any, weights: Any) -> tuple[Any, Any]:
     """Arrays from two tables, whose labels dask aligns. A row with no weight gets NaN."""
     import dask.dataframe as dd
 
-    if not all(map(is_lazy_table, (losses, weights))):
-        lazy = losses if is_lazy_table(losses) else weights
-        if not lazy.known_divisions:  # its labels may start again in each partition
+    if not is_lazy_table(weights):
+        if not losses.known_divisions:  # its labels may start again in each partition
             raise ValueError(
                 "sample_weight cannot be aligned with losses, since the dask one has unknown "
                 "divisions; put both in one dataframe, or pass an array to pair them by position"
             )
-    losses, weights = (t if is_lazy_table(t) else dd.from_pandas(t) for t in (losses, weights))
+        weights = dd.from_pandas(weights)
     table = losses if losses.ndim == 2 else losses.to_frame()
     if weights.ndim == 2 and (losses.ndim == 1 or set(weights.columns) != set(losses.columns)):
         raise ValueError(f"sample_weight must have the columns of losses, got {[*weights.columns]}")

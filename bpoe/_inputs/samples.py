@@ -1,35 +1,58 @@
 """Checking losses and weights, and laying each sample along the last axis."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from bpoe._inputs import Samples
 from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import UNLABELLED, Axes, axes_of, without_column_axis
 from bpoe._inputs.frames import is_lazy_table
+from bpoe._inputs.labels import Labels, labels_of
 from bpoe._inputs.missing import first_nan
 from bpoe._inputs.numbers import Numbers, as_numbers, check_option
+from bpoe._inputs.pieces import in_place
 from bpoe._kernels.cuts import SAW_NAN
-from bpoe._labels import labels_of
-from bpoe._pieces import in_place
 
 NanPolicy = Literal["raise", "omit", "propagate"]
 
-# Weights are kept within this factor of 1, and losses beyond HUGE are shrunk, so that sums of their
-# products stay finite. Powers of two change no digit.
+# A sample's largest weight is kept within this factor of 1, by a power of two.
 WEIGHT_RANGE = 2.0**100
-HUGE, SHRINK = 2.0**860, 2.0**-164
+
+
+class Samples(NamedTuple):
+    """Samples along the last axis of an array, which is a view of the caller's where possible."""
+
+    values: Numbers
+    weights: Numbers | None  # in the same shape
+    nan_policy: str
+    labels: Labels | None = None
+    on_disk: bool = False
+
+    @property
+    def omit_nan(self) -> bool:
+        """Whether a sample with a NaN still has an answer."""
+        return self.nan_policy == "omit"
+
+    def part(self, index: Any) -> "Samples":
+        """The values and weights at an index."""
+        weights = None if self.weights is None else self.weights[index]
+        return Samples(self.values[index], weights, self.nan_policy, None, self.on_disk)
 
 
 def read_samples(
-    losses: Any, sample_weight: Any, axis: int | None, nan_policy: str, *, join: bool = True
+    losses: Any,
+    sample_weight: Any,
+    axis: int | None,
+    nan_policy: str,
+    *,
+    join: bool = True,
+    rescale: bool = True,
 ) -> Samples:
     """Check a caller's arguments, and lay the samples along the last axis.
 
     Without `join`, a tall frame's buffers are not copied into one array, and `values` may be a
-    stand-in that only the searches can index.
+    stand-in that only the searches can index. Without `rescale`, extreme weights stay as they are.
     """
     check_options(axis, nan_policy)
     labels = pieces = weights = None
@@ -44,7 +67,7 @@ def read_samples(
     if values.shape[-1] == 0:
         raise ValueError(f"losses is empty: it has shape {given.shape} and needs a value")
     if weights is not None:
-        weights = _checked_weights(weights, values.shape)
+        weights = _checked_weights(weights, values.shape, rescale)
     on_disk = isinstance(losses, np.memmap)
     return Samples(values if pieces is None else pieces, weights, nan_policy, labels, on_disk)
 
@@ -63,9 +86,9 @@ def check_options(axis: int | None, nan_policy: str) -> None:
     check_option("nan_policy", nan_policy, ("raise", "omit", "propagate"))
 
 
-def _checked_weights(weights: Numbers, shape: tuple[int, ...]) -> Numbers:
+def _checked_weights(weights: Numbers, shape: tuple[int, ...], rescale: bool) -> Numbers:
     scale = weight_scale(weights.min(initial=0), weights.max(axis=-1, keepdims=True))
-    weights = weights if scale is None else weights / scale
+    weights = in_units(weights, scale) if rescale else weights
     return weights if weights.shape == shape else np.broadcast_to(weights, shape)
 
 
@@ -109,14 +132,12 @@ def weight_scale(smallest: float, largest: Numbers) -> Numbers | None:
     return np.ldexp(0.5, np.frexp(largest.astype(np.float64))[1])
 
 
-def loss_scale(values: Numbers) -> float:
-    """What to multiply losses by so that their sums cannot overflow: almost always 1."""
-    values = np.asarray(values)
-    if values.dtype.itemsize < 8 or values.dtype.kind != "f":
-        return 1.0
-    flags: Any = ["external_loop", "buffered", "zerosize_ok"]
-    sizes = map(np.abs, np.nditer(values, flags, buffersize=2**15))
-    return SHRINK if any(((size > HUGE) & (size < np.inf)).any() for size in sizes) else 1.0
+def in_units(weights: Numbers, scale: Numbers | None) -> Numbers:
+    """Weights over their `weight_scale`. A positive one stays so, or its loss would be gone."""
+    if scale is None:
+        return weights
+    with np.errstate(under="ignore"):
+        return np.maximum(weights / scale, (weights > 0) * np.finfo(float).smallest_subnormal)
 
 
 def check_status(

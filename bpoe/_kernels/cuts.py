@@ -17,11 +17,15 @@ LOWER_QUANTILE, UPPER_QUANTILE, SUPERQUANTILE = range(3)
 # Measures at a threshold. The last three describe the tail whose probability is bPOE.
 POE, UPPER_BPOE, LOWER_BPOE, LOWER_MINIMISER, UPPER_MINIMISER, TAIL_MEAN = range(3, 9)
 PROBABILITIES = POE, UPPER_BPOE, LOWER_BPOE  # the others are in the units of the losses
+# Checks cut where SUPERQUANTILE, UPPER_BPOE and LOWER_MINIMISER do, and answer with `_fault`.
+LEVEL_CHECK, UPPER_CHECK, LOWER_CHECK = -1, 9, 10
 
 # What a search noticed, as bits of its status.
-SAW_NAN, SAW_VALUE, SAW_INFINITE_SUM, SAW_CANCELLATION = 1, 2, 4, 8
+SAW_NAN, SAW_VALUE, SAW_INFINITE_SUM, SAW_CANCELLATION, SAW_UNDERFLOW = 1, 2, 4, 8, 16
 
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
+HUGE = 2.0**860  # no sum of smaller losses overflows
+TINY = 2.0**-900  # no larger sum has lost digits to underflow
 
 
 class Goal(NamedTuple):
@@ -88,7 +92,8 @@ def reached(goal: Goal, rung: Rung) -> bool:
     spare, slack = rung.mass - tail_mass(goal, rung), _slack(goal, rung.mass)
     if goal.measure <= SUPERQUANTILE and (goal.target == 0 or goal.target == 1):
         return goal.target == 1  # the extremes, however little they weigh
-    if goal.measure == LOWER_QUANTILE or goal.measure == LOWER_MINIMISER:
+    is_lower_minimiser = goal.measure == LOWER_MINIMISER or goal.measure == LOWER_CHECK
+    if goal.measure == LOWER_QUANTILE or is_lower_minimiser:
         return spare > slack
     return spare >= -slack
 
@@ -135,6 +140,8 @@ def answer(goal: Goal, above: Rung, cut: Rung) -> float:
     measure = goal.measure
     if measure == SUPERQUANTILE:
         return _tail_mean(goal, above, cut)
+    if measure == LEVEL_CHECK or measure >= UPPER_CHECK:
+        return float(_fault(above, cut))
     if measure == POE:
         return _share(above.mass, goal.total)
     if measure < SUPERQUANTILE or measure == LOWER_MINIMISER:
@@ -149,9 +156,18 @@ def answer(goal: Goal, above: Rung, cut: Rung) -> float:
 
 
 @jitable
-def status_of(goal: Goal, above: Rung, cut: Rung) -> int:
-    """The status of an answer: one that rests on an infinite sum may have overflowed."""
+def _fault(above: Rung, cut: Rung) -> int:
+    """Whether the sums at a cut may have overflowed or underflowed, as a bit of the status."""
     negative = cut.mass * gap(0.0, cut.value)  # which `wide` may sum
-    excess = above.excess if cut.value == -np.inf else cut.excess + negative
+    rung = above if cut.value == -np.inf else cut
+    if (above.excess if cut.value == -np.inf else cut.excess + negative) == np.inf:
+        return SAW_INFINITE_SUM
+    is_tiny = above.mass > 0 and rung.excess + above.mass * abs(rung.value) < TINY
+    return SAW_UNDERFLOW if is_tiny else 0
+
+
+@jitable
+def status_of(goal: Goal, above: Rung, cut: Rung) -> int:
+    """The status of an answer, which has a `_fault` only if it rests on a sum of losses."""
     uses_excess = goal.measure == SUPERQUANTILE or goal.measure > POE
-    return SAW_VALUE | SAW_INFINITE_SUM if uses_excess and excess == np.inf else SAW_VALUE
+    return SAW_VALUE | _fault(above, cut) if uses_excess else SAW_VALUE

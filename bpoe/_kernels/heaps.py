@@ -32,11 +32,16 @@ def storage(window: int) -> tuple[Floats, Integers, Integers]:
 
 
 @jitable
-def emptied(keys: Floats, slots: Integers, places: Integers) -> Heaps:
-    """Heaps with no points, in what `storage` returned."""
-    for place in range(len(keys)):
-        keys[place] = np.inf
+def held_in(keys: Floats, slots: Integers, places: Integers) -> Heaps:
+    """The heaps in what `storage` returned."""
     return Heaps(pointer(keys), pointer(slots), pointer(places), len(keys) // 2)
+
+
+@jitable
+def empty(heaps: Heaps) -> None:
+    """Take every point out."""
+    for place in range(2 * heaps.lower):
+        heaps.keys[place] = np.inf
 
 
 @jitable

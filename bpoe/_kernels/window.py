@@ -11,25 +11,28 @@ import numpy as np
 
 from bpoe._jit import jit, jitable
 from bpoe._kernels.cuts import (
+    HUGE,
     POE,
-    SAW_INFINITE_SUM,
-    SUPERQUANTILE,
     Goal,
     Rung,
     answer,
     reached,
     status_of,
 )
-from bpoe._kernels.heaps import UPPER, Heaps, emptied, push, put, remove
+from bpoe._kernels.heaps import UPPER, Heaps, empty, held_in, push, put, remove
 from bpoe._kernels.intrinsics import fma
 from bpoe._kernels.sums import Floats, Integers
 from bpoe._kernels.wide import cancels, plus, two_sum, wide_mean
 
 HARMLESS = 2.0**-64  # of an excess
 
+# A search's progress: the line and goal that it has reached, as one number; the work left before
+# it pauses; then what `_slide` carries from row to row.
+JOB, BUDGET, ROW, TOTAL, ON_TARGET, FOUND, SIZE, INFINITE, HIGH, LOW, LOST, PROGRESS = range(12)
+
 
 class Top(NamedTuple):
-    """The upper heap's size, its number of infinite points, and the sum of the others."""
+    """The upper heap's size, its number of points too large to sum, and the sum of the others."""
 
     size: int
     infinite: int
@@ -44,12 +47,12 @@ EMPTY = Top(0, 0, 0.0, 0.0, 0.0)
 @jitable
 def _changed(top: Top, value: float, sign: int) -> Top:
     """With a point added, or for a sign of -1 taken away."""
-    high, carry = two_sum(top.high, sign * value if abs(value) < np.inf else 0.0)
+    is_summed = abs(value) <= HUGE
+    high, carry = two_sum(top.high, sign * value if is_summed else 0.0)
     low, lost = two_sum(top.low, carry)
     high, low = two_sum(high, low)
-    return Top(
-        top.size + sign, top.infinite + sign * (value == np.inf), high, low, top.lost + abs(lost)
-    )
+    infinite = top.infinite + sign * (not is_summed and value > -np.inf)
+    return Top(top.size + sign, infinite, high, low, top.lost + abs(lost))
 
 
 @jitable
@@ -143,13 +146,35 @@ def _read(goal: Goal, top: Top, above: Rung, cut: Rung, on_target: int) -> float
 
 
 @jitable
+def _resumed(at: Floats) -> tuple[int, int, int, float, Top]:
+    top = Top(int(at[SIZE]), int(at[INFINITE]), at[HIGH], at[LOW], at[LOST])
+    return int(at[ROW]), int(at[TOTAL]), int(at[ON_TARGET]), at[FOUND], top
+
+
+@jitable
+def _pause(at: Floats, row: int, total: int, on_target: int, found: float, top: Top) -> None:
+    at[ROW], at[TOTAL], at[ON_TARGET], at[FOUND] = row, total, on_target, found
+    at[SIZE], at[INFINITE], at[HIGH], at[LOW], at[LOST] = top
+
+
+@jitable
 def _slide(
-    line: Floats, window: int, least: int, measure: int, target: float, heaps: Heaps, out: Floats
+    line: Floats,
+    window: int,
+    least: int,
+    measure: int,
+    target: float,
+    heaps: Heaps,
+    at: Floats,
+    out: Floats,
 ) -> int:
-    """Answer one goal for the windows that end at the last ``len(out)`` rows of `line`."""
-    skipped, top, found = len(line) - len(out), EMPTY, np.nan
-    total = on_target = status = slot = 0
-    for row in range(len(line)):
+    """Answer one goal for the windows that end at the last ``len(out)`` rows of `line`.
+
+    It goes on from the progress `at`, until the line or the budget ends.
+    """
+    row, total, on_target, found, top = _resumed(at)
+    skipped, slot, budget, status = len(line) - len(out), row % window, int(at[BUDGET]), 0
+    while row < len(line) and budget > 0:
         new, old = line[np.uintp(row)], line[np.uintp(row - window)] if row >= window else np.nan
         before = total, on_target, top, _roots(heaps)
         if new == new and old == old:
@@ -165,10 +190,13 @@ def _slide(
             top, above, cut = _settle(heaps, top, goal)
             found = _read(goal, top, above, cut, on_target) if total >= least else np.nan
             status |= status_of(goal, above, cut)
+            budget -= abs(top.size - before[2].size)
         if row >= skipped:
             out[np.uintp(row - skipped)] = found
-    has_overflowed = measure >= SUPERQUANTILE and top.lost != top.lost
-    return status | SAW_INFINITE_SUM * has_overflowed
+        row, budget = row + 1, budget - 1
+    _pause(at, row, total, on_target, found, top)
+    at[BUDGET] = budget
+    return status
 
 
 @jitable
@@ -191,18 +219,27 @@ def search_windows(
     measures: Integers,
     targets: Floats,
     room: Any,
+    at: Floats,
     out: Floats,
 ) -> int:
     """Put goal g of each line's last windows in ``out[line, g]``, and return the status.
 
-    A window with fewer than `least` numbers gets NaN. `room` is the heaps' `storage`.
+    A window with fewer than `least` numbers gets NaN. `room` is the heaps' `storage`. The progress
+    `at` starts as zeros but for its budget. When that is spent the search pauses, so that Python
+    can see Ctrl-C, and the next call goes on.
     """
-    status = 0
-    for k in range(len(lines)):
-        for g in range(len(targets)):
-            if measures[g] == POE:
-                _count(lines[k], window, least, targets[g], out[k, g])
-            else:
-                heaps = emptied(*room)
-                status |= _slide(lines[k], window, least, measures[g], targets[g], heaps, out[k, g])
+    status, heaps = 0, held_in(*room)
+    while at[JOB] < len(lines) * len(targets) and at[BUDGET] > 0:
+        k, g = divmod(int(at[JOB]), len(targets))
+        line, answers = lines[k], out[k, g]
+        if measures[g] == POE:
+            _count(line, window, least, targets[g], answers)
+            at[ROW], at[BUDGET] = len(line), at[BUDGET] - len(line)
+        else:
+            if at[ROW] == 0:
+                empty(heaps)
+                _pause(at, 0, 0, 0, np.nan, EMPTY)
+            status |= _slide(line, window, least, measures[g], targets[g], heaps, at, answers)
+        if at[ROW] == len(line):
+            at[JOB], at[ROW] = at[JOB] + 1, 0
     return status

@@ -8,15 +8,17 @@ from numpy.typing import ArrayLike
 
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.goals import Found, Goals, tail_goals
+from bpoe._inputs.labels import results_of
 from bpoe._inputs.numbers import Numbers, flat
-from bpoe._inputs.samples import NanPolicy, check_status, loss_scale, read_samples
+from bpoe._inputs.samples import NanPolicy, check_status, read_samples
 from bpoe._kernels.cuts import SAW_CANCELLATION, SAW_NAN, SAW_VALUE
 from bpoe._kernels.ladder import ladder_of, mark_moments, mend_means, search_ladder
 from bpoe._kernels.sums import Floats
-from bpoe._labels import results_of
 from bpoe._measures.methods import Measures
 from bpoe._measures.tail import Tail
+from bpoe._search.scaling import Sizes, mended, needs_mending, times_power
 from bpoe._search.sorting import sorted_samples
+from bpoe._stored import State
 
 
 class Empirical(Measures):
@@ -49,9 +51,7 @@ class Empirical(Measures):
     ) -> None:
         samples = read_samples(losses, sample_weight, 0, nan_policy)
         values, weights = sorted_samples(samples.values, samples.weights)
-        self._shape, self._scale = values.shape[:-1], loss_scale(values)
-        self._labels = samples.labels
-        values *= self._scale
+        self._shape, self._labels = values.shape[:-1], samples.labels
         if weights is not None:
             self._weighted = values, weights
         self._ladders: list[Floats] = []
@@ -67,20 +67,55 @@ class Empirical(Measures):
         """The tail at each level or threshold; see `bpoe.tail`."""
         return Tail(*self._measure(tail_goals(alpha, threshold)))
 
+    def _to_state(self) -> State:
+        caches = "_marked", "_scaled", "_sizes"
+        return {name: value for name, value in super()._to_state().items() if name not in caches}
+
     def _measure(self, goals: Goals) -> list[Any]:
-        return results_of(goals, goals.search_scaled(self._search, self._scale)[0], self._labels)
+        answers, status = found = self._search(goals)
+        if needs_mending(status, self._weighted and self._weighted[1]):
+            answers = mended(found, self._search_scaled, goals, *self._sizes)
+        return results_of(goals, answers, self._labels)
 
     def _search(self, goals: Goals) -> Found:
         goals.check_room(len(self._ladders))
-        answers = np.empty((len(self._ladders), len(goals.targets)))
+        answers, status = np.empty((len(self._ladders), len(goals.targets))), 0
         for row, ladder in enumerate(self._ladders):
             arguments = ladder, goals.measures, goals.targets, answers[row]
-            if search_ladder(*arguments) & SAW_CANCELLATION:
+            status |= (noticed := search_ladder(*arguments))
+            if noticed & SAW_CANCELLATION:
                 if row not in self._marked:
                     self._marked[row] = self._mark(row)
                 values, weights, marks = self._marked[row]
                 mend_means(values, weights, 0, len(values), marks, *arguments)
-        return answers.reshape(*self._shape, len(goals.targets)), SAW_VALUE
+        return answers.reshape(*self._shape, len(goals.targets)), status
+
+    def _search_scaled(self, exponent: int, goals: Goals) -> Found:
+        if exponent and exponent not in self._scaled:
+            self._scaled[exponent] = self._times_power(exponent)
+        return (self._scaled[exponent] if exponent else self)._search(goals)
+
+    def _times_power(self, exponent: int) -> "Empirical":
+        """These samples times ``2 ** exponent``."""
+        twin, points = Empirical.__new__(Empirical), map(self._points, range(len(self._ladders)))
+        twin._shape, twin._ladders = self._shape, []
+        for ladder, (values, weights) in zip(self._ladders, points, strict=True):
+            rungs = ladder_of(flat(times_power(values, exponent)), weights)[0]
+            twin._ladders.append(rungs if len(ladder) else ladder)
+        if self._weighted is not None:
+            twin._weighted = times_power(self._weighted[0], exponent), self._weighted[1]
+        return twin
+
+    @cached_property
+    def _scaled(self) -> dict[int, "Empirical"]:
+        """What `_times_power` gave for each exponent that was needed."""
+        return {}
+
+    @cached_property
+    def _sizes(self) -> tuple[Sizes, Sizes | None]:
+        """Of the losses, and of their weights."""
+        losses = Sizes.joined([Sizes.of(ladder[:, 0]) for ladder in self._ladders])
+        return losses, None if self._weighted is None else Sizes.of(self._weighted[1])
 
     @cached_property
     def _marked(self) -> dict[int, tuple[Floats, Floats, Floats]]:
@@ -88,11 +123,15 @@ class Empirical(Measures):
         return {}
 
     def _mark(self, row: int) -> tuple[Floats, Floats, Floats]:
-        """A sample's sorted points with their moments. Counts can be read back from the ladder."""
+        """A sample's sorted points with their moments."""
+        values, weights = self._points(row)
+        return values, weights, mark_moments(values, weights, 0, len(values))
+
+    def _points(self, row: int) -> tuple[Floats, Floats]:
+        """A sample's sorted points and weights. Counts can be read back from the ladder."""
         if self._weighted is None:
             rungs = self._ladders[row]
             values, weights = rungs[::-1, 0], np.diff(rungs[:, 1], prepend=0)[::-1]
         else:
             values, weights = (part[np.unravel_index(row, self._shape)] for part in self._weighted)
-        values, weights = flat(values), flat(weights)
-        return values, weights, mark_moments(values, weights, 0, len(values))
+        return flat(values), flat(weights)

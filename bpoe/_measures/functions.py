@@ -16,12 +16,12 @@ from bpoe._inputs.goals import (
     superquantile_goals,
     tail_goals,
 )
+from bpoe._inputs.labels import results_of
 from bpoe._inputs.numbers import as_numbers
+from bpoe._inputs.pieces import is_short_series
 from bpoe._inputs.samples import NanPolicy, check_status, read_samples
 from bpoe._kernels.cuts import SAW_VALUE
-from bpoe._labels import results_of
 from bpoe._measures.tail import Tail
-from bpoe._pieces import is_short_series
 from bpoe._search.memory import search, search_plain
 
 _SHARED_DOCS = {

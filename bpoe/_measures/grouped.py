@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._inputs import Samples
 from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import axes_of, rows_of
 from bpoe._inputs.frames import loaded
@@ -15,12 +14,19 @@ from bpoe._inputs.goals import Found, Goals
 from bpoe._inputs.groups import Groups, find_groups
 from bpoe._inputs.keys import as_keys, keys_at, split_keys
 from bpoe._inputs.numbers import Numbers, flat
-from bpoe._inputs.samples import NanPolicy, check_status, read_samples
+from bpoe._inputs.pieces import stretches
+from bpoe._inputs.samples import (
+    NanPolicy,
+    Samples,
+    check_status,
+    in_units,
+    read_samples,
+    weight_scale,
+)
 from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
 from bpoe._kernels.groups import scatter
 from bpoe._kernels.sums import Floats, Integers
 from bpoe._measures.methods import RowMeasures
-from bpoe._pieces import stretches
 from bpoe._search.memory import CHUNK, pays_to_sort, search, search_runs
 from bpoe._search.sorting import sorted_runs
 from bpoe._threads import thread_map
@@ -43,9 +49,10 @@ class Grouped(RowMeasures):
         self, losses: Any, by: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
     ) -> None:
         losses, by = split_keys(loaded(losses), loaded(by))
-        sample_weight = aligned(sample_weight, rows_of(losses, by), "sample_weight")
-        samples = read_samples(losses, sample_weight, 0, nan_policy, join=False)
-        by = as_keys(aligned(by, rows_of(losses), "by"), samples.values.shape[-1])
+        rows = rows_of(losses, by)
+        sample_weight = aligned(sample_weight, rows, "sample_weight")
+        samples = read_samples(losses, sample_weight, 0, nan_policy, join=False, rescale=False)
+        by = as_keys(aligned(by, rows, "by"), samples.values.shape[-1])
         groups = find_groups(by)
         if groups.has_missing and (nan_policy != "omit" or len(groups.firsts) == 0):
             raise ValueError("by has missing keys; nan_policy='omit' leaves out their rows")
@@ -54,7 +61,7 @@ class Grouped(RowMeasures):
         values, saw_nan = _in_runs(samples.values, groups, places)
         weights = samples.weights
         if weights is not None:
-            weights = _in_runs(weights, groups, places)[0]
+            weights = _in_own_units(_in_runs(weights, groups, places)[0], self._bounds)
         if saw_nan and (weights is None or weights[np.isnan(values)].any()):
             check_status(SAW_NAN | SAW_VALUE, samples, axes_of(losses))
         labels = samples.labels and samples.labels.with_keys(self.keys)
@@ -104,6 +111,14 @@ def _in_runs(array: Numbers, groups: Groups, places: list[Integers]) -> tuple[Fl
     return out, any(thread_map(run, tasks))
 
 
+def _in_own_units(weights: Floats, bounds: Integers) -> Floats:
+    """Each run's weights on a scale of its own, if any run's are extreme."""
+    bounds = bounds[:-1] if bounds[-2] == bounds[-1] else bounds  # when no key is missing
+    largest = np.maximum.reduceat(weights, bounds[:-1], axis=-1)
+    scale = weight_scale(0, np.where(largest > 0, largest, 1))
+    return weights if scale is None else in_units(weights, scale.repeat(np.diff(bounds), axis=-1))
+
+
 def _batches(bounds: Integers) -> list[tuple[int, int]]:
     """Ranges of groups with about `CHUNK` rows each. A longer group has one to itself."""
     long = np.flatnonzero(np.diff(bounds) > CHUNK)
@@ -133,9 +148,9 @@ def grouped(
     ----------
     losses : array-like
         A series, or a table with one in each column.
-    by : array-like, frame, str or list of str
-        A key for each row: numbers, text, dates or categories. A frame gives keys of several parts,
-        and a name or a list of names picks the columns of `losses` that hold the keys.
+    by : array-like, frame, name, pandas.Grouper, or a list of those
+        A key for each row: numbers, text, dates or categories. A name picks a column or an index
+        level of `losses`. A frame or a list gives keys of several parts.
     sample_weight : array-like, optional
         Non-negative weights on any scale, shaped like `losses` or one for each row. A group whose
         weights are all zero gets NaN.

@@ -5,7 +5,6 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from bpoe._inputs import Samples
 from bpoe._inputs.goals import (
     Found,
     Goals,
@@ -15,7 +14,8 @@ from bpoe._inputs.goals import (
     quantile_goals,
     superquantile_goals,
 )
-from bpoe._search.memory import without_overflow
+from bpoe._inputs.samples import Samples
+from bpoe._search.scaling import search_samples
 from bpoe._stored.measures import StoredLosses
 
 
@@ -55,6 +55,6 @@ class RowMeasures(Measures):
         """Answers with the axes (rows, samples, goals)."""
 
     def _measure(self, goals: Goals) -> list[Any]:
-        answers, _ = without_overflow(self._search, self._samples, goals)
+        answers, _ = search_samples(self._search, self._samples, goals)
         (result,), labels = goals.split(answers), self._samples.labels
         return [result if labels is None else labels.by_row(result, goals)]

@@ -4,21 +4,25 @@ from functools import reduce
 from itertools import product
 from numbers import Integral
 from operator import or_
+from threading import Event
 from typing import Any
 
 import numpy as np
 
-from bpoe._inputs import Samples
+from bpoe._inputs.axes import axes_of
+from bpoe._inputs.frames import loaded
 from bpoe._inputs.goals import Found, Goals
-from bpoe._inputs.numbers import flat
-from bpoe._inputs.samples import read_samples
+from bpoe._inputs.numbers import Numbers, are_interleaved, flat
+from bpoe._inputs.samples import Samples, read_samples
+from bpoe._inputs.times import check_time_order
 from bpoe._kernels.heaps import storage
-from bpoe._kernels.window import search_windows
+from bpoe._kernels.window import BUDGET, JOB, PROGRESS, search_windows
 from bpoe._measures.methods import RowMeasures
 from bpoe._search.memory import panels
 from bpoe._threads import thread_map
 
 TASK = 2**15  # windows and goals for one thread at a time
+STEPS = 2**19  # of the heaps, between two chances to see Ctrl-C
 
 
 class Rolling(RowMeasures):
@@ -30,7 +34,10 @@ class Rolling(RowMeasures):
         self.window = _count("window", window, 1, np.inf)
         given = window if min_periods is None else min_periods
         self.min_periods = _count("min_periods", given, 0, self.window)
-        self._samples = read_samples(losses, None, 0, "omit", join=False)
+        losses = loaded(losses)
+        samples = read_samples(losses, None, 0, "omit", join=False)
+        check_time_order(axes_of(losses).along(0))
+        self._samples = samples._replace(values=_own_copy(samples.values))
 
     def _search(self, samples: Samples, goals: Goals) -> Found:
         *shape, length = samples.values.shape
@@ -39,19 +46,34 @@ class Rolling(RowMeasures):
         answers = np.empty((*shape, len(goals.targets), length))
         most = max(TASK // max(len(goals.targets), 1), 1)
 
+        ended = Event()
+
         def run(task: tuple[Any, slice]) -> int:
             panel, rows = task
             seen = samples.values[panel][..., max(rows.start - window + 1, 0) : rows.stop]
             lines, out = flat(seen).reshape(-1, seen.shape[-1]), answers[panel][..., rows]
             found = np.empty((len(lines), *out.shape[-2:]))
-            status = search_windows(lines, window, least, *goals[:2], storage(window), found)
+            status, room, at = 0, storage(window), np.zeros(PROGRESS)
+            while at[JOB] < len(lines) * len(goals.targets) and not ended.is_set():
+                at[BUDGET] = STEPS
+                status |= search_windows(lines, window, least, *goals[:2], room, at, found)
             out[:] = found.reshape(out.shape)
             return status
 
         parts = np.ndindex(*shape) if length >= most else panels(tuple(shape), most // length)
         tasks = product(parts, _stretches(length, window, most))
-        status = reduce(or_, thread_map(run, list(tasks)), 0)
+        try:
+            status = reduce(or_, thread_map(run, list(tasks)), 0)
+        finally:
+            ended.set()  # after Ctrl-C, the other threads stop too
         return np.moveaxis(answers, -1, 0), status
+
+
+def _own_copy(values: Any) -> Numbers:
+    """The samples in an array that the caller cannot change, each one contiguous."""
+    if are_interleaved(values):
+        return flat(values, values.dtype).reshape(values.shape)
+    return np.array(values, order="C")
 
 
 def _stretches(length: int, window: int, most: int) -> list[slice]:
@@ -78,6 +100,7 @@ def rolling(losses: Any, window: int, *, min_periods: int | None = None) -> Roll
     ----------
     losses : array-like
         A series, or a table with one in each column. NaN and missing values are skipped.
+        A time index must not run backwards. Later changes to `losses` do not reach the windows.
     window : int
         The number of rows in a window, missing ones included.
     min_periods : int, optional

@@ -12,17 +12,17 @@ import numpy as np
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 
-from bpoe._inputs import Samples
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.frames import is_lazy_table
 from bpoe._inputs.goals import Found, Goals
+from bpoe._inputs.labels import results_of
 from bpoe._inputs.lazy import read_lazy
 from bpoe._inputs.numbers import Numbers, as_numbers, for_kernel
-from bpoe._inputs.samples import check_status, loss_scale, read_samples, weight_scale
-from bpoe._labels import results_of
+from bpoe._inputs.samples import Samples, check_status, in_units, read_samples, weight_scale
 from bpoe._search.chunks import Bracket, Points, Sieved, draw, merge, pool
-from bpoe._search.memory import run_pass, search, without_overflow
+from bpoe._search.memory import run_pass, search_as_given
 from bpoe._search.passes import search_by_passes, share_of_budget, subsample_limit
+from bpoe._search.scaling import Sizes, search_samples, times_power
 
 T = TypeVar("T")
 
@@ -49,14 +49,20 @@ def measure_lazily(
     """The measures of dask collections. Only the results and thin subsamples reach the caller."""
     samples = read_lazy(losses, sample_weight, axis, nan_policy)
     reader = Reader(nan_policy, axis is None, is_lazy_table(losses))
-    answers, status = without_overflow(reader.search, samples, goals, _loss_scale)
+    answers, status = search_samples(reader.search, samples, goals, _sizes, _scaled)
     check_status(status, samples, axes_of(losses), axis)
     return results_of(goals, answers, samples.labels, axis)
 
 
-def _loss_scale(values: Any) -> float:
-    scale = dask.delayed(lambda chunk: loss_scale(as_numbers(chunk, "losses")))
-    return float(min(dask.compute(*map(scale, values.to_delayed().flat))))
+def _sizes(array: Any) -> Sizes:
+    of_chunk = dask.delayed(lambda chunk: Sizes.of(as_numbers(chunk, "losses")))
+    return Sizes.joined([*dask.compute(*map(of_chunk, array.to_delayed().flat))])
+
+
+def _scaled(values: Any, exponent: int) -> Any:
+    return values.map_blocks(
+        lambda chunk: times_power(as_numbers(chunk, "losses"), exponent), dtype=float
+    )
 
 
 class Reader(NamedTuple):
@@ -103,12 +109,11 @@ class Reader(NamedTuple):
             weights = np.broadcast_to(weights, values.shape)
         if self.flatten:
             values, weights = values.ravel(), None if weights is None else weights.ravel()
-        if self.weight_unit is not None:
-            weights = weights / self.weight_unit
-        return Samples(values, weights, self.nan_policy)
+        return Samples(values, in_units(weights, self.weight_unit), self.nan_policy)
 
     def _search_whole(self, goals: Goals, values: Any, weights: Any) -> Found:
-        return search(read_samples(*self._read(values, weights)[:2], -1, self.nan_policy), goals)
+        samples = read_samples(*self._read(values, weights)[:2], -1, self.nan_policy)
+        return search_as_given(samples, goals)
 
     def _search_by_passes(self, blocks: list[Block], length: float, goals: Goals) -> Found:
         drawn, checksum = self._reduce(blocks, partial(_draw, length, len(blocks)), _merge_draws)

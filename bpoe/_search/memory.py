@@ -1,6 +1,6 @@
 """Choosing how to find the cuts of samples in memory, and sharing that work among threads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial, reduce
 from math import prod
 from operator import or_
@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._inputs import Samples
 from bpoe._inputs.goals import Found, Goals
 from bpoe._inputs.numbers import Numbers, are_interleaved, flat, for_kernel
-from bpoe._inputs.samples import loss_scale
-from bpoe._kernels.cuts import POE, SAW_INFINITE_SUM, SAW_VALUE
+from bpoe._inputs.pieces import stretches
+from bpoe._inputs.samples import Samples
+from bpoe._kernels.cuts import POE, SAW_UNDERFLOW, SAW_VALUE
 from bpoe._kernels.ladder import search_sorted_runs
 from bpoe._kernels.select import longest_run, select_runs
 from bpoe._kernels.sums import Floats, Integers
-from bpoe._pieces import stretches
 from bpoe._search.chunks import NEIGHBOURS, Bracket, Points, Sieved, draw, merge, sieve_chunk
 from bpoe._search.passes import search_by_passes, subsample_limit
+from bpoe._search.scaling import search_samples
 from bpoe._search.sorting import sorted_samples
 from bpoe._threads import thread_map
 
@@ -31,7 +31,7 @@ MOST_SORTED = 2**26  # points in a sample; a sort needs four times their memory
 
 def search(samples: Samples, goals: Goals) -> Found:
     """Answer every goal for each sample."""
-    return without_overflow(_search, samples, goals)
+    return search_samples(search_as_given, samples, goals)
 
 
 def search_plain(losses: Any, goals: Goals) -> Floats | None:
@@ -44,21 +44,7 @@ def search_plain(losses: Any, goals: Goals) -> Floats | None:
     if losses.size > SHORT * CHUNK:
         return None
     answers, status = _search_one(losses, None, goals, False)
-    return answers if status == SAW_VALUE else None
-
-
-def without_overflow(
-    method: Callable[[Samples, Goals], Found],
-    samples: Samples,
-    goals: Goals,
-    scale_of: Callable[[Any], float] = loss_scale,
-) -> Found:
-    """Run a search, and again on shrunk losses if they were so large that a sum overflowed."""
-    answers, status = method(samples, goals)
-    if status & SAW_INFINITE_SUM and (scale := scale_of(samples.values)) != 1:
-        shrunk = samples._replace(values=np.multiply(samples.values, scale))
-        return goals.search_scaled(partial(method, shrunk), scale)
-    return answers, status
+    return answers if status & ~SAW_UNDERFLOW == SAW_VALUE else None
 
 
 def pays_to_sort(goals: Goals, length: int) -> bool:
@@ -66,7 +52,8 @@ def pays_to_sort(goals: Goals, length: int) -> bool:
     return len(goals.targets) > goals.width * max(length.bit_length() - 5, 2)
 
 
-def _search(samples: Samples, goals: Goals) -> Found:
+def search_as_given(samples: Samples, goals: Goals) -> Found:
+    """Like `search`, but a sum that leaves the range of a float only shows in the status."""
     length, targets = samples.values.shape[-1], prod(goals.shape)
     if length <= SHORT * CHUNK and samples.values.ndim == 1:
         return _search_one(samples.values, samples.weights, goals, samples.omit_nan)

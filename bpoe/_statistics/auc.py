@@ -1,6 +1,7 @@
 """Buffered AUC, without forming the pairs."""
 
 from collections.abc import Callable
+from math import frexp
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from bpoe._inputs.axes import rows_of
 from bpoe._inputs.frames import loaded, plain_array
 from bpoe._inputs.missing import check_finite
 from bpoe._inputs.numbers import Numbers, as_numbers, flat
-from bpoe._inputs.samples import loss_scale, weight_scale
+from bpoe._inputs.samples import weight_scale
 from bpoe._kernels.cuts import ROUNDING
 from bpoe._kernels.ladder import ladder_of
 from bpoe._kernels.pairs import pairs_within
@@ -66,8 +67,15 @@ def buffered_auc(
         is_positive, scores, weights = is_positive[kept], scores[kept], weights[kept]
         if is_positive.all() or not is_positive.any():
             raise ValueError("sample_weight is all zero in one class: both need some weight")
-    check_finite(scores, "y_score", labels)
-    return 1 - _bpoe_of_pairs(scores * loss_scale(scores), weights, is_positive)
+    else:
+        check_finite(scores, "y_score", labels)
+    return 1 - _bpoe_of_pairs(scores * _unit(scores), weights, is_positive)
+
+
+def _unit(scores: Floats) -> float:
+    """A power of two that takes the scores to where their weighted sums keep every digit."""
+    largest = max(scores.max(), -scores.min())
+    return 2.0 ** min(800 - frexp(largest)[1], 1000)
 
 
 def _vector(data: Any, name: str, length: int) -> Floats:
@@ -92,7 +100,7 @@ def _read_classes(y_true: Any, pos_label: Any) -> NDArray[np.bool_]:
         classes = sorted(y[[0, is_first.argmin()]].tolist())
     except TypeError:
         raise ValueError("y_true must hold labels of one type, with none missing") from None
-    if np.ma.is_masked(y_true) or (y != y).any():
+    if np.ma.is_masked(y_true) or (y != y).any() or (y.dtype == object and None in y):
         raise ValueError("y_true must hold labels of one type, with none missing")
     if is_first.all() or not (is_first | (y == y[is_first.argmin()])).all():
         raise ValueError(f"y_true must hold two classes, got {len(set(y.tolist()))}")

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.goals import Goals, tail_goals
+from bpoe._inputs.labels import results_of
 from bpoe._inputs.samples import NanPolicy, check_status, read_samples
 from bpoe._kernels.band import Confidence, bound_sample
 from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE, SUPERQUANTILE, UPPER_BPOE
 from bpoe._kernels.sums import Floats
-from bpoe._labels import results_of
 from bpoe._measures.functions import bpoe
 from bpoe._search.memory import CHUNK
 from bpoe._threads import thread_map

@@ -1,6 +1,5 @@
 """How the superquantile and bPOE of ``losses @ positions`` depend on each position."""
 
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -94,6 +93,7 @@ def bpoe_gradient(
     gradients = np.zeros((len(thresholds), len(book.positions)))
     for k, (probability, *starts) in enumerate(book.measure(wanted).reshape(-1, 3).tolist()):
         if 0 < probability < 1:
-            slopes = [1 / (thresholds[k] - start) for start in starts if start < thresholds[k]]
-            gradients[k] = probability * fmean(slopes) * book.tail_mean(probability, starts[1])
+            half = book.tail_mean(probability, starts[1]) / 2  # a whole buffer could overflow
+            buffers = [thresholds[k] / 2 - start / 2 for start in starts if start < thresholds[k]]
+            gradients[k] = probability * sum(half / buffer for buffer in buffers) / len(buffers)
     return book.labelled(gradients, goals)

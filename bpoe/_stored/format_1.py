@@ -69,6 +69,7 @@ def upgrade(cls: type, state: dict[str, Any]) -> None:
     names = {f"{base.__module__}.{base.__name__}" for base in cls.__mro__}
     if "bpoe.Empirical" in names:
         state["_labels"] = _labels(state["_labels"])
+        _unscale(state, state.pop("_scale"))
     if names & {"bpoe.Rolling", "bpoe.Grouped"}:
         values, weights, nan_policy, labels, *_ = state["_samples"]
         state["_samples"] = {
@@ -97,6 +98,17 @@ def _stream(state: dict[str, Any]) -> dict[str, Any]:
     """No column was centred."""
     size = len(state["iterate"])
     return state | {"centre": np.zeros(size - 1), "moments": np.zeros((size, 3))}
+
+
+def _unscale(state: dict[str, Any], scale: float) -> None:
+    """An `Empirical` held huge losses, and their sums, multiplied by `scale`."""
+    if scale == 1:
+        return
+    state.pop("_marked", None)
+    with np.errstate(over="ignore"):
+        state["_ladders"] = [ladder / [scale, 1, scale] for ladder in state["_ladders"]]
+    if weighted := state.get("_weighted"):
+        state["_weighted"] = weighted[0] / scale, weighted[1]
 
 
 def _labels(labels: Any) -> dict[str, Any] | None:

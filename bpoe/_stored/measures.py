@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bpoe._inputs import Samples
-from bpoe._labels import Labels
+from bpoe._inputs.labels import Labels
+from bpoe._inputs.samples import Samples
 from bpoe._stored import State, Stored
 
 

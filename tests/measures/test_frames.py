@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import bpoe
-from bpoe import _pieces
+from bpoe._inputs import pieces
 from bpoe._search import memory
 
 COLUMNS = {"a": [1.0, 2, 3, 4], "b": [8, 6, 4, 2]}
@@ -23,7 +23,7 @@ ALPHAS = pd.Index([0.5, 0.75], name="alpha")
 @pytest.fixture(autouse=True, params=["joined", "column by column"])
 def both_readers(request, monkeypatch):
     if request.param != "joined":
-        monkeypatch.setattr(_pieces, "TALL", 1)
+        monkeypatch.setattr(pieces, "TALL", 1)
 
 
 def test_pandas_results():

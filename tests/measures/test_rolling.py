@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bpoe
+from bpoe._kernels import window as kernel
 from bpoe._measures import rolling
 from tests.measures.oracles import MEASURES, eighths, levels, shapes
 
@@ -120,3 +121,72 @@ def test_bad_windows(window, least, error, message):
 def test_a_zero_that_gives_way_to_minus_infinity_is_noticed():
     found = bpoe.rolling([0, -np.inf, 4, -np.inf], 3).bpoe(1)
     assert found[2:].tolist() == [2 / 3, 1 / 3]
+
+
+@pytest.mark.parametrize(
+    "form", [np.asarray, np.asfortranarray, lambda table: pd.DataFrame(table, copy=False)]
+)
+@pytest.mark.parametrize(
+    "hold", [lambda x: bpoe.rolling(x, 2), lambda x: bpoe.grouped(x, [0, 0, 1]), bpoe.Empirical]
+)
+def test_later_changes_to_the_losses_reach_no_object(hold, form):
+    losses = form(np.arange(6.0).reshape(3, 2))
+    held = hold(losses)
+    before = np.array(held.quantile(1))
+    (losses.iloc if hasattr(losses, "iloc") else losses)[:] = -1
+    np.testing.assert_array_equal(held.quantile(1), before)
+
+
+DAYS = pd.date_range("2024-03-01", periods=4)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        DAYS,
+        DAYS.tz_localize("Asia/Tokyo"),
+        DAYS.to_period("D"),
+        DAYS - DAYS[0],
+        pd.Index(DAYS.date),
+        DAYS.strftime("%Y-%m-%d"),
+        DAYS.astype("timestamp[s][pyarrow]"),
+        pd.CategoricalIndex(DAYS),
+        DAYS.insert(1, pd.NaT)[:4],
+        pd.MultiIndex.from_arrays([["a"] * 4, DAYS]),
+    ],
+)
+def test_time_must_not_run_backwards(index):
+    losses = pd.Series([1, 1, 1, 9], index)
+    assert bpoe.rolling(losses, 2).quantile(1).tolist()[1:] == [1, 1, 9]
+    for order in [3, 2, 1, 0], [0, 1, 3, 2]:
+        with pytest.raises(ValueError, match=r"runs backwards, from .* sort it"):
+            bpoe.rolling(losses.iloc[order], 2)
+
+
+@pytest.mark.parametrize("index", [[4, 3, 2, 1], list("dcba"), DAYS[[0, 0, 1, 1]]])
+def test_other_indexes_may_fall_and_times_may_repeat(index):
+    assert bpoe.rolling(pd.Series([1, 1, 1, 9], index), 2).quantile(1).iloc[-1] == 9
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+def test_pausing_changes_no_answer(monkeypatch, measure):
+    losses = np.random.default_rng(0).normal(size=(200, 2))
+    losses[::17] = np.nan
+    ask = getattr(bpoe.rolling(losses, 30, min_periods=5), measure)
+    expected = ask([0.0, 0.5, 0.9])
+    monkeypatch.setattr(rolling, "STEPS", 7)
+    np.testing.assert_array_equal(ask([0.0, 0.5, 0.9]), expected)
+
+
+def test_python_regains_control_within_one_long_window(monkeypatch):
+    rows, search = [], rolling.search_windows
+
+    def watched(*arguments):
+        status = search(*arguments)
+        rows.append(arguments[-2][kernel.ROW])
+        raise KeyboardInterrupt(status)
+
+    monkeypatch.setattr(rolling, "search_windows", watched)
+    with pytest.raises(KeyboardInterrupt):
+        bpoe.rolling(np.arange(1e6), 10**6).superquantile(0.5)
+    assert 0 < rows[0] < 10**6

@@ -261,3 +261,22 @@ def test_a_shift_keeps_each_atom_on_its_side_of_a_threshold(law, loc):
     for measure in bpoe.poe, bpoe.bpoe:
         expected = measure(law, bpoe.quantile(law, levels))
         assert measure(shifted, bpoe.quantile(shifted, levels)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("transformed", "frozen"),
+    [
+        (lambda: stats.exp(stats.Normal()), stats.lognorm(1)),
+        (lambda: stats.abs(stats.Normal()), stats.halfnorm()),
+        (lambda: stats.truncate(stats.Normal(), -1, 2), stats.truncnorm(-1, 2)),
+        (lambda: stats.Normal() ** 2, stats.chi2(1)),
+        (lambda: 1 - 2 * stats.log(stats.Uniform(a=0, b=1)), stats.expon(1, 2)),
+        (lambda: stats.order_statistic(stats.Uniform(a=0, b=1), r=2, n=5), stats.beta(2, 4)),
+        (lambda: stats.Mixture([stats.exp(stats.Normal())] * 2), stats.lognorm(1)),
+    ],
+)
+def test_a_transformed_law_is_the_law_that_it_equals(transformed, frozen):
+    start = frozen.ppf(0.95)
+    mean = frozen.expect(lb=start, conditional=True, epsabs=1e-12, epsrel=1e-12)
+    found = bpoe.tail(transformed(), alpha=0.95)
+    assert (found.quantile, found.superquantile) == pytest.approx((start, mean), rel=1e-8)

@@ -135,7 +135,7 @@ def _polars_names(goals: Goals, columns: list[str] | None, name: str | None) -> 
 
 def _key_arrays(keys: Any) -> dict[Any, Any]:
     if library_of(keys) is None:
-        return {None: keys}
+        return {name: keys[name] for name in keys.dtype.names or ()} or {None: keys}
     table = keys if is_frame(keys) else keys.to_frame()
     return {name: np.asarray(column) for name, column in columns_of(table)}
 
