@@ -16,11 +16,11 @@ from bpoe.optimize._inputs.scenarios import Scenarios, read_scenarios
 from bpoe.optimize._programs.least_risk import RiskProblem
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import Start
-from bpoe.optimize._programs.shortlist import Shortlist
+from bpoe.optimize._programs.shortlist import revised
 from bpoe.optimize._programs.units import Optimum, first_guess
 from bpoe.optimize._report import report_superquantile
 from bpoe.optimize._solution import Solution, UnboundedError
-from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.matrix import Floats, Mask
 from bpoe.optimize._solver.solve import Warm
 
 _MOST_POINTS = 100_000
@@ -111,23 +111,24 @@ def _optima(
     last = RiskProblem(risk, region).solve()
     targets = np.linspace(means @ last.x, means @ end, points)
     is_one_point = targets[0] - targets[-1] <= _ROUNDING * (np.abs(means) @ np.abs(last.x))
-    units = np.max([first_guess(region, [risk])[1], np.abs(last.x), np.abs(end)], axis=0)
-    shortlist = Shortlist(scenarios, probability, units, (region.lower != 0) | (end != 0))
+    own = risk.under(region.budget)
+    units = np.max([first_guess(region, [own])[1], np.abs(last.x), np.abs(end)], axis=0)
+    kept, needed = np.ones(len(units), bool), (region.lower != 0) | (end != 0)
     start = Start(last.x, last.quantiles, Warm())
     last = last._replace(marginals=last.marginals._replace(rows=np.append(last.marginals.rows, 0)))
     for k, target in enumerate(targets):
         part = region.with_equality(means, target)
         if k and not is_one_point:
-            before, last = last, shortlist.solve(part, start)
-            shortlist.revise(before, last)
-            miss = np.linalg.norm((last.x - start.x) * risk.sizes) / risk.scale(units)
-            start = _one_step_on(before, last, float(miss))
-        yield last, shortlist.losses(last.x), part
+            before, last = last, RiskProblem(risk, part).solve_from(start, units)
+            kept = revised(kept, needed, before, last)
+            miss = np.linalg.norm((last.x - start.x) * own.sizes) / own.scale(units)
+            start = _one_step_on(before, last, float(miss), kept)
+        yield last, scenarios.losses(last.x), part
 
 
-def _one_step_on(before: Optimum, last: Optimum, miss: float) -> Start:
+def _one_step_on(before: Optimum, last: Optimum, miss: float, kept: Mask) -> Start:
     """A start on the line through two optima, expected to be as far off as the last start was."""
-    warm = Warm(max(miss, _LEAST_REACH), last.result)
+    warm = Warm(max(miss, _LEAST_REACH), last.result, None if kept.all() else kept)
     return Start(2 * last.x - before.x, 2 * last.quantiles - before.quantiles, warm)
 
 

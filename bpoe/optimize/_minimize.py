@@ -1,17 +1,20 @@
 """The least superquantile and the least bPOE."""
 
+from dataclasses import replace
 from typing import Any
 
 from bpoe._measures.functions import tail
+from bpoe._measures.tail import Tail
 from bpoe.optimize._docs import documented
 from bpoe.optimize._inputs.arguments import read_number, read_probability
 from bpoe.optimize._inputs.constraints import read_region
-from bpoe.optimize._inputs.scenarios import read_scenarios
+from bpoe.optimize._inputs.scenarios import Scenarios, read_scenarios
 from bpoe.optimize._programs.least_bpoe import least_bpoe
 from bpoe.optimize._programs.least_risk import RiskProblem
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._report import report, report_superquantile
 from bpoe.optimize._solution import Solution
+from bpoe.optimize._solver.matrix import Floats
 
 
 @documented
@@ -102,11 +105,20 @@ def minimize_bpoe(
     scenarios = read_scenarios(losses, sample_weight, offset)
     region = read_region(budget, bounds, constraints, scenarios.width, scenarios.labels)
     optimum = least_bpoe(scenarios, threshold, region)
-    x, outcomes = optimum.x, scenarios.losses(optimum.x)
-    if scenarios.rounding_at(threshold, outcomes, x):
-        outcomes = scenarios.plain_losses(x)
-    found = tail(outcomes, threshold=threshold, sample_weight=scenarios.sample_weight)
+    x = optimum.x
+    found = _tail_at(scenarios, x, threshold, region.budget)
     mean_loss = scenarios.mean_loss(x)
     return report(
         optimum, found.probability, region, scenarios.labels, tail=found, mean_loss=mean_loss
     )
+
+
+def _tail_at(scenarios: Scenarios, x: Floats, threshold: float, budget: float | None) -> Tail:
+    """What the columns share under a budget is left out of the sums, whose digits it would take."""
+    common = 0.0 if budget is None else Risk(scenarios.rows.centre).common
+    shift, outcomes = common * (budget or 0.0), scenarios.losses(x, common)
+    if not shift and scenarios.rounding_at(threshold, outcomes, x):
+        outcomes = scenarios.plain_losses(x)
+    found = tail(outcomes, threshold=threshold - shift, sample_weight=scenarios.sample_weight)
+    fields = "quantile", "upper_quantile", "superquantile"
+    return replace(found, **{name: getattr(found, name) + shift for name in fields})

@@ -8,6 +8,7 @@ from bpoe._measures.functions import tail
 from bpoe.optimize._inputs.arguments import Names
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._inputs.scenarios import Scenarios
+from bpoe.optimize._programs.proof import PROMISED_GAP, unproved
 from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import Multipliers, Solution
 from bpoe.optimize._solver.matrix import Floats
@@ -33,11 +34,15 @@ def report(
         tuple(np.split(rows, ends)[1:-1]),
         limit_multipliers,
     )
+    gap = relative_gap(value, optimum.bound, optimum.scale)
+    gap = gap if region.contains(optimum.x, 1e-11) else np.inf
+    if not gap <= PROMISED_GAP:
+        raise unproved(gap, region.describe(int(np.abs(optimum.x).argmax())))
     return Solution(
         x=labels.attach(optimum.x + 0.0),
         value=value,
         lower_bound=min(optimum.bound, value),
-        gap=relative_gap(value, optimum.bound, optimum.scale),
+        gap=gap,
         is_global=True,
         multipliers=multipliers,
         n_iter=optimum.n_iter,

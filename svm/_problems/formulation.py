@@ -94,7 +94,7 @@ class Formulation:
                 np.zeros(width) + w, [terms.get(name, 0.0) for name in [*names, "one"]]
             )
 
-        equalities = [row({"t": 1.0, "one": -self.radius})] if self.radius else []
+        equalities, is_radius = [], row({"t": bool(self.radius)})[:-1] > 0
         if self.tangent:
             equalities += [row({"t": -1.0}, self.tangent.slope)]
             equalities += [row({}, direction) for direction in self.tangent.null]
@@ -107,6 +107,8 @@ class Formulation:
             row(self.cost, self.cost_w)[None],
             units[:-1],
             quadratic=row(self.square, self.square.get("w", 0.0))[:-1] if self.square else None,
+            lower=np.where(is_radius, self.radius or 0.0, -np.inf),
+            upper=np.where(is_radius, self.radius or 0.0, np.inf),
             equalities=np.array(equalities) if equalities else None,
             norm=training.norm if "t" in names and not self.tangent else None,
             floor=self.floor,

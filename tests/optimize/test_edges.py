@@ -113,7 +113,7 @@ def test_rounding_does_not_break_a_bpoe_limit_on_the_worst_loss(seed, at_most):
     ("region", "message"),
     [
         ({"bounds": (0, 0.1)}, r"budget is 1, but the bounds keep sum\(x\) between 0 and 0.5"),
-        ({"bounds": (1, 0)}, "bounds keeps variable 0 at least 1 and at most 0"),
+        ({"bounds": (1, 0)}, "bounds keeps column 0 at least 1 and at most 0"),
         ({"constraints": LinearConstraint(np.ones(5), 2, 1)}, r"constraints\[0\] keeps row 0"),
         ({"constraints": LinearConstraint(np.arange(5), 4.001)}, "no x meets"),
         ({"constraints": LinearConstraint(np.zeros(5), 1)}, "no x meets"),

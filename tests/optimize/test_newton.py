@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from bpoe.optimize._solver import frame
 from bpoe.optimize._solver.guess import guesses, newton
 from bpoe.optimize._solver.lapack import add_products, solve_definite
 from bpoe.optimize._solver.problem import Hinge, Problem
@@ -42,14 +43,8 @@ def solved_without(monkeypatch, problem, *methods, **options):
 
 def by_clarabel(monkeypatch, problem):
     with monkeypatch.context() as patch:
-        patch.setattr(newton, "suits", lambda _: False)
-        patch.setattr(guesses, "_interior_guesses", lambda _, start, __: skipped(start))
+        patch.setattr(frame, "_is_wide", lambda _: True)
         return solve(problem, np.eye(1, ONE, T)[0])
-
-
-def skipped(start):
-    yield from ()
-    return start
 
 
 @pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
@@ -57,7 +52,7 @@ def skipped(start):
 @pytest.mark.parametrize("form", ["margin", "penalty", "square", "radius"])
 def test_the_method_of_multipliers_needs_no_help(monkeypatch, form, norm, storage):
     problem = curved_problem(form, norm, 150, storage)
-    result = solved_without(monkeypatch, problem, "_interior_guesses", "conic_guess")
+    result = solved_without(monkeypatch, problem, "_interior_guesses", "stable_guesses")
     expected = by_clarabel(monkeypatch, problem)
     assert max(result.gap, expected.gap) <= 1e-8
     assert result.value == pytest.approx(expected.value, rel=1e-8)
@@ -68,10 +63,10 @@ def test_the_method_of_multipliers_needs_no_help(monkeypatch, form, norm, storag
 @pytest.mark.parametrize("form", ["margin", "penalty", "square", "radius"])
 def test_the_interior_point_method_takes_over_when_it_stalls(monkeypatch, form, height):
     problem = curved_problem(form, 2, height, np.asarray)
-    expected = solved_without(monkeypatch, problem, "_interior_guesses", "conic_guess")
+    expected = solved_without(monkeypatch, problem, "_interior_guesses", "stable_guesses")
     monkeypatch.setattr(newton.Newton, "steps", lambda _: iter([]))
     # At the default gap of 1e-8 the solver may stop with w off by about its square root.
-    result = solved_without(monkeypatch, problem, "conic_guess", tol=1e-12)
+    result = solved_without(monkeypatch, problem, tol=1e-12)
     assert max(result.gap, expected.gap) <= 1e-12
     assert result.value == pytest.approx(expected.value, rel=1e-12)
     assert result.v[W] == pytest.approx(expected.v[W], abs=1e-9)

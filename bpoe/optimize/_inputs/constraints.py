@@ -24,7 +24,8 @@ def read_region(budget: Any, bounds: Any, constraints: Any, width: int, labels: 
         blocks.insert(0, np.append(np.ones(width), [budget, budget])[None])
     table = np.concatenate([np.empty((0, width + 2)), *blocks])
     lower, upper = read_bounds(bounds, width, labels, has_budget=budget is not None)
-    return Region(lower, upper, table[:, :-2], table[:, -2], table[:, -1], budget, heights)
+    matrix, low, high = table[:, :-2], table[:, -2], table[:, -1]
+    return Region(lower, upper, matrix, low, high, budget, heights, labels.describe)
 
 
 def one_or_many(name: str, given: Any, *kinds: type) -> list[Any]:

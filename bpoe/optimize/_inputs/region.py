@@ -1,18 +1,15 @@
 """The decisions that the bounds, the budget and the linear constraints allow."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import linprog
 
 from bpoe.optimize._solution import InfeasibleError
+from bpoe.optimize._solver.certificate import ROUNDING
 from bpoe.optimize._solver.matrix import Floats, Mask
-from bpoe.optimize._solver.solve import SolverError
-
-_ROUNDING = 1e-12
-_HIGHS_INFEASIBLE = 2
 
 
 class Marginals(NamedTuple):
@@ -36,6 +33,8 @@ class Region:
     """If set, the first row is the budget's."""
     heights: tuple[int, ...]
     """How many of the other rows each of the caller's constraints has."""
+    describe: Callable[[int], str]
+    """How a message names a variable."""
 
     @cached_property
     def equalities(self) -> Floats:
@@ -61,10 +60,24 @@ class Region:
         lower, upper = self._implied
         return np.maximum(-np.maximum(self.lower, lower), np.minimum(self.upper, upper))
 
-    def bounds_within(self, box: Floats) -> tuple[Floats, Floats]:
-        """The bounds that the solver needs, if ``abs(x) <= box`` too."""
-        box = np.where(self.extent <= box, np.inf, box)
-        return np.maximum(self.lower, -box), np.minimum(self.needed_upper, box)
+    def box(self, sizes: Floats) -> Floats:
+        """The `sizes` within which to search; infinite where the region ends sooner."""
+        return np.where(self.extent <= sizes, np.inf, sizes)
+
+    def name_row(self, i: int) -> str:
+        """A row, as the caller wrote it."""
+        if self.budget is not None and not i:
+            return "the budget"
+        i -= self.budget is not None
+        k = int(np.searchsorted(np.cumsum(self.heights), i, "right"))
+        row = f"row {i - sum(self.heights[:k])} of " * (self.heights[k] > 1)
+        return f"{row}constraints[{k}]"
+
+    def contains(self, x: Floats, rounding: float = ROUNDING) -> bool:
+        """Whether x meets every row, but for rounding."""
+        values = self.matrix @ x
+        excess = np.maximum(self.low - values, values - self.high)
+        return bool((excess <= rounding * (np.abs(self.matrix) @ np.abs(x))).all())
 
     def with_equality(self, row: Floats, value: float) -> Self:
         """The part in which ``row @ x == value``, as one more of the caller's constraints."""
@@ -76,18 +89,13 @@ class Region:
             heights=(*self.heights, 1),
         )
 
-    def columns(self, kept: Mask) -> Self:
-        """The part in which every other variable is 0."""
-        lower, upper = self.lower[kept], self.upper[kept]
-        return replace(self, lower=lower, upper=upper, matrix=self.matrix[:, kept])
-
     def directions(self, at: Floats | None = None) -> "Region":
         """The directions in which one can go for ever, or some way from the point `at`."""
         near: Floats | float = np.finfo(float).max
         near_rows, x = near, np.zeros(len(self.lower))
         if at is not None:
-            x, near = at, _ROUNDING * np.abs(at).max()
-            near_rows = _ROUNDING * np.abs(self.matrix) @ np.abs(x)
+            x, near = at, ROUNDING * np.abs(at).max()
+            near_rows = ROUNDING * np.abs(self.matrix) @ np.abs(x)
         values = self.matrix @ x
         return Region(
             np.where(x - self.lower <= near, 0.0, -np.inf),
@@ -97,19 +105,13 @@ class Region:
             np.where(self.high - values <= near_rows, 0.0, np.inf),
             None if self.budget is None else 0.0,
             self.heights,
+            self.describe,
         )
 
-    def some_point(self, shape: Floats) -> Floats:
-        """A small point of the region, given the variables' relative sizes, if there is any."""
+    def spread_budget(self, shape: Floats) -> Floats:
+        """A small point that meets the bounds and the budget, given the variables' sizes."""
         x = np.clip((self.budget or 0.0) * shape / shape.sum(), self.lower, self.upper)
-        if self.budget is not None:
-            x = self._spend(x, self.budget - x.sum())
-        values = self.matrix @ x
-        excess = np.maximum(self.low - values, values - self.high)
-        if (excess <= _ROUNDING * (np.abs(self.matrix) @ np.abs(x))).all():
-            return x
-        size = max((excess / _row_sizes(self.matrix * shape)).max(), (np.abs(x) / shape).max())
-        return self._nearest(x, size * shape)
+        return x if self.budget is None else self._spend(x, self.budget - x.sum())
 
     def marginals(
         self, x: Floats, slopes: Floats, of_equalities: Floats, of_inequalities: Floats
@@ -145,39 +147,9 @@ class Region:
     def _spend(self, x: Floats, amount: float) -> Floats:
         """Spread `amount` over the variables that have room for it."""
         room = np.minimum(self.upper - x if amount > 0 else x - self.lower, abs(amount))
-        if room.sum() < abs(amount) - _ROUNDING * np.abs(x).sum():
+        if room.sum() < abs(amount) - ROUNDING * np.abs(x).sum():
             raise InfeasibleError(
                 f"the problem is infeasible: budget is {self.budget:g}, but the bounds keep sum(x) "
                 f"between {self.lower.sum():g} and {self.upper.sum():g}"
             )
         return x + amount * room / max(room.sum(), abs(amount)) if amount else x
-
-    def _nearest(self, x: Floats, units: Floats) -> Floats:
-        """The point of the region nearest to `x`, which is within the bounds, in the L1 norm."""
-
-        def moves(rows: Floats) -> tuple[Floats, Floats]:
-            scaled = rows[:, :-1] * units
-            sizes = _row_sizes(scaled)
-            return np.hstack([scaled, -scaled]) / sizes[:, None], -rows @ np.append(x, 1) / sizes
-
-        room = np.concatenate([(self.upper - x) / units, (x - self.lower) / units])
-        result = linprog(
-            np.ones(len(room)),
-            *moves(self.inequalities),
-            *moves(self.equalities),
-            bounds=np.column_stack([np.zeros(len(room)), room]),
-            options={"primal_feasibility_tolerance": 1e-10},
-        )
-        if result.status == _HIGHS_INFEASIBLE:
-            raise InfeasibleError(
-                "the problem is infeasible: no x meets the bounds, budget and constraints together"
-            )
-        if not result.success:
-            raise SolverError(f"the constraints could not be solved: {result.message}")
-        up, down = np.split(result.x, 2)
-        return x + (up - down) * units
-
-
-def _row_sizes(matrix: Floats) -> Floats:
-    sizes = np.abs(matrix).max(axis=1)
-    return np.where(sizes > 0, sizes, 1.0)

@@ -49,11 +49,11 @@ class Scenarios:
         """Each column's mean."""
         return self.rows.centre + self.rows.sums[1] / self.total
 
-    def losses(self, x: Floats) -> Floats:
-        """The loss in each scenario, in one pass."""
+    def losses(self, x: Floats, common: float = 0.0) -> Floats:
+        """The loss in each scenario, in one pass, with `common` taken from every entry."""
         losses = self.rows.project(x)
         losses += self.rows.offset
-        losses += self.rows.centre @ x + self.level
+        losses += (self.rows.centre - common) @ x + self.level
         return losses
 
     def plain_losses(self, x: Floats) -> Floats:

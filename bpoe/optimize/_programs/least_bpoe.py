@@ -13,12 +13,13 @@ from bpoe._capacity import check_square
 from bpoe.optimize._inputs.region import Marginals, Region
 from bpoe.optimize._inputs.scenarios import Scenarios
 from bpoe.optimize._programs.least_risk import RiskProblem
-from bpoe.optimize._programs.proof import proved
+from bpoe.optimize._programs.proof import BOX, PROMISED_GAP, proved
 from bpoe.optimize._programs.risk import Risk
-from bpoe.optimize._programs.units import BOX, Optimum, first_guess, widen
+from bpoe.optimize._programs.units import Optimum, first_guess, widen
 from bpoe.optimize._solution import NotAttainedError
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import Hinge, Problem
+from bpoe.optimize._solver.solve import SolverError
 
 _TYPICAL = 0.05  # the bPOE at which the solver's objective is 1
 _SHARPNESS = 5.0  # a, typically, times the scale of the losses
@@ -29,23 +30,35 @@ _LEAST_A = 1e-3
 def least_bpoe(scenarios: Scenarios, threshold: float, region: Region) -> Optimum:
     """The least bPOE; where that is 1 the least mean loss, and where it is 0 the least worst."""
     mean, worst = (Risk.superquantile(scenarios, probability) for probability in (1.0, 0.0))
-    x, units = first_guess(region, [worst.less(threshold)])
+    x, units = first_guess(region, [worst.less(threshold).under(region.budget)])
     if scenarios.mean_loss(x) >= threshold:
         least_mean = RiskProblem(mean, region).solve(good_enough=threshold)
-        if least_mean.value >= threshold - 1e-13 * worst.scale(units):
+        terms = np.abs(scenarios.means) @ np.abs(least_mean.x) + abs(scenarios.level)
+        if not least_mean.result.is_boxed and least_mean.bound >= threshold - 1e-14 * terms:
             return _flat(least_mean, 1.0, 0)
-    a_unit = _SHARPNESS / worst.scale(units)
+    a_unit = _SHARPNESS / worst.under(region.budget).scale(units)
     program = _Scaled(scenarios, threshold, region, np.append(x, 1.0) * a_unit)
     scaled_units = np.append(units, 1.0) * a_unit
-    optimum = widen(program.solve, scaled_units, lambda optimum: optimum.value <= 0)
-    if optimum.value <= _NEGLIGIBLE:
-        least_worst = RiskProblem(worst, region).solve(good_enough=threshold)
-        if least_worst.value < threshold:
-            return _flat(least_worst, 0.0, optimum.n_iter)
+    try:
+        optimum = widen(program.solve, scaled_units, lambda optimum: optimum.value <= 0)
+    except SolverError:
+        if safe := _without_failure(worst, threshold, region, 0):
+            return safe
+        raise
+    if optimum.value <= _NEGLIGIBLE and (
+        safe := _without_failure(worst, threshold, region, optimum.n_iter)
+    ):
+        return safe
     size = np.abs(optimum.x / scaled_units)
-    if size[-1] <= 1e-8 * size.max():
+    if not size[-1] or (size[-1] <= 1e-8 * size.max() and np.isinf(region.extent).any()):
         optimum = program.attained(optimum, np.maximum(scaled_units, np.abs(optimum.x)))
     return _unscaled(optimum, region)
+
+
+def _without_failure(worst: Risk, threshold: float, region: Region, n_iter: int) -> Optimum | None:
+    """The least worst loss, if that is below the threshold."""
+    least = RiskProblem(worst, region).solve(good_enough=threshold)
+    return _flat(least, 0.0, n_iter) if least.value < threshold else None
 
 
 def _flat(optimum: Optimum, value: float, n_iter: int) -> Optimum:
@@ -78,7 +91,7 @@ class _Scaled:
     def solve(self, units: Floats, least_a: float = 0.0) -> Optimum:
         """The optimum within the box of `units`, with ``(y, a)`` for its x."""
         problem, region = self._problem(units, least_a), self.region
-        result = proved(problem, np.append(self.start, 0.0))
+        result = proved(problem, np.append(self.start, 0.0), region.describe)
         y, a, own = result.v[:-2], result.v[-2], len(region.inequalities)
         of_bounds = result.inequality_multipliers[own:] @ self._bound_rows()[:, :-1]
         of_equalities = result.equality_multipliers[:-1].copy()
@@ -90,27 +103,31 @@ class _Scaled:
             _TYPICAL * a * result.inequality_multipliers[:own],
         )
         value, bound, none = _TYPICAL * result.value, _TYPICAL * result.bound, np.empty(0)
-        scale = _TYPICAL * problem.scale
+        scale = _TYPICAL * result.scale
         return Optimum(
             result.v[:-1], value, bound, scale, marginals, none, none, result.n_iter, result
         )
 
     def attained(self, optimum: Optimum, units: Floats) -> Optimum:
         """From an optimum at a = 0, which is no decision, to one as good with a positive `a`."""
-        other = self.solve(units, _LEAST_A * units[-1])
-        if other.value - optimum.bound > 8e-9 * max(other.value, other.scale):
-            raise NotAttainedError(
-                f"the least bPOE is not attained: it comes ever closer to {optimum.value:.9g} as x "
-                "grows without limit. Give it a budget, bounds or constraints that keep x finite.",
-                optimum.value,
-            )
-        return other._replace(bound=optimum.bound, n_iter=optimum.n_iter + other.n_iter)
+        least_a = _LEAST_A * units[-1]
+        other = widen(lambda units: self.solve(units, least_a), units, lambda _: False)
+        allowed = 0.8 * PROMISED_GAP * max(other.value, other.scale)
+        if other.value - optimum.bound <= allowed:
+            return other._replace(bound=optimum.bound, n_iter=optimum.n_iter + other.n_iter)
+        if optimum.x[-1] > 0:
+            return optimum
+        raise NotAttainedError(
+            f"the least bPOE is not attained: it comes ever closer to {optimum.value:.9g} as x "
+            "grows without limit. Give it a budget, bounds or constraints that keep x finite.",
+            optimum.value,
+        )
 
     def _problem(self, units: Floats, least_a: float) -> Problem:
         scenarios, region, width = self.scenarios, self.region, self.scenarios.width
         box = np.where(region.extent * units[-1] <= BOX * units[:-1], np.inf, BOX * units[:-1])
-        lower = np.where(region.lower == 0, 0.0, -box)
-        upper = np.where(region.needed_upper == 0, 0.0, box)
+        lower = np.where(region.lower == 0, 0.0, -np.inf)
+        upper = np.where(region.needed_upper == 0, 0.0, np.inf)
         constant = scenarios.level + self._level * (region.budget or 0.0) - self.threshold
         common = np.append(scenarios.rows.centre - self._level, [constant, -1.0, 1.0])
         mix = np.array([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])
@@ -119,17 +136,18 @@ class _Scaled:
             np.zeros((1, width + 3)),
             np.append(units, 1.0),
             lower=np.append(lower, [least_a, -np.inf]),
-            upper=np.append(upper, [BOX * units[-1], np.inf]),
+            upper=np.append(upper, [np.inf, np.inf]),
             inequalities=_padded(np.vstack([region.inequalities, self._bound_rows()])),
             equalities=np.vstack([_padded(region.equalities), common]),
             floor=0.0,
             scale=1e-4,
+            box=np.append(box, [BOX * units[-1], np.inf]),
         )
 
     @cached_property
     def _level(self) -> float:
         """What the columns' centres share: under a budget, a constant that cancels exactly."""
-        return 0.0 if self.region.budget is None else float(np.median(self.scenarios.rows.centre))
+        return 0.0 if self.region.budget is None else Risk(self.scenarios.rows.centre).common
 
     def _bound_rows(self) -> Floats:
         """The bounds other than 0, as rows for which ``row @ (*y, a) <= 0``."""

@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bpoe.optimize._inputs.region import Region
+from bpoe.optimize._programs.proof import BOX
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import RiskProgram, Start
 from bpoe.optimize._programs.riskless import riskless_optimum
-from bpoe.optimize._programs.units import BOX, Optimum, first_guess, widen
+from bpoe.optimize._programs.units import Optimum, first_guess, widen
 from bpoe.optimize._solution import InfeasibleError, UnboundedError
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.solve import SolverError
 
-_PRICES = (1e2, 1e5, 1e8)  # of breaking the limits; the first above their multipliers is exact
+_PRICES = (1e2, 1e5, 1e8, np.inf)  # of breaking the limits; one above their multipliers is exact
 _MET = 1e-12  # an excess over the limits that is rounding
 _NEARLY_MET = 1e-10
-_FALLING = 1e-9
+_FALLING = 1e-11  # of its terms
+_LAST_DIGITS = 1e-15
 
 
 class _Unmet(Exception):
@@ -35,7 +37,8 @@ class RiskProblem:
 
     def solve(self, good_enough: float = -np.inf) -> Optimum:
         """If the objective is unbounded, settle for a value below `good_enough` or else raise."""
-        x, units = first_guess(self.region, [self.objective, *self.limits])
+        risks = [risk.under(self.region.budget) for risk in (self.objective, *self.limits)]
+        x, units = first_guess(self.region, risks)
         if riskless := riskless_optimum([self.objective, *self.limits], self.region, units):
             return riskless
         try:
@@ -46,60 +49,66 @@ class RiskProblem:
 
     def solve_from(self, start: Start, units: Floats, good_enough: float = -np.inf) -> Optimum:
         """Solve from a start, for a problem with a feasible point in the box of `units`."""
-        falls_for_ever: list[bool] = []
+        falls_for_ever = False
 
         def is_enough(optimum: Optimum) -> bool:
-            if not falls_for_ever:
-                falls_for_ever.append(self._falls_for_ever(units))
-            if falls_for_ever[0] and good_enough == -np.inf:
+            nonlocal falls_for_ever
+            falls_for_ever = falls_for_ever or self._falls_for_ever(units, optimum.x)
+            if falls_for_ever and good_enough == -np.inf:
                 raise UnboundedError(
                     "the problem is unbounded: the objective falls without limit as x grows. "
                     "Give it a budget, bounds or constraints that keep x finite."
                 )
-            return falls_for_ever[0] and optimum.value < good_enough
+            return falls_for_ever and optimum.value < good_enough
 
         return widen(lambda units: self._within(units, start), units, is_enough)
 
     def _within(self, units: Floats, start: Start) -> Optimum:
         program = RiskProgram.of(self.objective, self.limits, self.region, units)
         program = replace(program, near_zero=self.near_zero)
-        optimum, excess = program.solve(start, _PRICES[0])
-        if excess <= _MET:
-            return optimum
-        least = self._least_excess(start.x, units, everywhere=False)
-        n_iter, floor = optimum.n_iter + least.n_iter, max(least.value, 0.0)
-        scales = program.scales[1:]
-        eased = [
-            limit.less(floor * scale) for limit, scale in zip(self.limits, scales, strict=True)
-        ]
-        for price in _PRICES[1:]:
-            optimum, excess = replace(program, limits=eased).solve(Start(least.x), price)
+        n_iter, failure = 0, SolverError("the limits leave too little room to find the optimum")
+        for price in _PRICES if self.limits else _PRICES[:1]:
+            if price == _PRICES[1]:
+                least = self._least_excess(start.x, units, everywhere=False)
+                program, start = replace(program, ease=max(least.value, 0.0)), Start(least.x)
+            try:
+                optimum, excess = program.solve(start, price)
+            except SolverError as error:
+                failure = error
+                continue
             n_iter += optimum.n_iter
             if excess <= _MET:
                 return optimum._replace(n_iter=n_iter)
-        raise SolverError("the limits leave too little room to find the optimum")
+        raise failure
 
     def _least_excess(self, x: Floats, units: Floats, everywhere: bool) -> Optimum:
         """The x that best meets the limits, in the box of `units` or `everywhere`."""
         nothing = Risk(np.zeros(len(x)))
-        first = RiskProgram.of(nothing, self.limits, self.region, units)
+        excess, scales = np.inf, np.empty(0)
 
         def solve_within(units: Floats) -> Optimum:
-            return replace(first, units=units).solve(Start(x), floor=-1.0)[0]
+            nonlocal excess, scales
+            program = RiskProgram.of(nothing, self.limits, self.region, units)
+            (least, excess), scales = program.solve(Start(x), floor=-1.0), program.scales[1:]
+            return least
 
         least = widen(solve_within, units, lambda least: not everywhere or least.value <= 0)
-        if least.value <= _NEARLY_MET:
+        levels = [abs(limit.level) for limit in self.limits]
+        if excess <= _NEARLY_MET or least.bound <= _LAST_DIGITS * least.limit_multipliers @ levels:
             return least
-        if not everywhere:
+        if least.result.is_boxed:
             raise _Unmet
-        raise InfeasibleError(_conflict(least, first.scales[1:]))
+        raise InfeasibleError(_conflict(least, scales))
 
-    def _falls_for_ever(self, units: Floats) -> bool:
+    def _falls_for_ever(self, units: Floats, x: Floats) -> bool:
         """Whether the objective falls in some direction that the region and the limits allow."""
+        if np.isfinite(self.region.extent).all():
+            return False
         limits = [limit.far_away() for limit in self.limits]
         directions = RiskProblem(self.objective.far_away(), self.region.directions(), limits, 1.0)
+        units = np.maximum(units, np.abs(x) / BOX)
         steepest = directions._within(units, Start(np.zeros(len(units))))
-        return steepest.value < -_FALLING * BOX * steepest.scale
+        return bool(steepest.result.value < -_FALLING * steepest.result.group_terms[0])
 
 
 def _conflict(least: Optimum, scales: Floats) -> str:

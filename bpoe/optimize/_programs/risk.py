@@ -8,7 +8,6 @@ import numpy as np
 
 from bpoe.optimize._inputs.scenarios import Scenarios
 from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.model import Shares
 from bpoe.optimize._solver.rows import Rows
 
 _HARD_CAP = 2.0  # no scenario's multiplier reaches it, as together they sum to 1
@@ -53,9 +52,21 @@ class Risk:
         """The rate at which it grows in the direction x, where constants no longer count."""
         return replace(self, level=0.0, offset_size=0.0)
 
-    def slopes(self, shares: Shares) -> Floats:
-        """The subgradient in x that the rows' multipliers give, in one pass."""
-        return self.linear + (self.factor * self.rows.pull(shares.dense()) if self.rows else 0.0)
+    @cached_property
+    def common(self) -> float:
+        """What the entries of `linear` share, if that dwarfs their differences; else 0.
+
+        Under a budget it is a constant. Taking it out of numbers so close is exact.
+        """
+        low, high = float(self.linear.min()), float(self.linear.max())
+        return low if high - low < 0.01 * abs(low) else 0.0
+
+    def under(self, budget: float | None) -> Self:
+        """The same risk wherever x sums to `budget`, with the `common` part moved to the level."""
+        if budget is None or not self.common:
+            return self
+        level = self.level + self.common * budget
+        return replace(self, linear=self.linear - self.common, level=level)
 
     def scale(self, units: Floats) -> float:
         """How much it varies, over the scenarios or else over x, when x is of size `units`."""

@@ -12,15 +12,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bpoe.optimize._inputs.region import Region
-from bpoe.optimize._programs.proof import proved
+from bpoe.optimize._programs.proof import BOX, proved
 from bpoe.optimize._programs.risk import Risk
-from bpoe.optimize._programs.units import BOX, Optimum
+from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import Hinge, Problem
 from bpoe.optimize._solver.rows import Rows
 from bpoe.optimize._solver.solve import Warm
-
-_NOISE = 1e-16
 
 
 class Start(NamedTuple):
@@ -40,40 +38,51 @@ class RiskProgram:
     """What the objective and each limit are divided by."""
     near_zero: float = 1e-3
     """The share of the objective's scale below which its gap is absolute."""
+    ease: float = 0.0
+    """What each limit may exceed 0 by, in its scale."""
 
     @classmethod
     def of(cls, objective: Risk, limits: Sequence[Risk], region: Region, units: Floats) -> Self:
-        scales = np.array([risk.scale(units) for risk in (objective, *limits)])
-        return cls(objective, limits, region, units, scales)
+        scales = [risk.under(region.budget).scale(units) for risk in (objective, *limits)]
+        return cls(objective, limits, region, units, np.array(scales))
 
     def solve(self, start: Start, price: float = 1.0, floor: float = 0.0) -> tuple[Optimum, float]:
-        """The optimum, and its excess over the limits, in their scales: at least `floor`."""
+        """The optimum, and its excess over the limits as a share of their terms.
+
+        The excess, in the limits' scales, costs `price` and is at least `floor`.
+        """
         problem, width, scales = self._problem(price, floor), len(self.units), self.scales
         tails = slice(width, width + len(self._tailed))
         v = np.zeros(len(problem.units))
         v[:width], v[tails] = start.x, start.quantiles / scales[self._tailed]
-        result = proved(problem, v, start.warm)
+        result = proved(problem, v, self.region.describe, start.warm)
         x, scale = result.v[:width], float(scales[0])
-        allows_zero = (self.region.lower <= 0) & (self.region.upper >= 0)
-        x[allows_zero & (np.abs(x) < _NOISE * self.units)] = 0
+        multipliers = scale * result.group_multipliers / scales
+        of_equalities = scale * result.equality_multipliers
+        if self.region.budget is not None:
+            of_equalities[0] -= multipliers @ [r.common for r in (self.objective, *self.limits)]
         marginals = self.region.marginals(
-            x,
-            scale * result.slopes[:width],
-            scale * result.equality_multipliers,
-            scale * result.inequality_multipliers,
+            x, scale * result.slopes[:width], of_equalities, scale * result.inequality_multipliers
         )
         optimum = Optimum(
             x,
-            scale * result.value,
-            scale * result.bound,
-            scale * self.near_zero,
+            scale * result.value + self._constant,
+            scale * result.bound + self._constant,
+            scale * result.scale,
             marginals,
-            scale * result.group_multipliers[1:] / scales[1:],
+            multipliers[1:],
             result.v[tails] * scales[self._tailed],
             result.n_iter,
             result,
         )
-        return optimum, float(result.v[-1]) if self.limits else 0.0
+        terms = result.group_terms[1:].min(where=multipliers[1:] > 0, initial=1.0)
+        return optimum, float(result.v[-1] / max(terms, 1e-300)) if self.limits else 0.0
+
+    @cached_property
+    def _constant(self) -> float:
+        """The objective's level under a budget, which is left out lest it swamp the rest."""
+        shifted = self.objective.under(self.region.budget)
+        return 0.0 if shifted is self.objective else shifted.level
 
     @cached_property
     def _tailed(self) -> list[int]:
@@ -86,26 +95,34 @@ class RiskProgram:
         linear = np.zeros((len(self.scales), width + extras + 1))
         hinges: list[Hinge] = []
         for group, risk in enumerate([self.objective, *self.limits]):
-            gain = 1 / self.scales[group]
-            linear[group, :width], linear[group, -1] = gain * risk.linear, gain * risk.level
+            gain, risk = 1 / self.scales[group], risk.under(self.region.budget)
+            linear[group, :width] = gain * risk.linear
+            linear[group, -1] = gain * (risk.level - self._constant * (not group))
             if risk.rows is not None:
                 mix = np.zeros((3, extras + 1))
                 mix[1, -1], mix[2, len(hinges)] = gain * bool(risk.offset_size), -1.0
                 linear[group, width + len(hinges)] = 1.0
                 hinges.append(Hinge(risk.rows, mix, risk.factor, gain, group))
-        lower, upper = self.region.bounds_within(BOX * self.units)
-        lower = np.append(lower, np.full(extras, -np.inf))
+        free = np.full(extras, np.inf)
+        lower, upper = (
+            np.append(self.region.lower, -free),
+            np.append(self.region.needed_upper, free),
+        )
         if self.limits:
-            linear[0, -2], linear[1:, -2], lower[-1] = price, -1.0, floor
+            linear[1:, -2], lower[-1] = -1.0, floor
+            linear[1:, -1] -= self.ease
+            linear[0, -2], upper[-1] = (price, np.inf) if price < np.inf else (0.0, floor)
         return Problem(
             hinges or [_idle_hinge(width, extras)],
             linear,
             np.append(self.units, np.ones(extras)),
             lower=lower,
-            upper=np.append(upper, np.full(extras, np.inf)),
+            upper=upper,
             inequalities=_padded(self.region.inequalities, extras),
             equalities=_padded(self.region.equalities, extras),
             scale=self.near_zero,
+            idle_scale=self.near_zero,
+            box=np.append(self.region.box(BOX * self.units), free),
         )
 
 

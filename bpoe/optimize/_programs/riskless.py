@@ -13,14 +13,16 @@ from itertools import compress
 import numpy as np
 
 from bpoe.optimize._inputs.region import Region
+from bpoe.optimize._programs.feasibility import some_point
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import RiskProgram, Start
-from bpoe.optimize._programs.units import Optimum, is_inside
+from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import InfeasibleError
 from bpoe.optimize._solver.matrix import Floats, Mask
 
 _FEW_ROWS = 500  # so few on the kink are no trouble
 _ROUNDING = 1e-13
+_LAST_DIGIT = 2e-16
 _PRICE = 1e4
 _NOISE = 0.1
 
@@ -30,16 +32,17 @@ def riskless_optimum(risks: Sequence[Risk], region: Region, units: Floats) -> Op
 
     The first risk is the objective, and the others are limits.
     """
-    tables = [(risk.rows, risk.scale(units)) for risk in risks if risk.rows is not None]
-    is_long = any(rows.shape[0] > _FEW_ROWS for rows, _ in tables)
+    tables = [risk.rows for risk in risks if risk.rows is not None]
+    is_long = any(rows.shape[0] > _FEW_ROWS for rows in tables)
     if not is_long or any(risk.offset_size for risk in risks):
         return None
-    is_constant = np.all([rows.spread * units <= _ROUNDING * scale for rows, scale in tables], 0)
+    is_constant = np.all([rows.spread <= _LAST_DIGIT * np.abs(rows.centre) for rows in tables], 0)
     best = _best_riskless(risks, region, units, np.asarray(is_constant))
     if best is None:
         return None
-    slacks = [-(risk.linear @ best.x + risk.level) / risk.scale(units) for risk in risks[1:]]
-    is_binding = np.array(slacks) <= _ROUNDING
+    at = np.append(best.x, 1.0)
+    limits = np.array([np.append(risk.linear, risk.level) for risk in risks])[1:]
+    is_binding = -limits @ at <= _ROUNDING * np.abs(limits) @ np.abs(at)
     shaken = [_shaken(risk, units) for risk in compress(risks, [True, *is_binding])]
     proof = _inside(shaken, region.directions(at=best.x), units, np.zeros(len(units)))
     if proof is None:
@@ -64,7 +67,7 @@ def _best_riskless(
         return None
     part = replace(region, lower=lower, upper=upper)
     try:
-        x = part.some_point(units)
+        x = some_point(part, units)
     except InfeasibleError:
         return None
     linear = [Risk(risk.linear, risk.level) for risk in risks]
@@ -83,4 +86,4 @@ def _shaken(risk: Risk, units: Floats) -> Risk:
 def _inside(risks: Sequence[Risk], region: Region, units: Floats, x: Floats) -> Optimum | None:
     """The optimum, if it meets the limits and the box does not hold it back."""
     optimum, excess = RiskProgram.of(risks[0], risks[1:], region, units).solve(Start(x), _PRICE)
-    return optimum if excess <= _ROUNDING and is_inside(optimum.x, units) else None
+    return optimum if excess <= _ROUNDING and not optimum.result.is_boxed else None

@@ -1,7 +1,7 @@
 """The size of each variable, and the box around the origin that keeps every solve bounded.
 
-A problem is solved within `BOX` units. A convex problem's optimum strictly inside the box is its
-optimum everywhere. If the box holds the optimum back, the units grow and the box with them.
+A problem is searched within `BOX` units. If the box holds the optimum back, so that the bound is
+good only inside it, the units grow and the box with them.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe.optimize._inputs.region import Marginals, Region
+from bpoe.optimize._programs.feasibility import balanced_units, some_point
+from bpoe.optimize._programs.proof import BOX, wider
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.solve import Result, SolverError
 
-BOX = 100.0
 _MOST_BOXES = 20
-_NO_GAIN = 1e-10
 
 
 class Optimum(NamedTuple):
@@ -38,18 +38,16 @@ class Optimum(NamedTuple):
 
 def first_guess(region: Region, risks: Sequence[Risk]) -> tuple[Floats, Floats]:
     """A point of the region, and units that err on the small side."""
-    shape = _shape(np.vstack([*(risk.sizes for risk in risks), np.abs(region.matrix)]))
-    x = region.some_point(shape)
-    size = float((np.abs(x) / shape).sum())
+    shape = balanced_units(np.vstack([*(risk.sizes for risk in risks), np.abs(region.matrix)]))
+    x = some_point(region, shape)
+    size = min(float((np.abs(x) / shape).sum()), float(np.abs(x).sum() / np.median(shape)))
     if not region.budget:
         size = max(size, *(_size_to_offset(risk, shape) for risk in risks))
-    units = (size or _nearest_side(region, shape)) * shape
+    units = np.maximum((size or _nearest_side(region, shape)) * shape, np.abs(x))
+    for risk in risks:  # a variable must be able to make up a level, as one of the largest could
+        needed = abs(risk.level) / np.where(risk.sizes > 0, risk.sizes, np.inf)
+        units = np.maximum(units, np.minimum(needed / BOX, units.max()))
     return x, np.where(region.extent > 0, np.minimum(units, region.extent), units)
-
-
-def is_inside(x: Floats, units: Floats) -> bool:
-    """Whether x is clear of the box's walls."""
-    return bool((np.abs(x) < 0.99 * BOX * units).all())
 
 
 def widen(
@@ -58,25 +56,14 @@ def widen(
     is_enough: Callable[[Optimum], bool],
 ) -> Optimum:
     """Solve in growing boxes, until one does not hold the optimum back or that `is_enough`."""
-    best = solve_within(units)
+    n_iter = 0
     for _ in range(_MOST_BOXES):
-        if is_inside(best.x, units) or is_enough(best):
-            return best
-        units = np.maximum(units, np.abs(best.x))
-        wider = solve_within(units)
-        n_iter = best.n_iter + wider.n_iter
-        if best.value - wider.value <= _NO_GAIN * max(abs(best.value), best.scale):
+        best = solve_within(units)
+        n_iter += best.n_iter
+        if not best.result.is_boxed or is_enough(best):
             return best._replace(n_iter=n_iter)
-        best = wider._replace(n_iter=n_iter)
+        units = wider(units, best.result)
     raise SolverError(f"the objective was still falling at an x of size {np.abs(best.x).max():g}")
-
-
-def _shape(sizes: Floats) -> Floats:
-    """Relative units, in which no variable weighs more in any row than that row's median one."""
-    counts = np.count_nonzero(sizes, axis=1)
-    medians = np.sort(sizes)[np.arange(len(sizes)), -(counts // 2 + 1)]
-    weights = (sizes[counts > 0] / medians[counts > 0, None]).max(axis=0, initial=0.0)
-    return 1 / np.where(weights > 0, weights, 1.0)
 
 
 def _size_to_offset(risk: Risk, shape: Floats) -> float:

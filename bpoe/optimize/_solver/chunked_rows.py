@@ -91,8 +91,8 @@ class ChunkedRows(Rows):
         rows = np.concatenate(self._map(_chosen, own=(chosen,)))
         return rows[np.unique(position, return_inverse=True)[1]]
 
-    def pull(self, shares: Floats) -> Floats:
-        return np.sum(self._map(Rows.pull, own=(shares,)), axis=0)
+    def pull_and_terms(self, shares: Floats) -> Floats:
+        return np.sum(self._map(Rows.pull_and_terms, own=(shares,)), axis=0)
 
     def project(self, w: Floats) -> Floats:
         return np.concatenate(self._map(Rows.project, w))

@@ -7,10 +7,11 @@ whole problem's once its multipliers give no other column a reason to move.
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import linprog
 
+from bpoe.optimize._solver.certificate import Lagrangian, beyond_rounding, lower_bound
+from bpoe.optimize._solver.interrupt import linprog
 from bpoe.optimize._solver.matrix import Floats, Indices, Mask
-from bpoe.optimize._solver.problem import Problem
+from bpoe.optimize._solver.problem import Problem, relative_gap
 from bpoe.optimize._solver.rows import Draw
 from bpoe.optimize._solver.search import Result, Search, Warm
 from bpoe.optimize._solver.step import Goal
@@ -18,7 +19,7 @@ from bpoe.optimize._solver.step import Goal
 _FIRST_COLUMNS = 64
 _ROUGH_GAP = 3e-3  # while many columns are missing, an exact solution would be wasted
 _ROUGH_ROUNDS = 12
-_ROUNDING = 1e-10
+_BY_VARIABLE = "units", "quadratic", "lower", "upper", "box", "linear", "inequalities", "equalities"
 _FEW = 0.1
 _SPARE = 0.15  # this share more is brought in, as a round for a few latecomers costs as much
 _COPIES = 10  # so many times the columns that are wanted are searched for distinct ones
@@ -30,9 +31,9 @@ def has_few_columns_in_use(problem: Problem) -> bool:
     width, rows = problem.width, problem.hinges[0].rows
     if width <= 2 * _FIRST_COLUMNS or len(problem.linear) > 1:
         return False
-    if problem.lower is not None:
+    if _is_bounded(problem):
         return problem.norm is None and _optional(problem).sum() > 2 * _FIRST_COLUMNS
-    if problem.upper is not None or problem.inequalities is not None:
+    if np.isfinite(problem.bounds[1][:width]).any() or problem.inequalities is not None:
         return False
     if problem.equalities is not None and problem.equalities[:, :width].any():
         return False
@@ -46,20 +47,18 @@ def generate_columns(
     problem: Problem, start: Floats, warm: Warm | None, goal: Goal, max_iter: int
 ) -> Result:
     width, rough, v = problem.width, _ROUGH_GAP, start
-    kept = _first_columns(problem, start, warm is not None)
-    warm = warm and Warm(warm.reach)
+    if warm and warm.columns is not None:
+        kept, rough = warm.columns.copy(), 0.0
+    else:
+        kept, warm = _first_columns(problem, start, warm is not None), warm and Warm(warm.reach)
     batch = _FIRST_COLUMNS * (1 if problem.hinges[0].rows.is_dense else 2)
     for n_iter in range(1, max_iter + 1):
         variables = np.append(np.flatnonzero(kept), np.arange(width, len(start)))
         search = Search(_restricted(problem, variables), v[variables], warm)
-        result = search.run(goal._replace(ceiling=np.inf, rough=rough), max_iter)
-        slope, urge = _prices(problem, result)
-        v, slopes = np.zeros(len(start)), np.pad(slope, (0, len(start) - width))
-        v[variables], slopes[variables] = result.v, result.slopes
-        result = replace(result, v=v, slopes=slopes, n_iter=n_iter)
-        is_missing = ~kept & (urge > _ROUNDING)
-        is_complete = not is_missing.any() or result.value <= goal.floor
-        if is_complete and (not rough or result.gap <= goal.tol):
+        found = search.run(goal._replace(ceiling=np.inf, rough=rough), max_iter)
+        result, urge = _priced(problem, replace(found, n_iter=n_iter), variables, goal)
+        v, is_missing = result.v, ~kept & (urge > 0)
+        if result.gap <= goal.tol or not (rough or is_missing.any()):
             return result
         entering = _entering(urge, kept, batch)
         warm = Warm(_REACH if rough else _REACH / 4)
@@ -70,7 +69,7 @@ def generate_columns(
             rough *= is_missing[entering].sum() > _FEW * kept.sum() and n_iter < _ROUGH_ROUNDS
         kept[entering] = True
         kept[np.flatnonzero(is_missing)[:1]] = True
-    return replace(result, bound=goal.floor, gap=np.inf)
+    return result
 
 
 def _entering(urge: Floats, kept: Mask, batch: int) -> Indices:
@@ -83,14 +82,18 @@ def _entering(urge: Floats, kept: Mask, batch: int) -> Indices:
         outside = outside[np.argpartition(-urge[outside], _COPIES * most)[: _COPIES * most]]
     values, first = np.unique(-urge[outside], return_index=True)
     is_new = ~np.isin(values, -urge[kept])
-    wanted = np.count_nonzero(values[is_new] < -_ROUNDING) + int(_SPARE * kept.sum()) + 8
+    wanted = np.count_nonzero(values[is_new] < 0) + int(_SPARE * kept.sum()) + 8
     return outside[first[is_new]][: min(wanted, most)]
+
+
+def _is_bounded(problem: Problem) -> bool:
+    """Whether some entry of w has a lower bound."""
+    return bool(np.isfinite(problem.bounds[0][: problem.width]).any())
 
 
 def _optional(problem: Problem) -> Mask:
     """The columns that may be left out."""
-    width = problem.width
-    return np.ones(width, bool) if problem.lower is None else problem.lower[:width] == 0
+    return (problem.bounds[0][: problem.width] == 0) | (not _is_bounded(problem))
 
 
 def _first_columns(problem: Problem, start: Floats, warm: bool) -> Mask:
@@ -100,7 +103,7 @@ def _first_columns(problem: Problem, start: Floats, warm: bool) -> Mask:
     for hinge in problem.hinges:
         scan = hinge.rows.scan(hinge.coefficients(start), Draw(0))
         slope[:width] += hinge.factor * hinge.gain * scan.gradient[:width]
-    order = np.argsort(slope[:width] if problem.lower is not None else -np.abs(slope[:width]))
+    order = np.argsort(slope[:width] if _is_bounded(problem) else -np.abs(slope[:width]))
     kept = warm & (start[:width] != 0)
     kept[order[:_FIRST_COLUMNS]] = True
     return _feasible(problem, kept)
@@ -108,7 +111,7 @@ def _first_columns(problem: Problem, start: Floats, warm: bool) -> Mask:
 
 def _feasible(problem: Problem, kept: Mask) -> Mask:
     """The kept columns, with those that it takes to meet the bounds and linear constraints."""
-    if problem.lower is None:
+    if not _is_bounded(problem):
         return kept
     kept = kept | ~_optional(problem)
     units = np.append(problem.units, 1.0)
@@ -117,11 +120,10 @@ def _feasible(problem: Problem, kept: Mask) -> Mask:
         for rows in (problem.inequalities, problem.equalities)
     ]
     blocks = [rows / np.abs(rows).max(axis=1, keepdims=True, initial=1e-300) for rows in blocks]
-    upper = np.inf if problem.upper is None else problem.upper
     result = linprog(
         np.pad(1.0 * ~kept, (0, len(problem.units) - problem.width)),
         *(part for rows in blocks for part in (rows[:, :-1], -rows[:, -1])),
-        bounds=np.column_stack([problem.lower / problem.units, upper / problem.units]),
+        bounds=(problem.bounds / problem.units).T,
     )
     return kept | (result.x[: problem.width] != 0 if result.status == 0 else True)
 
@@ -131,24 +133,46 @@ def _restricted(problem: Problem, variables: Indices) -> Problem:
     columns = variables[variables < problem.width]
     hinges = [replace(hinge, rows=hinge.rows.columns(columns)) for hinge in problem.hinges]
     changes = {}
-    for name in ("units", "quadratic", "lower", "upper", "linear", "inequalities", "equalities"):
+    for name in _BY_VARIABLE:
         if (values := getattr(problem, name)) is not None:
             changes[name] = values[variables] if values.ndim == 1 else values[:, [*variables, -1]]
     return replace(problem, hinges=hinges, **changes)
 
 
-def _prices(problem: Problem, result: Result) -> tuple[Floats, Floats]:
-    """The Lagrangian's slope in each column, and its relative fall as the column leaves 0."""
-    width = problem.width
-    terms = [problem.linear[0, :width]]
+def _priced(
+    problem: Problem, found: Result, variables: Indices, goal: Goal
+) -> tuple[Result, Floats]:
+    """A result on some variables as one on all, and each column's reduced cost, negated."""
+    width, sums = problem.width, _lagrangian(problem, found)
+    v, slopes = np.zeros(len(problem.units)), sums[0, :-1].copy()
+    v[variables], slopes[variables] = found.v, found.slopes
+    lagrangian, bound = None, goal.floor
+    if found.lagrangian:
+        sums[:, [*variables, -1]] = found.lagrangian
+        lagrangian = Lagrangian(*sums)
+        bound = max(bound, lower_bound(problem, lagrangian, v, found.is_boxed))
+    left = beyond_rounding(*sums[:, :width])
+    if problem.norm:
+        urge = np.abs(left) - np.abs(left[variables[variables < width]]).max()
+    else:
+        urge = -left if _is_bounded(problem) else np.abs(left) * problem.units[:width]
+    is_feasible = found.gap < np.inf
+    gap = relative_gap(found.value, bound, found.scale) if is_feasible else np.inf
+    return replace(found, v=v, slopes=slopes, bound=bound, gap=gap, lagrangian=lagrangian), urge
+
+
+def _lagrangian(problem: Problem, result: Result) -> Floats:
+    """The slope in each entry of w and, below it, that sum's terms. The other entries are 0."""
+    width, sums = problem.width, np.zeros((2, len(problem.units) + 1))
     for hinge, shares in zip(problem.hinges, result.shares, strict=True):
-        terms.append(hinge.factor * hinge.gain * hinge.rows.pull(shares.dense()))
-    if problem.inequalities is not None:
-        terms.append(result.inequality_multipliers @ problem.inequalities[:, :width])
-    if problem.equalities is not None:
-        terms.append(result.equality_multipliers @ problem.equalities[:, :width])
-    slope = np.sum(terms, axis=0)
-    urge = -slope if problem.lower is not None else np.abs(slope) - result.norm_multiplier
-    if problem.lower is None and problem.norm is None:
-        return slope, urge * problem.units[:width]
-    return slope, urge / max(np.abs(terms).max(), result.norm_multiplier, 1e-300)
+        factor = hinge.factor * hinge.gain * result.group_multipliers[hinge.group]
+        sums[:, :width] += [[factor], [abs(factor)]] * hinge.rows.pull_and_terms(shares.dense())
+    for rows, multipliers in (
+        (problem.linear, result.group_multipliers),
+        (problem.inequalities, result.inequality_multipliers),
+        (problem.equalities, result.equality_multipliers),
+    ):
+        if rows is not None:
+            sums[0, :width] += multipliers @ rows[:, :width]
+            sums[1, :width] += np.abs(multipliers) @ np.abs(rows[:, :width])
+    return sums

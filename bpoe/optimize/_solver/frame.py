@@ -1,6 +1,4 @@
-"""From a problem and one scan of its data to a model, and from its points back to the problem."""
-
-from collections.abc import Sequence
+"""A problem in variables divided by their units, and its points back in the problem's own."""
 
 import numpy as np
 
@@ -13,8 +11,7 @@ from bpoe.optimize._solver.matrix import (
     stack,
     standardized,
 )
-from bpoe.optimize._solver.model import Model
-from bpoe.optimize._solver.problem import Hinge, Problem
+from bpoe.optimize._solver.problem import Hinge, Problem, vector_norm
 from bpoe.optimize._solver.program import Cone, Point, Program
 from bpoe.optimize._solver.rows import Scan
 
@@ -30,8 +27,9 @@ class Frame:
         count = len(problem.units)
         self.is_wide = _is_wide(problem)
         self.is_sparse = self.is_wide or not all(hinge.rows.is_dense for hinge in problem.hinges)
-        self.lower = _given(problem.lower, count, -np.inf) / problem.units
-        self.upper = _given(problem.upper, count, np.inf) / problem.units
+        box = _given(problem.box, count, np.inf)
+        self.lower = np.maximum(problem.bounds[0], -box) / problem.units
+        self.upper = np.minimum(problem.bounds[1], box) / problem.units
         self.quadratic = _given(problem.quadratic, count, 0.0) * problem.units**2
         self.linear = np.ascontiguousarray(problem.linear * self.units)
         self.equalities, self.equality_sizes = self._normalized(problem.equalities)
@@ -40,7 +38,7 @@ class Frame:
         self.hinged: list[tuple[Matrix, Floats, Floats, int]] = []
         self.bounded: list[tuple[float, Indices]] = []
         self.cone: Cone | None = None
-        if problem.lower is not None or problem.upper is not None:
+        if np.isfinite([self.lower, self.upper]).any():
             self._add_bounds()
         if problem.norm is not None:
             self._add_norm(problem.norm)
@@ -54,49 +52,31 @@ class Frame:
         lam = 1.0 * (np.arange(len(self.linear)) < len(self.problem.linear))
         return Point(v / self.problem.units, hard, lam, np.zeros(len(self.equalities)))
 
-    def model(self, scans: Sequence[Scan]) -> Model:
-        linear, blocks = self.linear.copy(), []
-        was_active = [scan.active[scan.sample.position] for scan in scans]
-        for hinge, scan, active in zip(self.problem.hinges, scans, was_active, strict=True):
-            matrix, constant = self._sampled_rows(hinge, scan)
-            cap = hinge.factor * scan.sample.weight / scan.sample.chance
-            drawn = cap * active
-            linear[hinge.group] += hinge.factor * self._in_variables(hinge, scan.gradient)
-            linear[hinge.group] -= np.append(drawn @ matrix, drawn @ constant)
-            blocks.append((matrix, constant, cap, hinge.group))
-        blocks += self.hinged
-        rows = [block[:2] for block in blocks] + [part for part in self.hard if len(part[1])]
-        program = Program(
-            stack([matrix for matrix, _ in rows]),
-            np.concatenate([constant for _, constant in rows]),
-            np.concatenate([cap for _, _, cap, _ in blocks]),
-            np.concatenate([np.full(len(cap), group) for _, _, cap, group in blocks]),
-            linear,
-            self.quadratic,
-            self.equalities,
-            self.cone,
-        )
-        stand_ins = np.flatnonzero(np.concatenate([scan.sample.chance for scan in scans]) != 1)
-        return Model(program, scans, stand_ins, np.concatenate(was_active)[stand_ins], self.is_wide)
+    def variables(self, v: Floats) -> Floats:
+        """The problem's variables. Those on a bound here are exactly on it there."""
+        lower, upper = self.problem.bounds
+        inside = np.clip(v * self.problem.units, lower, upper)
+        units = self.problem.units
+        return np.where(v <= lower / units, lower, np.where(v >= upper / units, upper, inside))
 
-    def variables(self, v: Floats, *, exact: bool) -> Floats:
-        """The problem's variables. Exact ones go onto a bound, or an L1 zero, within rounding."""
-        if exact:
-            rounding = 1e-13 * np.abs(v).max()
-            v = np.where(v < self.lower + rounding, self.lower, v)
-            v = np.where(v > self.upper - rounding, self.upper, v)
-            if self.problem.norm == 1:
-                v[np.abs(v) < rounding] = 0.0
-        return np.clip(v * self.problem.units, self.problem.lower, self.problem.upper)
+    def tidied(self, v: Floats, noise: float) -> Floats:
+        """Variables within their bounds and the norm's, and on a bound or 0 if within `noise`."""
+        v = np.where(np.abs(v) < noise, 0.0, v)
+        v = np.where(v < self.lower + noise, self.lower, v)
+        v = np.where(v > self.upper - noise, self.upper, v)
+        if (order := self.problem.norm) is not None:
+            t = self.problem.width
+            length = vector_norm(v[:t] * self.units[:t], order) / self.units[t]
+            if length > self.upper[t]:
+                v[:t] *= self.upper[t] / length
+            v[t] = min(max(v[t], length), self.upper[t])
+        return v
 
-    def constraint_multipliers(
-        self, program: Program, point: Point
-    ) -> tuple[Floats, Floats, float]:
-        """The multipliers of the problem's inequalities, its equalities and its L1 norm."""
+    def constraint_multipliers(self, program: Program, point: Point) -> tuple[Floats, Floats]:
+        """The multipliers of the problem's inequalities and of its equalities."""
         hard = point.beta[len(program.cap) :][: len(self.inequality_sizes)]
         equal = point.nu[: len(self.equality_sizes)]
-        norm = point.lam[-1] / self.units[self.problem.width] if self.problem.norm == 1 else 0.0
-        return hard / self.inequality_sizes, equal / self.equality_sizes, float(norm)
+        return hard / self.inequality_sizes, equal / self.equality_sizes
 
     def bound_multipliers(self, program: Program, point: Point) -> Floats:
         """Each variable's lower bound's multiplier less its upper bound's."""
@@ -108,7 +88,7 @@ class Frame:
         slopes[self.lower == self.upper] = -point.nu[len(self.equality_sizes) :]
         return slopes / self.problem.units
 
-    def _sampled_rows(self, hinge: Hinge, scan: Scan) -> tuple[Matrix, Floats]:
+    def sampled_rows(self, hinge: Hinge, scan: Scan) -> tuple[Matrix, Floats]:
         width, sample = self.problem.width, scan.sample
         sign = sample.sign.astype(float)
         by_column = hinge.gain * self.units[:width]
@@ -118,7 +98,7 @@ class Frame:
             sample.matrix, hinge.rows.centre, by_column, sign, extra[:, :-1]
         ), extra[:, -1]
 
-    def _in_variables(self, hinge: Hinge, extended: Floats) -> Floats:
+    def in_variables(self, hinge: Hinge, extended: Floats) -> Floats:
         """An extended row as a row that multiplies ``(*v, 1)``."""
         return np.append(hinge.gain * extended[:-3], extended[-3:] @ hinge.mix) * self.units
 
@@ -132,12 +112,12 @@ class Frame:
 
     def _add_bounds(self) -> None:
         count = len(self.lower)
-        identity = diagonal(np.ones(count), count, self.is_sparse)
         fixed = self.lower == self.upper
         for side, bound in ((-1.0, self.lower), (1.0, self.upper)):
-            finite = np.flatnonzero(np.isfinite(bound) & ~fixed)
-            self.bounded.append((side, finite))
-            self.hard.append((side * identity[finite], -side * bound[finite]))
+            if len(finite := np.flatnonzero(np.isfinite(bound) & ~fixed)):
+                identity = diagonal(np.ones(count), count, self.is_sparse)
+                self.bounded.append((side, finite))
+                self.hard.append((side * identity[finite], -side * bound[finite]))
         check_square(fixed.sum(), count)
         pins = np.zeros((fixed.sum(), count + 1))
         pins[np.arange(len(pins)), np.flatnonzero(fixed)] = 1.0

@@ -7,17 +7,17 @@ drawn change sides, the model's multipliers are the problem's own.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import (
-    Floats,
-    Indices,
-    Mask,
-)
+from bpoe.optimize._solver.certificate import ROUNDING, Lagrangian
+from bpoe.optimize._solver.frame import Frame
+from bpoe.optimize._solver.matrix import Floats, Indices, Mask, stack
 from bpoe.optimize._solver.program import Point, Program
 from bpoe.optimize._solver.rows import Scan
+
+_CANCELLED = 4e-16  # the error that a term leaves in a sum from which it is taken out again
 
 
 class Shares(NamedTuple):
@@ -41,8 +41,67 @@ class Model:
     """The program's rows that stand for more than themselves."""
     was_active: Mask
     """Which of those were active at the scanned point."""
-    is_wide: bool
-    """Whether there are too many variables to hold their Hessian."""
+    frame: Frame
+    chance: Floats
+    """Of each row of the data."""
+    taken_out: Floats
+    """The weight with which each such row was taken out of a scan's gradient."""
+    outside: Floats
+    """The sizes of what the rows that were not drawn add to each group's affine part."""
+
+    @classmethod
+    def of(cls, frame: Frame, scans: Sequence[Scan], is_careful: bool = False) -> Self:
+        """If `is_careful`, one more pass sums the rows not drawn, lest an outlier swamp them."""
+        linear, outside, blocks = frame.linear.copy(), np.zeros(frame.linear.shape), []
+        was_active, taken_out = [scan.active[scan.sample.position] for scan in scans], []
+        for hinge, scan, active in zip(frame.problem.hinges, scans, was_active, strict=True):
+            matrix, constant = frame.sampled_rows(hinge, scan)
+            own, chance = hinge.factor * scan.sample.weight, scan.sample.chance
+            gradient, taken = scan.gradient, own * active
+            if is_careful and active.any():
+                gradient, taken = hinge.rows.sum_of_undrawn(scan), 0 * taken
+            rest = hinge.factor * frame.in_variables(hinge, gradient)
+            standing_in = own * active * (1 / chance - 1)
+            parts = np.array([taken, standing_in])
+            parts = np.column_stack([parts @ matrix, parts @ constant])
+            linear[hinge.group] += rest - parts[0] - parts[1]
+            outside[hinge.group] += np.abs(rest - parts[0])
+            blocks.append((matrix, constant, own / chance, hinge.group))
+            taken_out.append(taken + standing_in)
+        blocks += frame.hinged
+        rows = [block[:2] for block in blocks] + [part for part in frame.hard if len(part[1])]
+        program = Program(
+            stack([matrix for matrix, _ in rows]),
+            np.concatenate([constant for _, constant in rows]),
+            np.concatenate([cap for _, _, cap, _ in blocks]),
+            np.concatenate([np.full(len(cap), group) for _, _, cap, group in blocks]),
+            linear,
+            frame.quadratic,
+            frame.equalities,
+            frame.cone,
+        )
+        chance = np.concatenate([scan.sample.chance for scan in scans])
+        stand_ins = np.flatnonzero(chance != 1)
+        active = np.concatenate(was_active)[stand_ins]
+        return cls(
+            program, scans, stand_ins, active, frame, chance, np.concatenate(taken_out), outside
+        )
+
+    def lagrangian(self, point: Point) -> Lagrangian:
+        """The whole problem's, in its own units, for multipliers that it allows."""
+        program, frame, drawn, hinges = self.program, self.frame, self.drawn, len(self.program.cap)
+        beta, lam, nu = np.zeros(len(point.beta)), point.lam.copy(), point.nu.copy()
+        inequalities = slice(hinges, hinges + len(frame.inequality_sizes))
+        beta[:drawn], beta[inequalities] = point.beta[:drawn], point.beta[inequalities]
+        lam[len(frame.problem.linear) :], nu[len(frame.equality_sizes) :] = 0.0, 0.0
+        slope = np.append(program.transposed @ beta, program.constant @ beta)
+        slope += lam @ program.linear + nu @ program.equalities
+        doubt = _CANCELLED / ROUNDING * self.taken_out * lam[program.group[:drawn]]
+        beta[:drawn] -= doubt
+        beta[self.stand_ins] = np.maximum(beta[self.stand_ins] * self.chance[self.stand_ins], 0.0)
+        terms = np.append(beta @ program.sizes, np.abs(program.constant) @ beta)
+        terms += lam @ (np.abs(frame.linear) + self.outside) + abs(nu) @ abs(program.equalities)
+        return Lagrangian(slope / frame.units, terms / frame.units)
 
     @property
     def drawn(self) -> int:

@@ -83,6 +83,11 @@ class Program:
         return self.matrix.T
 
     @cached_property
+    def sizes(self) -> Matrix:
+        """The size of each entry of the matrix."""
+        return abs(self.matrix)
+
+    @cached_property
     def is_linear(self) -> bool:
         return self.cone is None and not self.quadratic.any()
 
@@ -94,6 +99,15 @@ class Program:
         values = affine(self.linear, v) + self.by_group(np.maximum(residuals[: len(self.cap)], 0))
         values[0] += self.quadratic @ v**2 / 2
         return values
+
+    def row_terms(self, v: Floats) -> Floats:
+        """The sum of the sizes of what makes up each residual."""
+        return self.sizes @ np.abs(v) + np.abs(self.constant)
+
+    def group_terms(self, v: Floats, counted_row_terms: Floats) -> Floats:
+        """The same for each group, from those of the rows that count in it."""
+        hinged = self.by_group(counted_row_terms[: len(self.cap)])
+        return affine(np.abs(self.linear), np.abs(v)) + hinged
 
     def by_group(self, values: Floats) -> Floats:
         """For each group, the sum over its hinge rows of cap times value."""

@@ -158,6 +158,29 @@ def moments(
     return sums
 
 
+@jit_sums
+def pull(
+    values: Floats,
+    columns: Indices | None,
+    pointers: Indices | None,
+    start: int,
+    stop: int,
+    weight: Floats,
+    sign: NDArray[np.int8],
+    origin: Floats,
+) -> Floats:
+    """The signed, weighted sum of the rows about `origin`, and that of its terms' sizes."""
+    sums = np.zeros((2, len(origin)))
+    for i in range(start, stop):
+        (first, count), mass = extent(pointers, i, len(origin)), weight[i] * sign[i]
+        for k in range(count if mass else np.uint64(0)):
+            j = k if columns is None else np.uint64(columns[first + k])
+            term = mass * (values[first + k] - origin[j])
+            sums[0, j] += term
+            sums[1, j] += abs(term)
+    return sums
+
+
 @jit
 def full_columns(columns: Indices, pointers: Indices) -> Indices:
     """The columns that every row of a CSR matrix has. Usually a few rows show that none does."""

@@ -149,9 +149,16 @@ class Rows:
         return replace(self, weight=weight)
 
     def columns(self, kept: Indices) -> Self:
-        """The same rows with only some columns, given in rising order."""
-        matrix = self.matrix.take(kept, axis=1) if self.is_dense else self.matrix[:, kept]
-        return replace(self, matrix=matrix, **self._statistics(kept))
+        """The same rows with only some columns, given in rising order. The last are remembered."""
+        if (key := kept.tobytes()) not in self._narrowed:
+            self._narrowed.clear()
+            matrix = self.matrix.take(kept, axis=1) if self.is_dense else self.matrix[:, kept]
+            self._narrowed[key] = replace(self, matrix=matrix, **self._statistics(kept))
+        return self._narrowed[key]
+
+    @cached_property
+    def _narrowed(self) -> dict[bytes, Self]:
+        return {}
 
     def take(self, position: Indices) -> Matrix:
         """Some rows of the matrix, in memory."""
@@ -159,8 +166,21 @@ class Rows:
 
     def pull(self, shares: Floats) -> Floats:
         """The sum of the centred rows, each times its sign, its weight and its share."""
-        sums = column_sums(self.matrix, self.weight * shares, self.sign, self.centre)
-        return sums[1] - sums[0]
+        return self.pull_and_terms(shares)[0]
+
+    def pull_and_terms(self, shares: Floats) -> Floats:
+        """`pull`, and below it the same sum of sizes."""
+        parts = over_blocks(kernels.pull, self.matrix, self.weight * shares, self.sign, self.centre)
+        return reduce(np.add, parts)
+
+    def sum_of_undrawn(self, scan: Scan) -> Floats:
+        """A scan's gradient without the rows that it drew, in one more pass."""
+        shares = scan.active.copy()
+        shares[scan.sample.position] = False
+        weight = self.weight * shares
+        return np.append(
+            self.pull(shares), [weight @ self.sign, weight @ self.offset, weight.sum()]
+        )
 
     def project(self, w: Floats) -> Floats:
         """The centred rows times `w`."""
@@ -226,8 +246,8 @@ class Rows:
 
     @cached_property
     def _precision(self) -> Floats:
-        """Weights on the squared entries of a row under which the mean leverage is about 1."""
-        return 1 / (self.shape[1] * np.where(self.spread > 0, self.spread, np.inf) ** 2)
+        """Weights on the squared entries of a row under which a usual leverage is about 1."""
+        return 1 / (self.shape[1] * np.where(self.size > 0, self.size, np.inf) ** 2)
 
     def _statistics(self, kept: Indices) -> dict[str, Any]:
         return {name: getattr(self, name)[..., kept] for name in _COLUMN_STATISTICS}

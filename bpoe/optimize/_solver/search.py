@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe._stored import StoredError
-from bpoe.optimize._solver.certificate import FEASIBLE
+from bpoe.optimize._solver.certificate import ROUNDING, Lagrangian
 from bpoe.optimize._solver.frame import Frame
-from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.matrix import Floats, Mask
 from bpoe.optimize._solver.model import Model, Shares
 from bpoe.optimize._solver.problem import Problem, relative_gap
 from bpoe.optimize._solver.program import Point
 from bpoe.optimize._solver.rows import Draw, Scan
 from bpoe.optimize._solver.solve_model import solve_model
-from bpoe.optimize._solver.step import Goal, Start, Step, loose_start
+from bpoe.optimize._solver.step import Goal, Start, Step, is_proved, loose_start
 
 _ROUNDS_UNDER_CEILING = 3
 _WARM_GAP = 30.0  # a warm start joins the central path at this many times its expected error
@@ -24,6 +24,7 @@ _GAIN = 8.0  # the most that one round is trusted to shrink the residuals' error
 _ROWS_PER_VARIABLE = 30  # with these a round cuts the error severalfold,
 _ROWS_PER_DRAW = 50  # and its model costs about as much as its pass
 _LEAST_ROWS, _AMPLE_ROWS = 1000, 30_000
+_FAILURES = 2
 _SETBACKS = 16  # by then the sample has doubled as far as the rows allow
 
 
@@ -46,13 +47,22 @@ class Result:
     group_multipliers: Floats
     inequality_multipliers: Floats
     equality_multipliers: Floats
-    norm_multiplier: float
-    """Known only for the L1 norm."""
     slopes: Floats
     """The bounds' multipliers: positive at a lower bound, negative at an upper one."""
     n_iter: int
     point: Point
     """The solver's own view of the solution, for a later solve to start from."""
+    scale: float
+    """What the gap is relative to, if the value is nearer to 0."""
+    lagrangian: Lagrangian | None
+    group_terms: Floats
+    """The sum of the sizes of what makes up the objective, and each limit."""
+    is_boxed: bool
+    """Whether the bound, and so the gap, holds only in the problem's box."""
+    held: Mask | None = None
+    """If so, the variables that the box holds back."""
+    culprit: int | None = None
+    """If the gap is not proved, the column that is likeliest to be why."""
 
 
 class Warm(NamedTuple):
@@ -62,6 +72,8 @@ class Warm(NamedTuple):
     """How far a typical residual is from its value at the optimum."""
     previous: Result | None = None
     """The result of a problem with the same constraints, whose multipliers are near too."""
+    columns: Mask | None = None
+    """Those that are likely to be in use. Alone they can meet the constraints."""
 
 
 class _Centre(NamedTuple):
@@ -86,7 +98,8 @@ class Search:
 
     def __init__(self, problem: Problem, start: Floats, warm: Warm | None) -> None:
         self.problem, self.frame = problem, Frame(problem)
-        self.round = self.setbacks = 0
+        self.round = self.setbacks = self.failures = 0
+        self.most_drawn = max(hinge.rows.most_drawn for hinge in problem.hinges)
         self.height = max(hinge.rows.shape[0] for hinge in problem.hinges)
         self.cold = self.frame.first_point(start)
         point, known = self.cold, warm and warm.previous and warm.previous.point
@@ -105,12 +118,23 @@ class Search:
         """Whether the sample is every row, so that the model is the problem itself."""
         return self.size == self.height
 
+    @property
+    def is_careful(self) -> bool:
+        """Whether the quick methods have failed often enough to suspect the data's scales."""
+        return self.failures >= _FAILURES
+
+    @property
+    def is_last(self) -> bool:
+        """Whether no larger sample is left to try."""
+        return self.size >= min(self.height, self.most_drawn)
+
     def run(self, goal: Goal, max_iter: int) -> Result:
         best: Result | None = None
         while self.round < max_iter and self.setbacks < _SETBACKS:
             self.round += 1
-            model = self.frame.model(self.scans)
-            step = solve_model(model, self._starts(model), goal)
+            model = Model.of(self.frame, self.scans, self.is_careful)
+            step = solve_model(model, self._starts(model), goal, self.is_careful or self.is_last)
+            self.failures += step is None or bool(step.lagrangian and not is_proved(step, goal))
             if step is None and self.is_whole:
                 break
             if step is None:
@@ -130,14 +154,15 @@ class Search:
     def _check(self, model: Model, step: Step, goal: Goal) -> tuple[Result, _Centre, list[Scan]]:
         """Evaluate a step on every row."""
         problem, point = self.problem, step.point
-        v = self.frame.variables(point.v, exact=step.settled)
+        v = self.frame.variables(point.v)
         value, feasible, reached, scans = step.value, step.settled, self.centre, []
+        terms = np.broadcast_to(step.group_terms, len(point.lam))[: len(problem.linear)]
         if not self.is_whole:
             reached = self.centre.followed_by(point, *model.uncertainty(point))
             scans = self._scan(v, reached.reach)
             groups = problem.groups(v, [scan.value for scan in scans])
             value, excess = float(groups[0]), np.maximum(groups[1:], 0.0)
-            feasible &= not (excess > FEASIBLE * (1 + np.abs(point.v).max())).any()
+            feasible &= bool((groups <= 2 * ROUNDING * terms)[1:].all())
             penalty = 2 * point.lam[1 : len(groups)] @ excess + step.infeasibility
             reached = reached._replace(merit=value + float(penalty))
         value, bound = goal.snapped(value), max(step.bound, goal.floor)
@@ -145,13 +170,17 @@ class Search:
             v,
             value,
             bound,
-            relative_gap(value, bound, problem.scale) if feasible else np.inf,
+            relative_gap(value, bound, step.scale) if feasible else np.inf,
             model.shares(point),
             point.lam[: len(problem.linear)],
             *self.frame.constraint_multipliers(model.program, point),
             self.frame.bound_multipliers(model.program, point),
             self.round,
             point,
+            step.scale,
+            step.lagrangian,
+            terms,
+            step.is_boxed,
         )
         return result, reached, scans
 
@@ -174,9 +203,9 @@ class Search:
 
     def _resample(self, size: int) -> None:
         self.size = size if 2 * size < self.height and not self.frame.is_whole else self.height
-        self.size = min(self.size, max(hinge.rows.most_drawn for hinge in self.problem.hinges))
+        self.size = min(self.size, self.most_drawn)
         if self.centre.reach < np.inf and not self.is_whole:
-            v = self.frame.variables(self.centre.point.v, exact=False)
+            v = self.frame.variables(self.centre.point.v)
             self.scans = self._scan(v, self.centre.reach)
         else:
             self.scans = [hinge.rows.pilot(self.size) for hinge in self.problem.hinges]

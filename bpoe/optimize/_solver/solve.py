@@ -1,8 +1,11 @@
 """The solver's entry point."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bpoe.optimize._solver.blas import single_threaded_blas
+from bpoe.optimize._solver.certificate import culprit, minima
 from bpoe.optimize._solver.columns import generate_columns, has_few_columns_in_use
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import Problem
@@ -29,6 +32,13 @@ def solve(
     """
     goal = Goal(tol, problem.scale, problem.floor, ceiling)
     with single_threaded_blas(), np.errstate(all="ignore"):
-        if has_few_columns_in_use(problem):
-            return generate_columns(problem, start, warm, goal, max_iter)
-        return Search(problem, start, warm).run(goal, max_iter)
+        if (warm and warm.columns is not None) or has_few_columns_in_use(problem):
+            result = generate_columns(problem, start, warm, goal, max_iter)
+        else:
+            result = Search(problem, start, warm).run(goal, max_iter)
+        if result.lagrangian and result.gap > tol:
+            return replace(result, culprit=culprit(problem, result.lagrangian, result.v))
+        if result.lagrangian and result.is_boxed:
+            lost = minima(problem, result.lagrangian, True) - minima(problem, result.lagrangian)
+            return replace(result, held=lost >= 1e-3 * lost.max())
+        return result

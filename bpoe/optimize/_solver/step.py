@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe.optimize._solver.certificate import is_feasible, lower_bound
+from bpoe.optimize._solver.certificate import ROUNDING, Lagrangian, lower_bound
+from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.model import Model
-from bpoe.optimize._solver.program import Point, Program
+from bpoe.optimize._solver.problem import relative_gap
+from bpoe.optimize._solver.program import Point, Program, affine
 
 _ON_FLOOR = 1e-14
 _WIDEST = 3.0
+_NEAR_ZERO = 1e-3  # a value below this share of its terms has its gap measured against that
 
 
 class Goal(NamedTuple):
@@ -46,6 +49,12 @@ class Step(NamedTuple):
     """A lower bound on the problem itself."""
     settled: bool = False
     """Whether the point is feasible and the model has nothing more to give."""
+    scale: float = 0.0
+    """What the gap is relative to, if the value is nearer to 0."""
+    lagrangian: Lagrangian | None = None
+    group_terms: Floats | float = 0.0
+    is_boxed: bool = False
+    """Whether the bound holds only in the problem's box."""
 
 
 def loose_start(model: Model, point: Point) -> Start:
@@ -62,20 +71,56 @@ def rough(program: Program, point: Point) -> Step:
 
 def certified(model: Model, point: Point, goal: Goal) -> Step:
     """Put the multipliers where the whole problem allows them, and see what they prove."""
-    program, rows = model.program, model.stand_ins
-    caps = program.multiplier_caps(point.lam)
+    program, frame, rows = model.program, model.frame, model.stand_ins
+    lam = np.maximum(point.lam, 0.0)
+    caps = program.multiplier_caps(lam)
     beta = np.minimum(np.maximum(point.beta, 0.0), caps)
     beta[rows] = caps[rows] * model.was_active
-    point = point._replace(beta=beta)
-    residuals = program.residuals(point.v)
-    groups = program.groups(point.v, residuals)
-    feasible = is_feasible(program, point.v, residuals, groups)
-    bound = max(goal.floor, lower_bound(program, point))
-    return Step(point, goal.snapped(float(groups[0])), bound=bound, settled=feasible)
+    point = point._replace(beta=beta, lam=lam)
+    lagrangian, largest = model.lagrangian(point), float(np.abs(point.v).max())
+    best, last = None, None
+    for noise in (ROUNDING * max(largest, 1.0), ROUNDING * largest, 0.0):
+        v = frame.tidied(point.v, noise)
+        if last is None or (v != last).any():
+            step, last = _judged(model, point._replace(v=v), lagrangian, goal), v
+            best = step if is_proved(step, goal) else better(best, step)
+            if is_proved(best, goal):
+                break
+    assert best
+    return best
+
+
+def _judged(model: Model, point: Point, lagrangian: Lagrangian, goal: Goal) -> Step:
+    program, problem, v = model.program, model.frame.problem, point.v
+    residuals, row_terms = program.residuals(v), program.row_terms(v)
+    groups = program.groups(v, residuals)
+    terms = program.group_terms(v, row_terms * (residuals > -ROUNDING * row_terms))
+    hard = slice(len(program.cap), None)
+    excess = np.append(residuals[hard], np.abs(affine(program.equalities, v)))
+    allowed = np.append(row_terms[hard], affine(np.abs(program.equalities), np.abs(v)))
+    is_feasible = (excess <= ROUNDING * (allowed + 0.1 * min(np.abs(v).max(), 1.0))).all()
+    is_feasible &= (groups <= ROUNDING * terms)[1 : len(problem.linear)].all()
+    own = v * problem.units
+    cancelled = _NEAR_ZERO * float(np.abs(lagrangian.terms) @ np.append(np.abs(own), 1.0))
+    step = Step(
+        point,
+        goal.snapped(float(groups[0])),
+        bound=max(goal.floor, lower_bound(problem, lagrangian, own)),
+        settled=bool(is_feasible),
+        scale=min(cancelled, problem.scale) if terms[0] else problem.idle_scale,
+        lagrangian=lagrangian,
+        group_terms=terms,
+    )
+    if problem.box is None or is_proved(step, goal):
+        return step
+    if step.bound == goal.floor and (np.abs(own) < 0.99 * problem.box).all():
+        return step  # the slopes are only inexact
+    boxed = step._replace(bound=lower_bound(problem, lagrangian, own, boxed=True), is_boxed=True)
+    return boxed if is_proved(boxed, goal) else step
 
 
 def is_proved(step: Step, goal: Goal) -> bool:
-    return step.settled and step.value - step.bound <= goal.tol * goal.size(step.value)
+    return step.settled and relative_gap(step.value, step.bound, step.scale) <= goal.tol
 
 
 def better(old: Step | None, new: Step) -> Step:
@@ -84,4 +129,7 @@ def better(old: Step | None, new: Step) -> Step:
         return new
     primal = min(old, new, key=lambda step: (not step.settled, step.value))
     dual = max(old, new, key=lambda step: step.bound)
-    return primal._replace(point=dual.point._replace(v=primal.point.v), bound=dual.bound)
+    point = dual.point._replace(v=primal.point.v)
+    return primal._replace(
+        point=point, bound=dual.bound, lagrangian=dual.lagrangian, is_boxed=dual.is_boxed
+    )

@@ -4,13 +4,10 @@ Rows that cannot change sides inside the box are folded away, which leaves about
 variable. The box is magnified to unit size, so HiGHS's tolerances shrink with it.
 """
 
-from functools import partial
-
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 
-from bpoe.optimize._solver.interrupt import interruptible
+from bpoe.optimize._solver.interrupt import linprog
 from bpoe.optimize._solver.matrix import Floats, Mask, diagonal, is_dense, stack
 from bpoe.optimize._solver.program import Point, Program, affine
 
@@ -18,7 +15,9 @@ _OPTIONS = {
     "primal_feasibility_tolerance": 1e-10,
     "dual_feasibility_tolerance": 1e-9,
 }
-_ROUNDING = 1e-11
+_ROUNDING = 1e-14
+_HUGE = 1e15  # HiGHS takes a larger number for infinity, or for a mistake
+_SMALL = 100_000  # entries, which linprog takes quicker as an array
 
 
 def simplex(
@@ -34,7 +33,7 @@ def simplex(
     that are `on_kink` keep the guess's multipliers.
     """
     residuals, hinges = program.residuals(guess.v), len(program.cap)
-    distance = np.abs(residuals) / (abs(program.matrix) @ np.ones(len(guess.v)) + 1e-300)
+    distance = np.abs(residuals) / (program.sizes @ np.ones(len(guess.v)) + 1e-300)
     near, shares = distance <= radius, 1.0 * (residuals[:hinges] > 0)
     if near[:hinges].sum() > most:
         near[np.argpartition(distance[:hinges], int(most))[int(most) :]] = False
@@ -64,10 +63,11 @@ def _solve_dual(local: Program, guess: Point, radius: float) -> Point | None:
     bounds[rows + len(stretch) : len(gains), 0] = -np.inf
     columns = stack([local.matrix, small[:, :-1], sides, -sides]).T
     ties = _ties(local, stretch, len(bounds))
-    if ties is not None and is_dense(columns):
+    if ties is not None and is_dense(columns) and np.prod(ties.shape) <= _SMALL:
         ties = ties.toarray()
-    solve = partial(
-        linprog,
+    if not max(np.abs(gains).max(initial=0.0), abs(columns).max()) < _HUGE:
+        return None
+    result = linprog(
         np.append(-gains, np.ones(2 * boxed)),
         A_ub=ties,
         b_ub=None if ties is None else np.zeros(ties.shape[0]),
@@ -77,7 +77,6 @@ def _solve_dual(local: Program, guess: Point, radius: float) -> Point | None:
         method="highs-ds" if boxed else "highs-ipm",
         options={"presolve": not boxed, **_OPTIONS},
     )
-    result = interruptible(solve, columns.size)
     if result.status != 0:
         return None
     beta, lam, nu, _ = np.split(result.x * unit, [rows, rows + len(stretch), len(gains)])

@@ -1,52 +1,66 @@
 """Which method guesses at a model's optimum, and how far it is followed."""
 
-from collections.abc import Generator, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 
 from bpoe._capacity import check_square
 from bpoe.optimize._solver.guess import newton
-from bpoe.optimize._solver.guess.conic import BOLDNESS, conic_guess
 from bpoe.optimize._solver.guess.interior import InteriorPoint
-from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.guess.stable import StableInteriorPoint
 from bpoe.optimize._solver.model import Model
-from bpoe.optimize._solver.program import Guess, Progress
+from bpoe.optimize._solver.program import Guess, Point, Progress
 from bpoe.optimize._solver.step import (
     Goal,
     Start,
     Step,
     certified,
-    loose_start,
-    rough,
 )
 
 _GAPS = (1e-6, 1e-9, 1e-11, 1e-14)  # relative gaps at which to try the finish
 _EXACT = 1e-13  # a relative gap that is all but rounding error
-_RESTARTS = 2
+_STARTS = 3
+_TRIES = 12  # steps at the end of the central path
 
 
-def guesses(model: Model, starts: list[Start], goal: Goal) -> Iterator[Guess | Step]:
+def guesses(
+    model: Model, starts: list[Start], goal: Goal, is_careful: bool
+) -> Iterator[Guess | Step]:
     """Ever closer guesses to finish, or a step that needs no finish."""
     program = model.program
     check_square(program.matrix.shape[1])
-    is_free = newton.suits(program)
-    if is_free:
+    if newton.suits(program):
         yield from _newton_guesses(model, starts[0], goal)
-    if program.cone is None or program.cone.order == 2:
+    if program.cone is None:
         for start in starts:
-            restart = yield from _interior_guesses(model, start, goal)
-        if len(model.stand_ins):
-            return  # a larger sample is a cheaper remedy than those below
-        for _ in range(_RESTARTS):
-            restart = yield from _interior_guesses(model, restart, goal)
-    elif is_free and len(model.stand_ins):
-        return  # and than Clarabel
-    near = _roughly(model, starts[-1], goal)
-    for boldness in BOLDNESS:
-        if guess := conic_guess(program, near, boldness):
-            step = rough(program, guess.point)
-            yield step if step.value >= goal.ceiling else guess
+            yield from _interior_guesses(model, start, goal)
+    if is_careful or not len(model.stand_ins):
+        yield from stable_guesses(model, starts[-1].point, goal)
+
+
+def stable_guesses(model: Model, start: Point, goal: Goal) -> Iterator[Guess | Step]:
+    """A run that stalls has started too small, so the next starts from the sizes it reached."""
+    for _ in range(_STARTS):
+        iterate, tries = StableInteriorPoint(model.program, start, model.far_sides()), 0
+        for progress in iterate.steps():
+            yield from _early_ends(model, iterate, progress, goal)
+            is_at_end = progress.complementarity <= 1e-14 * iterate.size
+            if is_at_end or progress.complementarity <= 1e-11 * goal.size(progress.value):
+                yield _as_it_is(iterate.ahead)
+            if (tries := tries + is_at_end) > 1:
+                yield _as_it_is(iterate.point)
+            if tries == _TRIES:
+                return
+        start = iterate.point
+        if not np.isfinite(np.concatenate(start)).all():
+            return
+        yield _as_it_is(start)
+
+
+def _as_it_is(point: Point) -> Guess:
+    """A guess that no finish would improve."""
+    none = np.zeros(len(point.beta), bool)
+    return Guess(point, none, none, point.lam > 0, 0.0, is_first=True, is_last=False, is_exact=True)
 
 
 def _newton_guesses(model: Model, start: Start, goal: Goal) -> Iterator[Guess | Step]:
@@ -64,10 +78,7 @@ def _newton_guesses(model: Model, start: Start, goal: Goal) -> Iterator[Guess | 
         last = relative
 
 
-def _interior_guesses(
-    model: Model, start: Start, goal: Goal
-) -> Generator[Guess | Step, None, Start]:
-    """Follow the central path. Returns where to join it again, should no guess be good enough."""
+def _interior_guesses(model: Model, start: Start, goal: Goal) -> Iterator[Guess | Step]:
     program, gaps = model.program, list(_GAPS)
     iterate = InteriorPoint(program, start.point, start.mu, model.far_sides())
     for progress in iterate.steps():
@@ -86,11 +97,13 @@ def _interior_guesses(
                 break
     if gaps and (len(gaps) < len(_GAPS) or not len(model.stand_ins)):
         yield iterate.guess()
-    return loose_start(model, iterate.point)
 
 
 def _early_ends(
-    model: Model, iterate: InteriorPoint | newton.Newton, progress: Progress, goal: Goal
+    model: Model,
+    iterate: InteriorPoint | newton.Newton | StableInteriorPoint,
+    progress: Progress,
+    goal: Goal,
 ) -> Iterator[Step]:
     """The iterate itself, where it is on the floor or a closer one would be of no use."""
     value, relative = progress.value, abs(progress.gap) / goal.size(progress.value)
@@ -103,14 +116,3 @@ def _early_ends(
     is_enough |= value - 2 * abs(progress.gap) > goal.ceiling and relative < 1e-3
     if max(progress.gap, _EXACT * abs(value)) < progress.crossed or is_enough:
         yield Step(iterate.point, value, 2 * progress.infeasibility)
-
-
-def _roughly(model: Model, start: Start, goal: Goal) -> Floats:
-    """Variables of about the optimum's size, from a few steps under the Euclidean norm."""
-    program = model.program
-    euclidean = replace(program, cone=program.cone and program.cone._replace(order=2))
-    iterate = InteriorPoint(euclidean, start.point, start.mu, model.far_sides())
-    for progress in iterate.steps():
-        if progress.gap <= 1e-6 * goal.size(progress.value) or progress.value <= goal.floor:
-            return iterate.point.v
-    return start.point.v

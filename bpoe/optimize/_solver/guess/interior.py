@@ -1,4 +1,4 @@
-"""The guess: Mehrotra's primal-dual interior-point method on a small program.
+"""The guess: Mehrotra's primal-dual interior-point method on a small program with no cone.
 
 Every slack and row multiplier is eliminated, so a step costs one weighted Gram matrix and one
 factorisation with a row for each variable, limit and equality.
@@ -11,7 +11,6 @@ import numpy as np
 from scipy.linalg import lapack
 
 from bpoe.optimize._solver.guess import interior_kernels as kernels
-from bpoe.optimize._solver.guess import second_order_cone as cone
 from bpoe.optimize._solver.matrix import Floats, gram, storage
 from bpoe.optimize._solver.program import Guess, Point, Program, Progress, affine
 
@@ -32,16 +31,16 @@ class InteriorPoint:
     def __init__(self, program: Program, start: Point, mu: float, watched: Floats) -> None:
         self.program, self.watched, self.storage = program, watched, storage(program.matrix)
         self.rows, self.hinges = rows, hinges = len(program.constant), len(program.cap)
-        limits, scale = len(start.lam) - 1, program.cone.scale if program.cone else np.empty(0)
+        limits = len(start.lam) - 1
         pairs, border = rows + hinges + limits, limits + len(start.nu)
         self.hard, self.limits = slice(hinges, rows), slice(rows + hinges, pairs)
-        emphasis = np.ones(pairs + bool(program.cone))
+        emphasis = np.ones(pairs)
         emphasis[self.hard] = max(_EMPHASIS * hinges / max(rows - hinges, 1), 1.0)
         emphasis[rows + hinges :] = max(_EMPHASIS * hinges, 1.0)
         self.work = kernels.Work(
             *(program.cap, program.group, program.linear, program.quadratic, program.equalities),
-            *(scale, emphasis, start.v.copy(), start.nu.copy(), program.residuals(start.v)),
-            *np.empty((2, pairs + len(scale) + bool(program.cone))),
+            *(emphasis, start.v.copy(), start.nu.copy(), program.residuals(start.v)),
+            *np.empty((2, pairs)),
             *map(np.empty, (pairs, rows, border, len(start.v) + border)),
         )
         self._centre(start, mu * emphasis)
@@ -91,9 +90,6 @@ class InteriorPoint:
         if len(start.lam) > 1:
             used = affine(program.linear, work.v) + program.by_group(x[self.rows : limits.start])
             x[limits] = np.maximum(-used[1:], mu[limits] / y[limits])
-        if program.cone:
-            kappa = max(program.gradient(self.point)[len(work.cone_scale)], np.sqrt(mu[0]))
-            cone.centre(work.cone_scale, work.v, mu[-1], kappa, x[limits.stop :], y[limits.stop :])
 
     def _step(self) -> bool:
         work, product = self.work, self.progress.complementarity

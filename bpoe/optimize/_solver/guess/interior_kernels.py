@@ -2,7 +2,7 @@
 
 Row i has the residual ``p - q``. Its slack q pairs with the multiplier beta, and p with
 ``gamma = lam * cap - beta``. A hard row has no p. Each limit's slack z pairs with its lam. The
-slacks are ``x = (q, p, z, cone)`` and the multipliers ``y = (beta, gamma, lam, cone)``.
+slacks are ``x = (q, p, z)`` and the multipliers ``y = (beta, gamma, lam)``.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe._jit import jit, jit_sums
-from bpoe.optimize._solver.guess import second_order_cone as cone
 from bpoe.optimize._solver.matrix import Floats, Indices
 from bpoe.optimize._solver.row_kernels import add_rows, multiply
 
@@ -25,10 +24,8 @@ class Work(NamedTuple):
     linear: Floats
     quadratic: Floats
     equalities: Floats
-    cone_scale: Floats
-    """Empty if there is no cone."""
     emphasis: Floats
-    """Each pair's product along the central path, over mu; the last is the cone's."""
+    """Each pair's product along the central path, over mu."""
     v: Floats
     nu: Floats
     residual: Floats
@@ -98,10 +95,7 @@ def linearize(work: Work, watched: Floats) -> tuple[float, float, float, float]:
     for k in range(len(work.nu)):
         violation[limits + k] = _affine(work.equalities[k], v)
         worth += abs(violation[limits + k] * work.nu[k])
-    missed = 0.0
-    for j in range(len(x) - pairs):
-        missed += y[pairs + j] * (cone.image(work.cone_scale, v, j) - x[pairs + j])
-    return value, product, worth + abs(missed), crossed
+    return value, product, worth, crossed
 
 
 @jit
@@ -114,14 +108,12 @@ def assemble(
     product: float,
 ) -> Floats:
     """Newton's system, balanced: the Hessian, bordered by the limits and the equalities."""
-    count, limits, pairs = len(work.v), len(work.linear) - 1, len(work.inverse)
+    count, limits = len(work.v), len(work.linear) - 1
     system = np.zeros((len(work.balance), len(work.balance)))
     for j in range(count):
         for k in range(count):
             system[j, k] = gram[j, k]
         system[j, j] += work.quadratic[j]
-    if len(work.cone_scale):
-        cone.add_curvature(work.cone_scale, work.x[pairs:], work.y[pairs:], system)
     for k in range(limits):
         shares, system[count + k, count + k] = _limit_shares(work, k)
         add_rows(values, columns, pointers, shares, system[count + k, :count])
@@ -189,10 +181,8 @@ def advance(
         add_rows(values, columns, pointers, moved, step[: len(work.v)])
         _solve(factors, pivots, work.balance, step)
         multiply(values, columns, pointers, step[: len(work.v)], moved)
-        primal, dual = _follow(work, target, step, moved, wish, push, dx, dy)
+        primal, dual = _follow(work, step, moved, wish, push, dx, dy)
         primal, dual = fraction / max(primal, fraction), fraction / max(dual, fraction)
-        if len(work.cone_scale):
-            primal = dual = min(primal, dual)
         if not corrected:
             target, fraction = _target(work, product, primal, dual, dx, dy), 0.99
     if not np.isfinite(step.sum()):
@@ -254,20 +244,7 @@ def _aim(work: Work, target: float, dx: Floats, dy: Floats, wish: Floats, push: 
                 error[count + k] += work.cap[i] * (wish_p[i] + p[i] * inverse[rows + i] * push[i])
     for k in range(len(work.nu)):
         _move(error[:count], work.nu[k], work.equalities[k])
-    if len(work.cone_scale):
-        after = _cone_multiplier(work, work.v, target, dx, dy)
-        error[len(work.cone_scale)] -= after[0]
-        for j in range(len(work.cone_scale)):
-            error[j] -= work.cone_scale[j] * after[j + 1]
     return error
-
-
-@jit
-def _cone_multiplier(work: Work, v: Floats, target: float, dx: Floats, dy: Floats) -> Floats:
-    at, target = len(work.inverse), target * work.emphasis[-1]
-    return cone.multiplier_after(
-        work.cone_scale, v, work.x[at:], work.y[at:], dx[at:], dy[at:], target
-    )
 
 
 @jit_sums
@@ -290,7 +267,6 @@ def _solve(factors: Floats, pivots: Indices, balance: Floats, step: Floats) -> N
 @jit
 def _follow(
     work: Work,
-    target: float,
     step: Floats,
     moved: Floats,
     wish: Floats,
@@ -299,7 +275,7 @@ def _follow(
     dy: Floats,
 ) -> tuple[float, float]:
     """Fill `dx` and `dy`. Returns the inverses of the longest primal and dual steps."""
-    x, y, inverse, stiffness = work.x, work.y, work.inverse, work.stiffness
+    x, inverse, stiffness = work.x, work.inverse, work.stiffness
     rows, hinges, pairs, count = len(moved), len(work.cap), len(inverse), len(work.v)
     dgamma, primal, dual = dy[rows:], 0.0, 0.0
     for i in range(rows):
@@ -313,15 +289,6 @@ def _follow(
                 widening = stiffness[i] * work.cap[i] * step[count + k]
                 dy[i] += widening * x[rows + i] * inverse[rows + i]
                 dgamma[i] += widening * x[i] * inverse[i]
-    if len(work.cone_scale):
-        v = work.v.copy()
-        _move(v, 1.0, step)
-        after = _cone_multiplier(work, v, target, dx, dy)
-        for j in range(len(after)):
-            dx[pairs + j] = cone.image(work.cone_scale, v, j) - x[pairs + j]
-            dy[pairs + j] = after[j] - y[pairs + j]
-        primal = cone.inverse_reach(x[pairs:], dx[pairs:])
-        dual = cone.inverse_reach(y[pairs:], dy[pairs:])
     for i in range(pairs):
         dx[i] = wish[i] - x[i] * inverse[i] * dy[i]
     for i in range(pairs):  # the tests are rarely true, so this is quicker than a maximum

@@ -1,0 +1,105 @@
+"""A point that the bounds, budget and linear constraints allow, or the proof that there is none."""
+
+import numpy as np
+
+from bpoe.optimize._inputs.region import Region
+from bpoe.optimize._programs.proof import BOX, proved, wider
+from bpoe.optimize._solution import InfeasibleError
+from bpoe.optimize._solver.certificate import beyond_rounding
+from bpoe.optimize._solver.interrupt import linprog
+from bpoe.optimize._solver.matrix import Floats
+from bpoe.optimize._solver.problem import Hinge, Problem
+from bpoe.optimize._solver.rows import Rows
+from bpoe.optimize._solver.solve import Result
+
+_HARD_CAP = 2.0  # no row's multiplier reaches it, as together they sum to 1
+_MOST_NAMED = 6
+
+
+def some_point(region: Region, shape: Floats) -> Floats:
+    """A small point of the region, given the variables' relative sizes."""
+    x = region.spread_budget(shape)
+    if region.contains(x):
+        return x
+    values, shape = region.matrix @ x, balanced_units(np.abs(region.matrix))
+    excess = np.maximum(region.low - values, values - region.high)
+    units = shape * max((excess / _sizes(region.matrix * shape)).max(), (np.abs(x) / shape).max())
+    nearest = _nearest(region, x, units)
+    if nearest is not None and region.contains(nearest):
+        return nearest
+    while (least := _least_violation(region, x, units)).is_boxed:
+        units = wider(units, least)
+    if least.bound > 0:
+        raise InfeasibleError(f"the problem is infeasible: no x meets {_conflict(region, least)}")
+    return least.v[:-1]
+
+
+def balanced_units(sizes: Floats) -> Floats:
+    """Relative units, in which no variable weighs more in any row than that row's median one."""
+    counts = np.count_nonzero(sizes, axis=1)
+    medians = np.sort(sizes)[np.arange(len(sizes)), -(counts // 2 + 1)]
+    weights = (sizes[counts > 0] / medians[counts > 0, None]).max(axis=0, initial=0.0)
+    return 1 / np.where(weights > 0, weights, 1.0)
+
+
+def _nearest(region: Region, x: Floats, units: Floats) -> Floats | None:
+    """The point that HiGHS finds nearest to `x`, which is within the bounds, in the L1 norm."""
+
+    def moves(rows: Floats) -> tuple[Floats, Floats]:
+        scaled = rows[:, :-1] * units
+        sizes = _sizes(scaled)
+        return np.hstack([scaled, -scaled]) / sizes[:, None], -rows @ np.append(x, 1) / sizes
+
+    room = np.concatenate([(region.upper - x) / units, (x - region.lower) / units])
+    result = linprog(
+        np.ones(len(room)),
+        *moves(region.inequalities),
+        *moves(region.equalities),
+        bounds=np.column_stack([np.zeros(len(room)), room]),
+        options={"primal_feasibility_tolerance": 1e-10},
+    )
+    if not result.success:
+        return None
+    up, down = np.split(result.x, 2)
+    return np.clip(x + (up - down) * units, region.lower, region.upper)
+
+
+def _least_violation(region: Region, x: Floats, units: Floats) -> Result:
+    """Minimise the largest excess of a row over a side: the upper sides first, then the lower."""
+    sides = np.append(region.high, -region.low)
+    matrix, is_side = np.vstack([region.matrix, -region.matrix]), np.isfinite(sides)
+    sizes = _sizes(matrix * units)
+    offset = -np.where(is_side, sides, 0.0) / sizes
+    rows = Rows.of(matrix / sizes[:, None], 1.0 * is_side, offset=offset)
+    problem = Problem(
+        [Hinge(rows, np.array([[0.0, 0.0], [0.0, 1.0], [-1.0, 0.0]]), _HARD_CAP)],
+        np.eye(1, len(x) + 2, len(x)),
+        np.append(units, 1.0),
+        lower=np.append(region.lower, 0.0),
+        upper=np.append(region.upper, np.inf),
+        floor=0.0,
+        scale=1e-3,
+        box=np.append(region.box(BOX * units), np.inf),
+    )
+    return proved(problem, np.append(x, 0.0), region.describe)
+
+
+def _conflict(region: Region, least: Result) -> str:
+    """Name the rows and the bounds that the proof rests on."""
+    assert least.lagrangian
+    shares = least.shares[0].dense().reshape(2, -1).sum(axis=0)
+    rows = [region.name_row(i) for i in np.flatnonzero(shares > 1e-9 * shares.max()).tolist()]
+    held = np.flatnonzero(beyond_rounding(*least.lagrangian)[:-2]).tolist()
+    names = rows[:_MOST_NAMED] + [f"{len(rows) - _MOST_NAMED} more rows"] * (
+        len(rows) > _MOST_NAMED
+    )
+    if len(held) > _MOST_NAMED:
+        names.append("the bounds")
+    elif held:
+        names.append(f"the bounds on {', '.join(map(region.describe, held))}")
+    return f"{', '.join(names[:-1])} and {names[-1]} together" if len(names) > 1 else names[0]
+
+
+def _sizes(matrix: Floats) -> Floats:
+    sizes = np.abs(matrix).max(axis=1)
+    return np.where(sizes > 0, sizes, 1.0)
