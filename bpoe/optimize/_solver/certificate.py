@@ -16,6 +16,7 @@ from bpoe.optimize._solver.problem import Problem, dual_order, vector_norm
 
 ROUNDING = 1e-13
 """The share of itself by which an entry of the data may differ from the one that a proof is for."""
+_UNDERFLOW = 1e-305  # below this, a sum has no relative accuracy
 
 
 class Lagrangian(NamedTuple):
@@ -32,7 +33,7 @@ def beyond_rounding(slope: Floats, terms: Floats) -> Floats:
 
     `terms` is the same sum as `slope`, of sizes: Oettli and Prager's componentwise error.
     """
-    return np.copysign(np.maximum(np.abs(slope) - ROUNDING * terms, 0.0), slope)
+    return np.copysign(np.maximum(np.abs(slope) - (ROUNDING * terms + _UNDERFLOW), 0.0), slope)
 
 
 def lower_bound(problem: Problem, lagrangian: Lagrangian, v: Floats, boxed: bool = False) -> float:
