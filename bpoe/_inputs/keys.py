@@ -3,6 +3,7 @@
 import sys
 from copy import copy
 from importlib import import_module
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,23 @@ _MOST_PARTS = 64  # names, among which a list of parts shows its first array
 def split_keys(losses: Any, by: Any) -> tuple[Any, Any]:
     """The losses without the columns that `by` names, and the keys that it stands for."""
     is_several = _is_several(by, losses)
-    if not (is_several or isinstance(by, str) or _is_grouper(by)):
+    if not (is_several or _is_name(by) or _is_grouper(by) or _is_function(by, losses)):
         return losses, by
     parts = by if is_several else [by]
     names = [getattr(part, "key", None) if _is_grouper(part) else part for part in parts]
-    used = [name for name in names if isinstance(name, str) and name in _column_names(losses)]
+    used = [name for name in names if _is_name(name) and name in _column_names(losses)]
     rows = rows_of(losses, *parts)
     keys = [aligned(_part_of_key(losses, part), rows, "by") for part in parts]
     return _without(losses, used), _side_by_side(keys, losses, rows) if is_several else keys[0]
+
+
+def _is_name(by: Any) -> bool:
+    return isinstance(by, str | Integral)
+
+
+def _is_function(by: Any, losses: Any) -> bool:
+    """Whether `by` gives the key of each label of a pandas index."""
+    return callable(by) and not hasattr(by, "shape") and hasattr(axes_of(losses).along(0), "map")
 
 
 def _is_grouper(by: Any) -> bool:
@@ -42,14 +52,14 @@ def _is_several(by: Any, losses: Any) -> bool:
         return True
     first = next((part for part in by[:_MOST_PARTS] if not isinstance(part, str)), None)
     is_vector = hasattr(first, "__len__") and not isinstance(first, tuple | bytes | np.generic)
-    return is_vector or _is_grouper(first)
+    return is_vector or _is_grouper(first) or _is_function(first, losses)
 
 
 def _column_names(losses: Any) -> Any:
     return axes_of(losses).along(1) if is_frame(losses) else ()
 
 
-def _without(losses: Any, columns: list[str]) -> Any:
+def _without(losses: Any, columns: list[Any]) -> Any:
     if not columns:
         return losses
     if library_of(losses) == "pyarrow":
@@ -58,17 +68,19 @@ def _without(losses: Any, columns: list[str]) -> Any:
 
 
 def _part_of_key(losses: Any, part: Any) -> Any:
-    """The keys that a name or a grouper stands for. Keys are returned as they are."""
+    """The keys that a name, a grouper or a function stands for. Keys are returned as they are."""
     if _is_grouper(part):
         return _binned(losses, part)
-    if not isinstance(part, str):
+    if _is_function(part, losses):
+        return axes_of(losses).along(0).map(part)
+    if not _is_name(part):
         return loaded(part)
     if part in _column_names(losses):
         return losses[part]
     if part in getattr(index := axes_of(losses).along(0), "names", ()):
         return index.get_level_values(part)
     raise ValueError(
-        f"by must have one key for each of {len(losses)} rows, or be a level of the index or the "
+        "by must have one key for each row, or be a level of the index or the "
         f"name of a column of losses, got {part!r}"
     )
 

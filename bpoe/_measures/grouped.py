@@ -148,9 +148,10 @@ def grouped(
     ----------
     losses : array-like
         A series, or a table with one in each column.
-    by : array-like, frame, name, pandas.Grouper, or a list of those
+    by : array-like, frame, name, function, pandas.Grouper, or a list of those
         A key for each row: numbers, text, dates or categories. A name picks a column or an index
-        level of `losses`. A frame or a list gives keys of several parts.
+        level of `losses`, and a function is called on each label of its index. A frame or a list
+        gives keys of several parts.
     sample_weight : array-like, optional
         Non-negative weights on any scale, shaped like `losses` or one for each row. A group whose
         weights are all zero gets NaN.

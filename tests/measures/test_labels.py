@@ -142,6 +142,8 @@ GAPPED = TRADES[(TRADES.index.day < 8) | (TRADES.index.day > 25)]
     [
         (TRADES["loss"], pd.Grouper(freq="ME")),
         (TRADES["loss"], "day"),
+        (TRADES["loss"], lambda day: day.week),
+        (TRADES.set_axis([0, 1], axis=1), 1),
         (GAPPED["loss"], pd.Grouper(freq="W", closed="left", label="left")),
         (TRADES["loss"].tz_localize("Asia/Tokyo"), pd.Grouper(freq="7D")),
         (TRADES["loss"], [TRADES.index.year, TRADES.index.month]),

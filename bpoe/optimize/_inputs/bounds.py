@@ -8,7 +8,7 @@ from scipy.optimize import Bounds
 
 from bpoe._inputs.aligning import has_labels
 from bpoe._inputs.axes import axes_of, without_column_axis
-from bpoe._inputs.frames import loaded
+from bpoe._inputs.frames import library_of, loaded
 from bpoe._inputs.numbers import as_numbers
 from bpoe.optimize._inputs.arguments import Names, is_number
 from bpoe.optimize._solution import InfeasibleError
@@ -27,7 +27,7 @@ def read_bounds(
             "as for a hedge or a regression, or bounds=(0, None) to keep it non-negative"
         )
     bounds = (0, None) if bounds is None else loaded(bounds)
-    if _are_sides(bounds):
+    if _are_sides(bounds, width):
         names = names if names.axes.has(0) else Names(*map(without_column_axis, bounds))
         lower, upper = (_read_side(bounds[k], k, width, names) for k in range(2))
     else:
@@ -54,23 +54,30 @@ def check_sides(low: Floats, high: Floats, name: str, describe: Callable[[int], 
         )
 
 
-def _are_sides(bounds: Any) -> bool:
-    """Whether this is ``(lower, upper)``. Two unlabelled sequences are two variables' pairs."""
+def _are_sides(bounds: Any, width: int) -> bool:
+    """Whether this is ``(lower, upper)``. Two plain sequences are two variables' pairs."""
     if not (isinstance(bounds, tuple | list) and len(bounds) == 2):
         return False
-    return any(is_number(side) or axes_of(side).labels for side in bounds)
+    plain = [not (is_number(side) or axes_of(side).labels or library_of(side)) for side in bounds]
+    if width == 2 and any(plain) and any(side is None for side in bounds):
+        raise ValueError(
+            f"bounds could be two sides or a pair for each of the 2 variables, got {bounds}; write "
+            "(None, None) for a free variable, or -inf or inf for an open side"
+        )
+    return not all(plain)
 
 
 def _read_side(side: Any, k: int, width: int, names: Names) -> Floats:
-    """Side k, with NaN for a blank among labelled numbers. Elsewhere NaN is no bound."""
-    name, is_labelled = f"bounds[{k}]", bool(axes_of(side).labels)
-    if isinstance(side, Mapping):
-        side = {label: _OPEN[k] if value is None else value for label, value in side.items()}
+    """Side k, with NaN for a blank. A None that the caller wrote is no bound."""
     if is_number(side):
-        values = np.full(width, as_numbers(side, "bounds"), np.float64)
-    else:
-        values = names.read_unchecked(name, side, width)
-    return values if is_labelled else np.where(np.isnan(values), _OPEN[k], values)
+        bound = as_numbers(side, "bounds")
+        return np.full(width, np.where(np.isnan(bound), _OPEN[k], bound), np.float64)
+    name = f"bounds[{k}]"
+    if isinstance(side, Mapping):
+        side = names.align_rows(name, side)
+    if isinstance(side, list | tuple):
+        side = [_OPEN[k] if value is None else value for value in side]
+    return names.read_unchecked(name, side, width)
 
 
 def _read_pairs(bounds: Any, width: int, names: Names) -> Floats:
