@@ -1,22 +1,39 @@
 """Where a user's rows, labels, weights and options become clean arrays and numbers."""
 
+import warnings
 from copy import copy
-from itertools import pairwise
+from inspect import currentframe
+from itertools import combinations, takewhile
 from numbers import Integral, Real
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
-from bpoe._inputs.frames import is_lazy
+from bpoe._inputs.aligning import has_labels
+from bpoe._inputs.axes import axes_of, without_column_axis
+from bpoe._inputs.frames import is_frame, library_of, plain_array
+from bpoe._inputs.frames import loaded as loaded
+from bpoe._inputs.missing import check_columns
+from bpoe._inputs.numbers import as_numbers
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
 from bpoe.optimize._solver.rows import Rows
 
-MATRIX = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
+MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 """How scikit-learn's validation is to convert X."""
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the line that called into this package, however deep the call has gone."""
+    names = [frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe())]
+    inside = takewhile(lambda name: name.startswith(("svm.", "sklearn.callback.")), names)
+    warnings.warn(message, category, stacklevel=1 + len(list(inside)))
 
 
 def is_plain_matrix(X: Any) -> bool:
@@ -35,11 +52,6 @@ def is_ready(X: Any, y: Any) -> bool:
     return are_plain_arrays(X, y) and y.dtype.kind in "biuf" and bool(np.isfinite(y).all())
 
 
-def loaded(value: Any) -> Any:
-    """A dask collection as its like in memory, and anything else as it is."""
-    return value.compute() if is_lazy(value) else value
-
-
 def nameless(model: Any) -> Any:
     """A shallow copy of a fitted model that takes rows with no column names, and does not warn."""
     model = copy(model)
@@ -47,27 +59,88 @@ def nameless(model: Any) -> Any:
     return model
 
 
+def matrix(model: Any, X: Any, *, reset: bool) -> Matrix:
+    """X as floats. `reset` notes its columns on `model`, and leaves an array's NaN to the fit."""
+    options = MATRIX if reset else MATRIX | {"order": None}
+    if not is_frame(X) or hasattr(X, "sparse"):
+        return validate_data(model, X, reset=reset, ensure_all_finite=not reset, **options)
+    validate_data(model, X, reset=reset, skip_check_array=True)
+    values = check_array(as_numbers(X, "X"), ensure_all_finite=False, estimator=model, **options)
+    with np.errstate(over="ignore", invalid="ignore"):
+        check_columns(values, np.einsum("ij,ij->j", values, values), "X", axes_of(X))
+    return values
+
+
+def labelled(model: Any, X: Any, y: Any, *, reset: bool = True) -> tuple[Matrix, NDArray[Any]]:
+    """X as `matrix` gives it, and y as `label_array` does."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None")
+    X, y = matrix(model, X, reset=reset), label_array(y)
+    check_consistent_length(X, y)
+    return X, y
+
+
+def label_array(y: Any) -> NDArray[Any]:
+    """Labels of any container and dtype as a vector of numbers or of text, with none missing."""
+    if sparse.issparse(y):
+        raise TypeError("y must be a dense vector of labels; got a sparse matrix")
+    y = loaded(y)
+    labels = plain_array(y)
+    labels = column_or_1d(labels.astype(object) if labels.dtype.kind == "T" else labels, warn=True)
+    if labels.dtype.kind == "O":
+        kinds = set(map(type, labels))
+        if all(issubclass(kind, str) for kind in kinds):
+            return labels
+        if not all(issubclass(kind, Real | np.bool_) for kind in kinds):
+            _check_present(np.array(list(map(_is_missing, labels))), y)
+            names = sorted(kind.__name__ for kind in kinds)
+            raise ValueError(f"Unknown label type: y must be all numbers or all text; got {names}")
+        labels = np.array(labels.tolist())
+    if labels.dtype.kind == "f":
+        _check_present(~np.isfinite(labels), y)
+    return labels
+
+
+def _is_missing(label: Any) -> bool:
+    is_nan = isinstance(label, float) and np.isnan(label)
+    return is_nan or label is None or type(label).__name__ in ("NAType", "NaTType")
+
+
+def _check_present(is_missing: NDArray[np.bool_], y: Any) -> None:
+    if is_missing.any():
+        row = axes_of(y).describe(0, int(is_missing.argmax()), "row")
+        raise ValueError(
+            f"Input y contains NaN, infinity or a missing label at {row}, and {is_missing.sum()} "
+            "in all. Drop those rows from X and y, or give them a class of their own."
+        )
+
+
 def check_entries(X: Matrix, squares: Any) -> None:
     """Refuse NaN, infinity and overflow, if a sum of `squares` over all of X shows any."""
     if not np.isfinite(squares):
-        Rows.of(X, np.ones(X.shape[0])).checked("X")
+        checked(Rows.of(X, np.ones(X.shape[0])))
         raise ValueError(f"X must have entries below 1e150 in size; got {abs(X).max():g}")
 
 
+def checked(rows: Rows) -> Rows:
+    """The rows of X, unless their spreads show an entry that is not finite or that overflows."""
+    check_columns(rows.matrix, rows.spread, "X")
+    return rows
+
+
 def check_row_labels(**arguments: Any) -> None:
-    """Refuse pandas or dask arguments whose indexes differ, as rows are paired by position."""
-    indexes = [(name, value.index) for name, value in arguments.items() if _has_index(value)]
-    for (first, left), (second, right) in pairwise(indexes):
-        left, right = loaded(left), loaded(right)
-        if len(left) == len(right) and not left.equals(right):
+    """Rows go by position, so refuse two arguments with the same row labels in another order."""
+    found = {name: axes_of(value) for name, value in arguments.items()}
+    labelled = {name: axes for name, axes in found.items() if axes.has(0)}
+    indexes = {name: axes.along(0) for name, axes in labelled.items() if len(labelled) > 1}
+    for (first, left), (second, right) in combinations(indexes.items(), 2):
+        is_other = len(left) == len(right) and hasattr(left, "equals") and not left.equals(right)
+        if is_other and has_labels(left, right):
             raise ValueError(
-                f"{second} must have the same index as {first}; got {list(right[:3])}... against "
-                f"{list(left[:3])}... Align them, or pass arrays to pair the rows by position."
+                f"{second} must have the same index as {first}, or another altogether; got its "
+                f"labels in another order, {list(right[:3])}... against {list(left[:3])}... Align "
+                "them with .loc, or pass arrays to pair the rows by position."
             )
-
-
-def _has_index(value: Any) -> bool:
-    return hasattr(value, "iloc") or (hasattr(value, "index") and is_lazy(value))
 
 
 def encoded(y: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
@@ -88,6 +161,8 @@ def sample_weights(sample_weight: ArrayLike | None, count: int) -> Floats:
         return np.ones(count)
     if isinstance(sample_weight, Real):
         sample_weight = np.full(count, sample_weight)
+    if library_of(sample_weight) or hasattr(sample_weight, "num_chunks"):  # which may hold nulls
+        sample_weight = as_numbers(without_column_axis(sample_weight), "sample_weight")
     weight = check_array(
         sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
     )

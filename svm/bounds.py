@@ -137,7 +137,7 @@ def _checked(
     reading, weight = weighed(model, X, y, None)
     model = reading.model
     _require(reading.X is X and is_linear(model), "be linear in X, with no kernel or transformer")
-    _require(bool((weight == 1).all()), "have no class weights")
+    _require(bool((weight == 1).all()), 'have no class weights, not even from "auto"')
     explanation = explained(reading, weight)
     if not is_libsvm(model):
         gap = getattr(model, "duality_gap_", np.inf)

@@ -11,6 +11,7 @@ from bpoe.optimize._solver.matrix import Floats, dense
 from bpoe.plot import tail
 from bpoe.plot._canvas import BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
 from svm import _inputs
+from svm._estimators.base import cut_score
 from svm._reading.explain import explained, margin_level, weighed
 from svm._reading.losses import Reading, is_linear, normal
 
@@ -52,7 +53,7 @@ def boundary(model: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) 
     ax.contour(across, up, scores, [0.0], colors="black")
     ax.plot([], [], color="black", label="boundary")
     if level:
-        edges = [-abs(level), abs(level)]
+        edges = np.array([-abs(level), abs(level)]) - cut_score(reading.model)
         ax.contourf(across, up, scores, edges, colors=BUFFER, alpha=0.25)
         ax.contour(across, up, scores, edges, colors="black", linestyles="--", linewidths=0.8)
         name = f"margin {level / reading.length:.3g}"

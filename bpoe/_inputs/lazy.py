@@ -3,7 +3,6 @@
 from math import isnan, prod
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -74,20 +73,6 @@ def whole_rows(table: Any, name: str, *, sized: bool = True) -> Any:
         raise ValueError(f"{name} must be a table with rows and columns; got shape {table.shape}")
     heights = {0: tuple(filter(None, table.chunks[0]))} if sized else {}
     return table.rechunk({**heights, 1: -1})
-
-
-def beside(table: Any, name: str, vector: Any) -> Any:
-    """A vector with an entry for each row of a dask table. A series must have the table's index."""
-    if not (is_lazy_table(vector) or hasattr(vector, "iloc")):
-        return vector
-    if is_lazy_table(table):
-        rows, entries = dask.compute(table.index, vector.index)
-        if not rows.equals(entries):
-            raise ValueError(
-                f"{name} must have the same index as the table; got {list(entries[:3])}... against "
-                f"{list(rows[:3])}... Take both from one dataframe, or pass an array."
-            )
-    return vector.values
 
 
 def header(table: Any) -> Any:

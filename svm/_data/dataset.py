@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +29,8 @@ class Pair:
     """Of the rows before they were merged."""
     position: Indices | None
     """Where those rows stand in X. None if they are all of it."""
+    boosts: Floats | None = None
+    """The negative and the positive class's entry in `Dataset.boosts`."""
 
     def support(self, shares: Floats, factor: float = 1.0) -> tuple[Indices, Floats]:
         """The rows of X that have a share, and for each ``factor * sign * weight * share``."""
@@ -54,6 +57,10 @@ class Dataset:
     """Each row's place in `classes`; any place if the row has no weight."""
     weight: Floats
     kernel: Kernel
+    class_weight: Floats
+    """The factor that `weight` holds for each class."""
+    boosts: Floats | None = None
+    """The part of that factor which the caller did not ask for, if `balanced` added one."""
 
     @classmethod
     def of(
@@ -82,8 +89,9 @@ class Dataset:
         kernel: Kernel,
     ) -> Self:
         """Apply the class weights, and drop the classes that are left with no weight."""
+        factors = _inputs.class_weights(class_weight, classes, labels, weight)
         if class_weight is not None:
-            weight *= _inputs.class_weights(class_weight, classes, labels, weight)[labels]
+            weight *= factors[labels]
         present = np.bincount(labels, weight) > 0
         if present.sum() < 2:
             raise ValueError(
@@ -91,9 +99,15 @@ class Dataset:
             )
         if not present.all():
             labels = np.maximum(np.cumsum(present) - 1, 0)[labels]
-        return cls(X, classes[present], labels, weight, kernel)
+        return cls(X, classes[present], labels, weight, kernel, factors[present])
 
-    @property
+    def balanced(self) -> Self:
+        """The same rows and total weight, with an equal share of it for each class."""
+        boosts = _inputs.class_weights("balanced", self.classes, self.labels, self.weight)
+        weight, factors = self.weight * boosts[self.labels], self.class_weight * boosts
+        return replace(self, weight=weight, class_weight=factors, boosts=boosts)
+
+    @cached_property
     def sides(self) -> list[tuple[int, int]]:
         return one_vs_one.sides(len(self.classes))
 
@@ -102,6 +116,8 @@ class Dataset:
         """The problem of a negative and a positive class. Among many, its errors name the two."""
         with single_threaded_blas():
             pair = self._pair(*side, options)
+            if self.boosts is not None:
+                pair = replace(pair, boosts=self.boosts[list(side)])
             try:
                 yield pair
             except ValueError as error:
@@ -121,6 +137,7 @@ class Dataset:
             ends = kernel_ends(self.kernel, merged.X, merged.sign, merged.weight, **options)
             return Pair(ends, merged, sign, position)
         rows = Rows.of(merged.X, merged.weight, sign=merged.sign, centred=options["fit_intercept"])
-        if merged.source is not None and not weight.all():  # the merge dropped those rows
-            Rows.of(X, weight).checked("X")
-        return Pair(linear_ends(rows.checked("X"), **options), merged, sign, position)
+        dropped = merged.source is not None and not weight.all()  # the merge drops such rows
+        if dropped or not np.isfinite(rows.spread).all():  # an error numbers the rows as X does
+            _inputs.checked(Rows.of(self.X, self.weight))
+        return Pair(linear_ends(_inputs.checked(rows), **options), merged, sign, position)

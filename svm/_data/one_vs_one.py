@@ -10,11 +10,19 @@ from bpoe._jit import jit_sums
 from bpoe.optimize._solver.matrix import Floats, Indices
 from svm._data.merge import places
 
+MOST_CLASSES = 1000
+
 
 def sides(n_classes: int) -> list[tuple[int, int]]:
     """Each pair's negative and positive class. Of two the later is positive, else the earlier."""
     if n_classes == 2:
         return [(0, 1)]
+    if n_classes > MOST_CLASSES:
+        raise ValueError(
+            f"y must hold at most {MOST_CLASSES:,} classes, as each pair gets a fit; got "
+            f"{n_classes:,}. If y holds amounts, such as prices, bin them or use a regressor. "
+            "If they are classes, wrap the model in sklearn.multiclass.OneVsRestClassifier."
+        )
     return [(later, earlier) for earlier, later in combinations(range(n_classes), 2)]
 
 

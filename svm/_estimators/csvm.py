@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from svm import _inputs
-from svm._estimators.base import BaseSVM, Fit
-from svm._problems.auto import constant_with_warning, fit_auto
+from svm._estimators.base import BaseSVM, Fit, constant_with_warning
+from svm._problems.auto import Choice
 from svm._problems.ends import Ends
 from svm._problems.fit_ec import completed
 from svm._problems.fit_penalised import Penalised
@@ -39,17 +39,21 @@ class CSVM(BaseSVM):
 
     regularization: float | str = "auto"
 
+    @property
+    def _is_auto(self) -> bool:
+        return _inputs.is_auto(self.regularization)
+
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+        allowed = 'a finite number of at least 0, or "auto"'
+        regularization = _inputs.number("regularization", self.regularization, allowed, 0)
+        return _fitted(ends, regularization, start)
+
+    def _solve_auto(self, ends: Ends, found: Choice | None) -> Fit:
         training = ends.training
-        if not _inputs.is_auto(self.regularization):
-            allowed = 'a finite number of at least 0, or "auto"'
-            regularization = _inputs.number("regularization", self.regularization, allowed, 0)
-            return _fitted(ends, regularization, start)
-        found = fit_auto(ends, start)
         if found is None:
             nu_max, plane = training.nu_max, constant_with_warning(ends)
             return Fit(plane, 0.0, training.total * nu_max, 1.0, 0.0, nu_max)
-        C, plane = found
+        C, plane = found.C, found.plane
         if not plane.value:  # the range of C is one point, which every regularization reaches
             return _fitted(ends, C * training.total * training.nu_max, plane)
         objective = training.total * plane.value  # the two problems share their multipliers

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from svm import _inputs
-from svm._estimators.base import ExtendedSVM, Fit
-from svm._problems.auto import constant_with_warning, fit_auto
+from svm._estimators.base import ExtendedSVM, Fit, constant_with_warning
+from svm._problems.auto import Choice
 from svm._problems.ends import Ends
 from svm._problems.fit_ec import fit_ec
 from svm._problems.training import Plane
@@ -35,11 +35,17 @@ class ECSVM(ExtendedSVM):
     fit_intercept : bool
         Whether to fit b, which is never penalised.
     class_weight : dict, "balanced" or None
-        Multiplies the sample weights of each class.
+        Multiplies the sample weights of each class. Where one class swamps another, ``C="auto"``
+        also balances them.
+    cut : float or "auto"
+        How far the boundary lies from the middle of the margin, towards the positive class, in the
+        units of X. "auto" is 0, unless the fit balanced the classes: then it is where they are
+        equally likely under the weights given.
     tol : float or None
         The relative duality gap to prove. None is 1e-8, or 1e-6 with a kernel.
     max_iter : int
         The most rounds of one convex solve, and the most steps of one non-convex descent.
+        -1 is no limit.
     warm_start : bool
         Whether to start from the last fit. It changes the time, not the optimum.
     decision_function_shape : {"ovr", "ovo"}
@@ -57,6 +63,10 @@ class ECSVM(ExtendedSVM):
     support_, dual_coef_ : ndarray of shapes (n_support,) and (n_classes - 1, n_support)
         The rows with a multiplier, and their label's sign times that multiplier.
     n_support_ : ndarray of shape (n_classes,)
+    class_weight_ : ndarray of shape (n_classes,)
+        The factor that the fit put on each class's sample weights.
+    cut_ : float
+        The cut that was used. ``intercept_`` is the optimal b less ``cut_ * norm_``.
     norm_ : float
         The norm of w.
     margin_level_ : float
@@ -80,13 +90,18 @@ class ECSVM(ExtendedSVM):
 
     C: float | str = "auto"
 
+    @property
+    def _is_auto(self) -> bool:
+        return _inputs.is_auto(self.C)
+
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
-        if _inputs.is_auto(self.C):
-            C, plane = fit_auto(ends, start) or (0.0, constant_with_warning(ends))
-        else:
-            C = _inputs.number("C", self.C, 'a finite number or "auto"')
-            plane = fit_ec(ends, C, start)
-        return ec_reading(ends, C, plane)
+        C = _inputs.number("C", self.C, 'a finite number or "auto"')
+        return ec_reading(ends, C, fit_ec(ends, C, start))
+
+    def _solve_auto(self, ends: Ends, found: Choice | None) -> Fit:
+        if found is None:
+            return ec_reading(ends, 0.0, constant_with_warning(ends))
+        return ec_reading(ends, found.C, found.plane)
 
 
 def ec_reading(ends: Ends, C: float, plane: Plane) -> Fit:

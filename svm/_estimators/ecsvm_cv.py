@@ -3,13 +3,11 @@
 from copy import copy
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import check_scoring
-from sklearn.model_selection import check_cv
-from sklearn.utils import _safe_indexing, indexable
+from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from bpoe._inputs.frames import is_lazy
@@ -17,10 +15,13 @@ from bpoe.optimize._solver.matrix import Floats, Indices
 from svm import _inputs
 from svm._data.dataset import Dataset
 from svm._data.one_vs_one import per_pair
-from svm._estimators.base import ExtendedSVM, Given
+from svm._estimators.base import ExtendedSVM
+from svm._estimators.callbacks import with_callbacks
+from svm._estimators.folds import Fold, Given, fold_scorer, folds_of
 from svm._estimators.path import sweep
 from svm._estimators.range import least_C
 from svm._non_convex.fits import nonconvex_enu
+from svm._problems.auto import disturbance, fit_auto, is_swamped
 from svm._problems.ends import Ends
 from svm._problems.fit_ec import fit_ec, fit_ec_or_none
 from svm._problems.training import Plane
@@ -34,8 +35,9 @@ class ECSVMCV(ExtendedSVM):
     """`ECSVM`, with C chosen by cross-validation.
 
     The candidates lie between the widest margin and C_max. Where that convex part is narrow a third
-    of them are negative, and where it is empty all are. Each fold is one warm-started path. The
-    keywords and other attributes are those of `ECSVM`.
+    of them are negative, and where it is empty all are. Each fold is one warm-started path.
+    Unless the candidates are given, it balances the classes where `ECSVM` would. The keywords
+    and other attributes are those of `ECSVM`.
 
     Parameters
     ----------
@@ -43,10 +45,11 @@ class ECSVMCV(ExtendedSVM):
         How many candidates to try, or the candidates themselves. With many classes each pair has
         its own range, and a candidate takes the same place in each.
     cv : int, splitter or iterable of (train, test)
-        As in scikit-learn. An integer makes stratified folds.
+        As in scikit-learn. An integer makes stratified folds. A class of one row is never held out.
     scoring : str, callable or None
-        As in scikit-learn. None is accuracy under the sample and class weights; any other gets
-        the sample weights alone.
+        As in scikit-learn. None is accuracy under the sample and class weights, or the area under
+        the ROC curve if the fit balanced two classes. Any other gets the sample weights alone, and
+        if it needs probabilities, those of a sigmoid through the training scores.
     n_jobs : int or None
         How many folds to run at once.
 
@@ -56,7 +59,8 @@ class ECSVMCV(ExtendedSVM):
         The candidate of best mean score; of several, the middle convex one, or else the largest.
     Cs_ : ndarray of shape (n_Cs,), or (n_Cs, n_pairs) with many classes
     scores_ : ndarray of shape (n_folds, n_Cs)
-        A candidate that gives ``w = 0`` on a fold is scored there as that constant.
+        A candidate that gives ``w = 0`` on a fold is scored there as that constant. A fold that
+        cannot be scored is NaN, and is left out of the mean.
     """
 
     __module__ = "svm"
@@ -67,16 +71,46 @@ class ECSVMCV(ExtendedSVM):
     scoring: Any = None
     n_jobs: int | None = None
 
-    def _fit(self, data: Dataset, options: dict[str, Any], context: Any, given: Given) -> None:
-        grid = self._grid(data, options)
-        scores = self._cross_validate(data, options, grid, context, given)
-        chosen = grid[[_best(scores.mean(axis=0), grid.min(axis=1))]]
-        with self._subtask(context, "refit"):
-            self._store(data, sweep(self, data, options, chosen, fit_ec)[0])
-        self.Cs_, self.scores_ = np.transpose(per_pair(list(grid.T))), scores
+    __metadata_request__fit: ClassVar = {"groups": True}
 
-    def _count_tasks(self, data: Dataset) -> int:
-        return 2
+    @with_callbacks
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Score each candidate on each fold, and fit the best to all the rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `ECSVM`.
+        groups : array-like of shape (n_samples,), optional
+            For `cv`. If that is an integer, no group is split between folds.
+        """
+        _inputs.check_row_labels(X=X, groups=groups)
+        _inputs.check_row_labels(y=y, groups=groups)
+        options = self._options()
+        data = self._dataset(X, y, sample_weight)
+        with self._fit_task(2, X, y, sample_weight) as context:
+            given = self._scored_rows(data, X, sample_weight)
+            folds = folds_of(self.cv, data, given.X, groups)
+            if isinstance(self.Cs, Integral) and _is_any_swamped(data, options):
+                data = data.balanced()
+            grid = self._grid(data, options)
+            scores = self._cross_validate(data, options, grid, context, given, folds)
+            chosen = grid[[_best(scores, grid.min(axis=1))]]
+            with self._subtask(context, "refit"):
+                self._store(data, sweep(self, data, options, chosen, fit_ec)[0])
+            self.Cs_, self.scores_ = np.transpose(per_pair(list(grid.T))), scores
+        return self
+
+    def _scored_rows(self, data: Dataset, X: Any, sample_weight: Any) -> Given:
+        X, y = indexable(data.X if is_lazy(X) else X, data.classes[data.labels])
+        weight = data.weight if self.scoring is None else _inputs.loaded(sample_weight)
+        return Given(X, y, None if weight is None else _inputs.sample_weights(weight, len(y)))
 
     def _grid(self, data: Dataset, options: dict[str, Any]) -> Floats:
         """A row for each candidate, and a column for each pair."""
@@ -96,12 +130,9 @@ class ECSVMCV(ExtendedSVM):
         grid: Floats,
         context: Any,
         given: Given,
+        folds: list[Fold],
     ) -> Floats:
-        X, y = indexable(data.X if is_lazy(given.X) else given.X, data.classes[data.labels])
-        weight = data.weight if self.scoring is None else _inputs.loaded(given.sample_weight)
-        given = Given(X, y, None if weight is None else _inputs.sample_weights(weight, len(y)))
-        folds = list(check_cv(self.cv, y, classifier=True).split(X, y))
-        blank, scores = self._blank(named=not is_lazy(X)), []
+        blank, scores = self._blank(named=not is_lazy(given.X)), []
         with self._subtask(context, "cross-validation", len(folds)) as stage:
             running = Parallel(self.n_jobs, return_as="generator")(
                 delayed(blank._score_fold)(data, options, grid, given, *fold) for fold in folds
@@ -129,21 +160,26 @@ class ECSVMCV(ExtendedSVM):
         test: Indices,
     ) -> list[float]:
         """Each candidate's score. The held-out rows leave the fit by losing their weight."""
-        rows = np.arange(len(data.labels))
-        fold = replace(data, weight=data.weight * np.bincount(rows[train], minlength=len(rows)))
-        if missing := data.classes[np.bincount(fold.labels, fold.weight) == 0].tolist():
-            raise ValueError(f"cv must train on every class in each fold; one lacks {missing}")
-        test = rows[test][data.weight[test] > 0]
-        X, y, weight = (part if part is None else _safe_indexing(part, test) for part in given)
-        weighted = {} if weight is None else {"sample_weight": weight}
-        scorer, model, scores = check_scoring(self, self.scoring), copy(self), []
+        counts = np.bincount(train, minlength=len(data.labels))
+        fold, model, scores = replace(data, weight=data.weight * counts), copy(self), []
+        if not len(test):
+            return [np.nan] * len(grid)
+        score = fold_scorer(self, given, train, test, ranks=data.boosts is not None)
         for solved in sweep(self, fold, options, grid, _fit_or_constant):
             model._store(fold, solved)
-            if self.scoring is None and not is_lazy(X):  # `score`, less its checks of the labels
-                scores.append(np.average(model.predict(cast(Any, X)) == y, weights=weight))
-            else:
-                scores.append(scorer(model, X, y, **weighted))
+            scores.append(score(model))
         return scores
+
+
+def _is_any_swamped(data: Dataset, options: dict[str, Any]) -> bool:
+    """Whether `ECSVM` would balance the classes."""
+    totals = np.bincount(data.labels, data.weight)
+    for side in data.sides:
+        if not np.isclose(totals[side[0]], totals[side[1]], atol=0):
+            with data.pair(side, options) as pair:
+                if is_swamped(pair.ends.training, fit_auto(pair.ends)):
+                    return True
+    return False
 
 
 def _fit_or_constant(ends: Ends, C: float, start: Plane | None) -> Plane:
@@ -151,6 +187,9 @@ def _fit_or_constant(ends: Ends, C: float, start: Plane | None) -> Plane:
 
 
 def _best(scores: Floats, Cs: Floats) -> int:
+    """The place of the best mean score, over the folds that could be scored at all."""
+    scored = scores[~np.isnan(scores).all(axis=1)]
+    scores = scored.mean(axis=0) if len(scored) else scores[0]
     if np.isnan(scores).all():
         raise ValueError("scoring must give a number for some candidate; every mean score is NaN")
     tied = np.flatnonzero(scores >= np.nanmax(scores) - _TIED)
@@ -166,9 +205,9 @@ def _candidates(ends: Ends, count: int, is_linear: bool) -> Floats:
         top = 0.0 if ends.C_max else -nonconvex_enu(ends, training.nu_max).value
         depth = max(top - least_C(ends), 0.0)
         if not ends.C_max:
-            return top - (depth or training.disturbance) * np.geomspace(0.5, 0.005, count)
+            return top - (depth or disturbance(training)) * np.geomspace(0.5, 0.005, count)
         negative = -depth * np.geomspace(0.3, 0.01, count // 3 if depth else 0)
     if not (room := ends.room):
         return np.full(count, ends.margin / 2)
-    least = min(training.disturbance / 10, room / 100)
+    least = min(disturbance(training) / 10, room / 100)
     return np.append(negative, ends.margin + np.geomspace(least, 0.9 * room, count - len(negative)))

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg.blas import dsymv
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import Tags, assert_all_finite, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from bpoe._capacity import check_memory
 from bpoe._stored import Stored
@@ -141,7 +141,9 @@ class KernelEigenmap(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         return len(weight)
 
     def _matrix(self, X: ArrayLike, *, reset: bool) -> Matrix:
-        return canonical(validate_data(self, X, reset=reset, **_inputs.MATRIX))
+        matrix = _inputs.matrix(self, X, reset=reset)
+        assert_all_finite(matrix, input_name="X")
+        return canonical(matrix)
 
     def _count_landmarks(self, count: int, height: int) -> int:
         solver = _inputs.choice("solver", self.solver, "auto", "exact", "nystroem")

@@ -5,7 +5,7 @@ from typing import Any
 
 from svm import _inputs
 from svm._estimators.base import ExtendedSVM, Fit
-from svm._problems.auto import auto_nu
+from svm._problems.auto import Choice
 from svm._problems.ends import Ends
 from svm._problems.fit_enu import fit_enu
 from svm._problems.training import ROUNDING, Plane, Training
@@ -37,11 +37,16 @@ class ENuSVM(ExtendedSVM):
 
     nu: float | str = "auto"
 
+    @property
+    def _is_auto(self) -> bool:
+        return _inputs.is_auto(self.nu)
+
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
-        if _inputs.is_auto(self.nu):
-            nu, start = auto_nu(ends)
-        else:
-            nu = checked_nu(self.nu, ends.training)
+        nu = checked_nu(self.nu, ends.training)
+        return nu_reading(ends.training, nu, fit_enu(ends, nu, start))
+
+    def _solve_auto(self, ends: Ends, found: Choice | None) -> Fit:
+        nu, start = (found.plane.value, found.plane) if found else (ends.training.nu_max, None)
         return nu_reading(ends.training, nu, fit_enu(ends, nu, start))
 
 

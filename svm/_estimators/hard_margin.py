@@ -27,11 +27,15 @@ class HardMarginSVM(BaseSVM):
     _gap_factor = 2.0
 
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
-        if not ends.separates(start):
-            raise ValueError(
-                "X must be separable, but no hyperplane has each class wholly on its own side. "
-                "SoftMarginSVM, CSVM and ECSVM allow for classes that overlap."
-            )
-        square = ends.margin**-2
-        multiplier = square / ends.training.total
-        return Fit(ends.hard_margin, np.nan, square / 2, multiplier, -ends.margin, 0.0)
+        return hard_margin(ends, start)
+
+
+def hard_margin(ends: Ends, start: Plane | None) -> Fit:
+    if not ends.separates(start):
+        raise ValueError(
+            "X must be separable for a hard margin, but no hyperplane has each class wholly on its "
+            "own side. SoftMarginSVM with a finite C, CSVM and ECSVM allow for overlap."
+        )
+    square = ends.margin**-2
+    multiplier = square / ends.training.total
+    return Fit(ends.hard_margin, np.inf, square / 2, multiplier, -ends.margin, 0.0)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from svm import _inputs
-from svm._estimators.base import BaseSVM, Fit
+from svm._estimators.base import BaseSVM, Fit, constant_with_warning
 from svm._estimators.enusvm import checked_nu, nu_reading
-from svm._problems.auto import auto_nu
+from svm._problems.auto import Choice
 from svm._problems.ends import Ends
 from svm._problems.fit_enu import convex_enu, normalised
 from svm._problems.training import Plane
@@ -40,19 +40,30 @@ class NuSVM(BaseSVM):
 
     nu: float | str = "auto"
 
+    @property
+    def _is_auto(self) -> bool:
+        return _inputs.is_auto(self.nu)
+
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
-        training = ends.training
-        if _inputs.is_auto(self.nu):
-            nu, start = auto_nu(ends)
-            nu = nu or training.nu_max  # the range of C is one point, which every nu reaches
-        else:
-            nu = checked_nu(self.nu, training)
-        plane = convex_enu(ends, nu, start) if nu else None
-        if plane is None or plane.value >= 0:
-            raise ValueError(_too_small(ends, nu))
-        unit = nu_reading(training, nu, normalised(training, plane, nu))
-        length = -unit.objective
-        return unit._replace(plane=unit.plane.scaled(length), objective=-(length**2) / 2)
+        return _fitted(ends, checked_nu(self.nu, ends.training), start)
+
+    def _solve_auto(self, ends: Ends, found: Choice | None) -> Fit:
+        nu_max = ends.training.nu_max
+        if found is None:
+            return Fit(
+                constant_with_warning(ends), nu_max, 0.0, 1 / ends.training.total, 0.0, nu_max
+            )
+        # With no slack the range of C is one point, which every nu reaches.
+        return _fitted(ends, found.plane.value or nu_max, found.plane)
+
+
+def _fitted(ends: Ends, nu: float, start: Plane | None) -> Fit:
+    plane = convex_enu(ends, nu, start) if nu else None
+    if plane is None or plane.value >= 0:
+        raise ValueError(_too_small(ends, nu))
+    unit = nu_reading(ends.training, nu, normalised(ends.training, plane, nu))
+    length = -unit.objective
+    return unit._replace(plane=unit.plane.scaled(length), objective=-(length**2) / 2)
 
 
 def _too_small(ends: Ends, nu: float) -> str:

@@ -43,8 +43,13 @@ class PairwiseClassifier(Stored, ClassifierMixin, BaseEstimator):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of the weight that `predict` puts in the right class."""
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
-        y, predicted, sample_weight = map(_inputs.loaded, (y, self.predict(X), sample_weight))
-        return accuracy_score(y, predicted, sample_weight=sample_weight)
+        predicted, sample_weight = map(_inputs.loaded, (self.predict(X), sample_weight))
+        return accuracy_score(_inputs.label_array(y), predicted, sample_weight=sample_weight)
+
+    @property
+    def penalty(self) -> str:
+        """The norm in scikit-learn's words. On "l1", SelectFromModel keeps every column in use."""
+        return f"l{vars(self)['norm']:g}"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -56,7 +61,7 @@ class PairwiseClassifier(Stored, ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "intercept_")
         if _inputs.is_plain_matrix(X) and self._has_same_columns(X):
             return X
-        return canonical(validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64))
+        return canonical(_inputs.matrix(self, X, reset=False))
 
     def _has_same_columns(self, X: Matrix) -> bool:
         """Whether a matrix with no column names matches the one that was fitted."""

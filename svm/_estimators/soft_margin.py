@@ -1,9 +1,12 @@
 """The soft-margin SVM."""
 
+import math
 from dataclasses import dataclass
+from numbers import Real
 
 from svm import _inputs
 from svm._estimators.base import BaseSVM, Fit
+from svm._estimators.hard_margin import hard_margin
 from svm._problems.ends import Ends
 from svm._problems.fit_penalised import Penalised
 from svm._problems.training import Plane
@@ -19,7 +22,8 @@ class SoftMarginSVM(BaseSVM):
     Parameters
     ----------
     C : float
-        scikit-learn's C, which is positive: a larger one regularises less.
+        scikit-learn's C, which is positive: a larger one regularises less. Infinity is the hard
+        margin. Where the optimum is ``w = 0`` the fit warns.
 
     Attributes
     ----------
@@ -35,10 +39,18 @@ class SoftMarginSVM(BaseSVM):
     C: float = 1.0
 
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
-        C = _inputs.number("C", self.C, "a positive number, from 1e-100 to 1e100", 1e-100, 1e100)
+        if isinstance(self.C, Real) and math.inf == self.C:
+            return hard_margin(ends, start)
+        allowed = "a positive number, from 1e-100 to 1e100, or infinity"
+        C = _inputs.number("C", self.C, allowed, 1e-100, 1e100)
         training = ends.training
         problem = Penalised(ends, 1 / (C * training.total), power=2)
         plane = problem.fit(start)
+        if plane is None:
+            _inputs.warn(
+                f"The optimum at C = {C:g} is w = 0, so the model predicts one class. If a class "
+                'is rare, pass class_weight="balanced", or use ECSVM(), which allows for that.'
+            )
         reading = problem.reading(plane) if plane else (0.0, training.nu_max)
         plane = plane or ends.constant
         return Fit(plane, C, C * training.total * plane.value, C, *reading)

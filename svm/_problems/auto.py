@@ -1,92 +1,141 @@
 """The rule behind the parameter "auto".
 
 C is the radius, in the dual norm, of the disturbances that the fit withstands. The rule takes a
-small share of the spread of the quieter columns, and moves it into the useful range if it falls
-outside. A kernel has no columns, so there C is that of a soft margin whose own C is scaled to the
-rows. The constants were chosen by cross-validation on public data, raw and standardised.
+small share of the spread of the quieter columns. Near the hard margin few rows have slack and w
+grows without bound, so there C rises to that of a soft margin whose own C is scaled to the rows.
+A kernel has no columns, and always takes that soft margin's. The constants were chosen by
+cross-validation on public data, raw and standardised.
 """
 
-import warnings
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from bpoe._inputs.frames import is_lazy
+from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import relative_gap
+from bpoe.optimize._solver.rows import bulk
 from svm._dual import KernelTraining
 from svm._problems.ends import Ends
 from svm._problems.fit_ec import completed, fit_ec
 from svm._problems.fit_penalised import Penalised
-from svm._problems.training import ROUNDING, Plane
+from svm._problems.training import ROUNDING, Plane, Training
 
-_DISTURBANCES = 10.0  # on separable classes C passes the hard margin by this many of the first try,
-_MARGINS = 0.05, 4.0  # kept between these multiples of that margin,
-_SHARE_OF_RANGE = 0.1  # and by no more than this share of the range
-_SOFT_C = 3.0  # scikit-learn's C, for rows of weight 1 at a squared distance of 1 from their centre
-_LEAST_SLACK = 0.02  # of the objective; with less, C is too near the hard margin to fix the plane
-_TRIES = 8
-
-
-def fit_auto(ends: Ends, start: Plane | None = None) -> tuple[float, Plane] | None:
-    """A convex C inside the useful range, and its fit of (19); None if no convex C classifies."""
-    if isinstance(ends.training, KernelTraining) and (found := _by_soft_margin(ends)):
-        return found
-    C = ends.training.disturbance
-    plane = ends.convex(C, start)
-    if plane and 0 < plane.value < ends.training.nu_max * (1 - ROUNDING):
-        return C, completed(ends, C, plane)
-    if not ends.C_max:
-        return None
-    margin, room = ends.margin, ends.room
-    if not room:
-        C = margin / 2
-    elif plane and plane.value == 0:
-        beyond = np.clip(_DISTURBANCES * C, _MARGINS[0] * margin, _MARGINS[1] * margin)
-        C = margin + min(float(beyond), _SHARE_OF_RANGE * room)
-    else:
-        C = margin + room / 2
-    return C, fit_ec(ends, C)
+_SHARE_OF_SPREAD = 0.03
+_QUIET_QUANTILE = 0.25
+_OUTLYING = 20.0  # a deviation of more than so many median distances is owed to outliers,
+_TIED = 1e-14  # unless that median is the rounding between tied values
+_SOFT_C = 1.0  # scikit-learn's C, for rows of weight 1 whose quiet columns have a spread of 1
+_KERNEL_C = 3.0  # the same, for rows at a squared distance of 1 from their centre
+_HIGHEST_LEVEL = 50.0  # of 1 + C * norm(w); above it, C is too near the hard margin to fix w
+_TRIES = 12
+_LEAST_GAIN = 0.35  # over the mean hinge of w = 0, as a share of it, where a class is very rare
 
 
-def _by_soft_margin(ends: Ends) -> tuple[float, Plane] | None:
-    """The C at which the usual soft margin solves (19), made softer until some row has slack."""
+class Choice(NamedTuple):
+    """A convex C inside the useful range, and the EC-SVM's optimum there."""
+
+    C: float
+    plane: Plane
+    is_held_back: bool = False
+    """Whether the rule asked for a C beyond the range."""
+
+
+def fit_auto(ends: Ends, start: Plane | None = None) -> Choice | None:
+    """The rule's choice, or None if no convex C classifies."""
     training = ends.training
-    assert isinstance(training, KernelTraining)
-    penalty = training.squared_error / _SOFT_C
+    if isinstance(training, KernelTraining):
+        found = _by_soft_margin(ends, training.squared_error / _KERNEL_C, None)
+    else:
+        found = _by_disturbance(ends, start)
+    if found or not ends.C_max:
+        return found
+    C = ends.margin + ends.room / 2 if ends.room else ends.margin / 2
+    return Choice(C, fit_ec(ends, C), is_held_back=ends.room > 0)
+
+
+def is_swamped(training: Training, found: Choice | None) -> bool:
+    """Whether the heavier class leaves the plane so near ``w = 0`` that it ranks the rows badly."""
+    nu_max = training.nu_max
+    if found is None or found.is_held_back or found.plane.value > 0.99 * nu_max:
+        return nu_max < 1 - ROUNDING
+    gain = 1 - found.plane.value / found.plane.level / nu_max
+    return gain < _LEAST_GAIN * (1 - nu_max)
+
+
+def disturbance(training: Training) -> float:
+    """The least C that the rule takes. No loud column or outlying cell moves it far."""
+    if isinstance(training, KernelTraining):
+        return training.disturbance
+    return least_disturbance(_spreads(training), training.norm)
+
+
+def _spreads(training: Training) -> Floats:
+    """The columns' deviations. One that is owed to outliers falls to that of the column's bulk."""
+    rows, deviations = training.rows, training.deviations
+    if is_lazy(rows.matrix):
+        usual = rows.size / _OUTLYING
+    else:
+        usual = bulk(rows.matrix, rows.weight, training.fit_intercept)[1]
+    outlying = (deviations > _OUTLYING * usual) & (usual > _TIED * deviations)
+    usual, spreads = usual[outlying], deviations.copy()
+    spreads[outlying] = np.maximum((_OUTLYING * usual) ** 2 / deviations[outlying], 1.5 * usual)
+    return spreads
+
+
+def least_disturbance(spreads: Floats, norm: float) -> float:
+    """A small share of the spread of the quieter columns."""
+    spreads = np.sort(spreads[spreads > 0])
+    if not len(spreads):
+        return 1.0
+    quiet = float(spreads[int(_QUIET_QUANTILE * (len(spreads) - 1))])
+    return _SHARE_OF_SPREAD * quiet * len(spreads) ** (0.5 - 1 / norm)
+
+
+def _by_disturbance(ends: Ends, start: Plane | None) -> Choice | None:
+    training = ends.training
+    C = disturbance(training)
+    plane = ends.convex(C, start)
+    if not plane or plane.value >= training.nu_max * (1 - ROUNDING):
+        return None
+    least = (C / _SHARE_OF_SPREAD) ** 2 / (_SOFT_C * np.count_nonzero(training.rows.weight))
+    penalty = C * plane.value * plane.level / training.length(plane.w)  # of the same hyperplane
+    if penalty < least or plane.level > _HIGHEST_LEVEL:
+        found = _by_soft_margin(ends, max(penalty, least), plane)
+        if found or not plane.value:
+            return found
+    return Choice(C, completed(ends, C, plane))
+
+
+def _by_soft_margin(ends: Ends, penalty: float, soft: Plane | None) -> Choice | None:
+    """The C at which a soft margin is the EC-SVM, made softer until its level is low enough."""
+    training = ends.training
     for _ in range(_TRIES):
-        soft = Penalised(ends, penalty, power=2).fit()
+        soft = Penalised(ends, penalty, power=2).fit(soft)
         if soft is None:
             return None
         length, mass = training.length(soft.w), training.mass(soft)
-        C = penalty * length / mass  # at which the same multipliers are feasible in (19)
-        if 1 - C * length >= _LEAST_SLACK:
-            return _proved(ends, C, soft.scaled(1 / (1 - C * length)), mass)
-        penalty *= 2 / soft.shares.max()
+        C = penalty * length / mass  # at which the same multipliers are feasible in the EC-SVM
+        slack = 1 - C * length  # its share of the tail's mean hinge, and one over the level
+        if slack * _HIGHEST_LEVEL >= 1:
+            return _proved(ends, C, soft.scaled(1 / slack), mass)
+        if mass >= training.nu_max * (1 - ROUNDING) and not ends.room:
+            return None
+        penalty *= (2.5 - slack * _HIGHEST_LEVEL) / soft.shares.max()
     return None
 
 
-def _proved(ends: Ends, C: float, plane: Plane, bound: float) -> tuple[float, Plane] | None:
-    """A plane near the optimum of (19), solved further if `bound` does not prove it."""
+def _proved(ends: Ends, C: float, plane: Plane, bound: float) -> Choice | None:
+    """A plane near the EC-SVM's optimum, solved further if `bound` does not prove it.
+
+    None at the end of the range, where the intercept is not unique.
+    """
     training = ends.training
     value = training.mean_hinge(plane)
-    if value > training.nu_max * (1 - training.tol) and not (ends.C_max and ends.room):
+    if value > training.nu_max * (1 - max(training.tol, 1e-6)):
         return None
     if (gap := relative_gap(value, bound, 0.0)) <= training.tol:
-        return C, replace(plane, value=value, gap=gap)
+        return Choice(C, replace(plane, value=value, gap=gap))
     solved = ends.convex(C, plane)
-    return (C, completed(ends, C, solved)) if solved else None
-
-
-def auto_nu(ends: Ends) -> tuple[float, Plane | None]:
-    """The nu that matches the rule's C, and a plane near its optimum."""
-    found = fit_auto(ends)
-    return (found[1].value, found[1]) if found else (ends.training.nu_max, None)
-
-
-def constant_with_warning(ends: Ends) -> Plane:
-    """What "auto" comes to where no convex C classifies."""
-    warnings.warn(
-        "No convex C gives a classifier on this data, so the model predicts one class. "
-        'Try class_weight="balanced", a kernel, or ECSVMCV, which also searches C < 0.',
-        stacklevel=6,
-    )
-    return ends.constant
+    return Choice(C, completed(ends, C, solved)) if solved else None

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from bpoe._inputs.axes import UNLABELLED, Axes
 from bpoe.optimize._solver.matrix import Matrix, dense
 
 _PROBE_ENTRIES = 1 << 20
 _GLARING = 1e3  # a smaller ratio is no reason
 
 
-def blame(X: Matrix) -> str:
+def blame(X: Matrix, axes: Axes = UNLABELLED) -> str:
     """A sentence, with a space before it, on the worst column; empty if the columns are tame."""
     probe = dense(X[:: 1 + X.shape[0] * X.shape[1] // _PROBE_ENTRIES])
     low, high = (np.ravel(dense(end)) for end in (X.min(axis=0), X.max(axis=0)))
@@ -29,5 +30,6 @@ def blame(X: Matrix) -> str:
     }
     for fault, ratio in ratios.items():
         if ratio.max() > _GLARING:
-            return f" Column {ratio.argmax()} of X {fault.format(ratio.max())}."
+            column = axes.describe(1, int(ratio.argmax()), "Column")
+            return f" {column} of X {fault.format(ratio.max())}."
     return ""

@@ -34,7 +34,8 @@ def equivalent(model: BaseSVM, cls: type[Target]) -> Target:
     Returns
     -------
     cls
-        With the model's other keywords. From a model with no slack, ECSVM gets half the margin.
+        With the model's other keywords, and any class weights and cut that it chose. From a model
+        with no slack, ECSVM gets half the margin.
 
     Raises
     ------
@@ -53,7 +54,15 @@ def equivalent(model: BaseSVM, cls: type[Target]) -> Target:
         raise ValueError("model must have a hyperplane, but its w is 0")
     own, given = cls().get_params(), clone(model).get_params(deep=False)
     shared = {name: given[name] for name in own.keys() & given.keys()}
-    return cls(**shared | _parameter(model, cls))
+    return cls(**shared | _balance(model) | _parameter(model, cls))
+
+
+def _balance(model: Any) -> dict[str, Any]:
+    """The class weights and the cut that "auto" chose, which a fixed parameter would not."""
+    if not model._is_rebalanced:
+        return {}
+    used = dict(zip(model.classes_.tolist(), model.class_weight_.tolist(), strict=True))
+    return {"class_weight": (model.class_weight or {}) | used, "cut": model.cut_}
 
 
 def _parameter(model: Any, cls: type[BaseSVM]) -> dict[str, Any]:

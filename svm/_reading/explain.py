@@ -83,6 +83,8 @@ def weighed(
     weight = _inputs.sample_weights(_inputs.loaded(sample_weight), len(labels))
     if is_libsvm(model):
         factors = model.class_weight_ if isinstance(model, SVC) else np.ones(2)  # NuSVC uses none
+    elif hasattr(model, "class_weight_"):
+        factors = model.class_weight_
     else:
         class_weight = getattr(model, "class_weight", None)
         factors = _inputs.class_weights(class_weight, model.classes_, labels, weight)

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, NuSVC
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from bpoe.optimize._solver.matrix import Floats, dense
 from bpoe.optimize._solver.problem import vector_norm
 from svm import _inputs
+from svm._estimators.base import cut_score
 
 
 class Reading(NamedTuple):
@@ -22,7 +23,7 @@ class Reading(NamedTuple):
     """The rows as it sees them."""
     sign: Floats
     margins: Floats
-    """``y f(x)``."""
+    """``y f(x)``, from the middle of the margin, wherever the model cuts."""
     length: float
     """The norm of w."""
 
@@ -30,13 +31,13 @@ class Reading(NamedTuple):
     def of(cls, model: Any, X: ArrayLike, y: ArrayLike) -> Self:
         _inputs.check_row_labels(X=X, y=y)
         model, X = unwrapped(model, X)
-        sign = _signs(model, _inputs.loaded(y))
+        sign = _signs(model, y)
         scores = _inputs.loaded(model.decision_function(X))
         check_consistent_length(scores, sign)
         length = _length(model, sign, scores)
         if not length > 0:
             raise ValueError("model has w = 0: it predicts one class, and has no margins to read")
-        return cls(model, X, sign, sign * scores, length)
+        return cls(model, X, sign, sign * (scores + cut_score(model)), length)
 
     @property
     def losses(self) -> Floats:
@@ -47,7 +48,9 @@ def normalized_losses(model: Any, X: ArrayLike, y: ArrayLike) -> Floats:
     """Each row's distance beyond the boundary: ``-y f(x) / norm(w)``.
 
     A loss is positive for a misclassified row, and its negative is the geometric margin. Distances
-    are in the dual of the model's norm, and for a kernel in its feature space.
+    are in the dual of the model's norm, and for a kernel in its feature space. They are
+    from the hyperplane that was optimised, the middle of the margin, also where a model's ``cut_``
+    has moved its predictions.
 
     Parameters
     ----------
@@ -107,7 +110,7 @@ def _signs(model: Any, y: ArrayLike) -> Floats:
         raise ValueError(
             f"model must have two classes; got {len(model.classes_)}. Fit it to one pair of them."
         )
-    labels = column_or_1d(y, warn=True)
+    labels = _inputs.label_array(y)
     negative, positive = (labels == label for label in model.classes_)
     if not (known := negative | positive).all():
         raise ValueError(

@@ -1,6 +1,7 @@
 """Fitting a `Problem`, and what must hold of the result."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 from pytest import approx
@@ -16,7 +17,14 @@ def fit(cls, problem, *args, **params):
 
 
 def hyperplane(model):
-    return model.coef_[0], model.intercept_[0]
+    """The one that was optimised, before any cut."""
+    cut = model.cut_ * model.norm_ if hasattr(model, "cut_") else 0
+    return model.coef_[0], model.intercept_[0] + cut
+
+
+def as_fitted(model, problem):
+    """The problem under the class weights that the model chose."""
+    return replace(problem, weights=problem.s * model.class_weight_[(problem.y > 0).astype(int)])
 
 
 def normalised_losses(model, problem):

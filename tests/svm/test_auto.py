@@ -1,17 +1,20 @@
 """The default parameters."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from pytest import approx
-from sklearn.datasets import load_breast_cancer
-from sklearn.model_selection import cross_val_score
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from svm import ECSVM, ENuSVM
+from svm import ECSVM, ENuSVM, SoftMarginSVM
 from tests.svm import checks, oracles
 from tests.svm.checks import fit
 from tests.svm.samples import blobs, each_intercept, each_norm
@@ -25,6 +28,7 @@ each_overlap = pytest.mark.parametrize("distance", [1.5, 8], ids=["overlapping",
 def test_auto_lands_inside_the_useful_range(norm, intercept, distance):
     problem = blobs(distance=distance, weighted=True, norm=norm, intercept=intercept)
     by_C, by_nu = fit(ECSVM, problem), fit(ENuSVM, problem)
+    problem = checks.as_fitted(by_C, problem)
     assert max(oracles.hard_margin(problem), 0) < by_C.C_ < oracles.C_max(problem)
     assert oracles.nu_min(problem) < by_nu.nu_ <= problem.nu_max
     checks.assert_ecsvm_optimal(by_C, problem)
@@ -75,3 +79,40 @@ def test_a_kernels_auto_classifies_as_well_as_svc(kernel):
 def test_a_kernels_auto_takes_half_the_margin_where_the_range_is_one_point():
     model = ECSVM(kernel="precomputed").fit(np.eye(2), [0, 1])
     assert approx(np.sqrt(2) / 4) == model.C_ and model.objective_ == 0
+
+
+def test_the_scores_do_not_jump_where_the_classes_come_apart():
+    problem = blobs(80, distance=3)
+    axis = problem.y @ problem.X / np.linalg.norm(problem.y @ problem.X)
+    apart = [problem.X + step * np.outer(problem.y, axis) for step in np.linspace(0, 1.5, 31)]
+    lengths = np.array([ECSVM().fit(X, problem.y).norm_ for X in apart])
+    margins = [oracles.hard_margin(replace(problem, X=X)) for X in (apart[0], apart[-1])]
+    assert margins[0] <= 1e-9 < 0.3 < margins[1]
+    assert np.abs(np.diff(np.log(lengths))).max() < np.log(1.5)
+
+
+def test_calibration_and_one_against_the_rest_do_as_well_as_with_the_soft_margin():
+    def mean(wrapper, data, scoring):
+        X, folds = StandardScaler().fit_transform(data[0]), StratifiedKFold(5)
+        models = wrapper(ECSVM()), wrapper(SoftMarginSVM())
+        return [cross_val_score(m, X, data[1], cv=folds, scoring=scoring).mean() for m in models]
+
+    calibrated = partial(CalibratedClassifierCV, ensemble=False)
+    ours, soft = mean(calibrated, load_breast_cancer(return_X_y=True), "neg_log_loss")
+    assert ours > soft - 0.015
+    ours, soft = mean(OneVsRestClassifier, load_wine(return_X_y=True), "accuracy")
+    assert ours > soft - 0.01
+
+
+@pytest.mark.parametrize("width", [1, 3])
+@pytest.mark.parametrize("positive", [0.5, 0.1])
+@pytest.mark.parametrize("fault", ["times", "cell"])
+def test_auto_is_not_led_by_a_column_of_times_or_one_huge_cell(fault, positive, width):
+    problem = blobs(300, width, distance=2, positive=positive)
+    clean, X = problem.X, problem.X.copy()
+    if fault == "times":
+        clean = X = np.c_[X, 1.7e9 + np.random.default_rng(0).uniform(0, 3e7, 300)]
+    else:
+        X[np.argmax(problem.y * X[:, 0] * np.sign(problem.y @ X[:, 0])), 0] *= 1e8
+    score = ECSVM().fit(problem.X, problem.y).score(problem.X, problem.y)
+    assert ECSVM().fit(X, problem.y).score(clean, problem.y) > score - 0.02

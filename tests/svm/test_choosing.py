@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 import svm
 from svm import CSVM, ECSVM, ECSVMCV, ENuSVM, HardMarginSVM, NuSVM, SoftMarginSVM, equivalent
-from tests.svm import oracles
+from tests.svm import checks, oracles
 from tests.svm.checks import fit, hyperplane
 from tests.svm.samples import blobs, crossed_line, each_intercept, each_norm, on_a_line
 
@@ -99,9 +99,11 @@ def test_equivalent_in_the_non_convex_range():
 
 def test_equivalent_refuses_what_it_cannot_read():
     model = fit(SoftMarginSVM, blobs())
+    with pytest.warns(UserWarning, match="w = 0"):
+        constant = fit(SoftMarginSVM, rare_and_weak())
     for error, message, arguments in [
         (ValueError, "has slack", (model, HardMarginSVM)),
-        (ValueError, "w is 0", (fit(SoftMarginSVM, rare_and_weak()), ECSVM)),
+        (ValueError, "w is 0", (constant, ECSVM)),
         (ValueError, "two classes", (ECSVM().fit(*load_iris(return_X_y=True)), NuSVM)),
         (NotFittedError, "not fitted", (ECSVM(), NuSVM)),
         (TypeError, "cls", (model, NuSVM())),
@@ -160,13 +162,14 @@ def test_cross_validation_scores_as_a_grid_search_does(scoring):
     [
         (blobs(distance=3), 0),
         (blobs(distance=8), 0),
-        (blobs(distance=0.7), 2),
-        (rare_and_weak(), 6),
+        (blobs(distance=0.5, positive=0.5), 2),
+        (rare_and_weak(), 0),
     ],
-    ids=["wide", "separable", "narrow", "empty"],
+    ids=["wide", "separable", "narrow", "rare"],
 )
 def test_candidates_lie_in_the_useful_range(problem, negative):
-    model, found = fit(ECSVMCV, problem, 6, 3), range_of(problem)
+    model = fit(ECSVMCV, problem, 6, 3)
+    found = range_of(checks.as_fitted(model, problem))
     assert found.C_min < model.Cs_.min() < model.Cs_.max() < found.C_max
     assert (model.Cs_ < 0).sum() == negative
     assert model.C_ in model.Cs_

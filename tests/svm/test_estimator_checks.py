@@ -2,19 +2,49 @@
 
 import numpy as np
 import pytest
+import sklearn
+from packaging.version import Version
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from svm import CSVM, ECSVM, ECSVMCV, ENuSVM, HardMarginSVM, NuSVM, SoftMarginSVM
 from svm._dual import kernel_space
 
-NO_SOLUTION = {HardMarginSVM: "X must be separable", NuSVM: "which is also nu_max"}
 ESTIMATORS = [ECSVM(), ENuSVM(), CSVM(), NuSVM(), SoftMarginSVM(), HardMarginSVM(), ECSVMCV(3, 2)]
 PRECOMPUTED = SoftMarginSVM(kernel="precomputed")
 INDEFINITE = {
     "check_estimators_dtypes": "the kernel is cut to integers, which leaves it indefinite",
     "check_positive_only_tag_during_fit": "the kernel less its mean is indefinite",
 }
+OVERLAPPING = [
+    "check_class_weight_classifiers",
+    "check_classifier_data_not_an_array",
+    "check_classifiers_train",
+    "check_estimator_sparse_array",
+    "check_estimator_sparse_matrix",
+    "check_estimator_sparse_tag",
+    "check_estimators_dtypes",
+    "check_estimators_nan_inf",
+    "check_fit_check_is_fitted",
+    "check_fit_idempotent",
+    "check_fit_score_takes_y",
+    "check_n_features_in",
+    "check_n_features_in_after_fitting",
+    "check_non_transformer_estimators_n_iter",
+    "check_positive_only_tag_during_fit",
+    "check_sample_weights_list",
+    "check_sample_weights_not_an_array",
+    "check_sample_weights_pandas_series",
+    "check_supervised_y_2d",
+]
+if Version(sklearn.__version__) >= Version("1.7"):  # before, its labels happened to separate
+    OVERLAPPING.append("check_dtype_object")
+
+
+def expected_failures(model):
+    if isinstance(model, HardMarginSVM):
+        return dict.fromkeys(OVERLAPPING, "the classes overlap, so there is no hard margin")
+    return INDEFINITE if model.kernel == "precomputed" else {}
 
 
 def reasons(error):
@@ -23,20 +53,22 @@ def reasons(error):
 
 
 @pytest.mark.filterwarnings("ignore:No convex C")  # several checks draw their labels at random
+@pytest.mark.filterwarnings("ignore:The optimum at C")  # and one gives a class next to no weight
 @parametrize_with_checks(
     [*ESTIMATORS, ECSVM(kernel="rbf"), PRECOMPUTED],
-    expected_failed_checks=lambda model: INDEFINITE if model.kernel == "precomputed" else {},
-    xfail_strict=True,
+    expected_failed_checks=expected_failures,
 )
 def test_scikit_learns_checks(estimator, check):
     if isinstance(estimator, ECSVMCV) and check.func.__name__ == "check_class_weight_classifiers":
         estimator = ECSVMCV()  # this one judges accuracy, which the quick search above lacks
-    try:
-        check(estimator)
-    except (ValueError, AssertionError) as error:
-        refusal = NO_SOLUTION.get(type(estimator))
-        if refusal is None or refusal not in reasons(error):
-            raise
+    check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_the_hard_margin_fails_only_by_refusing_classes_that_overlap():
+    results = estimator_checks.check_estimator(HardMarginSVM(), on_fail=None)
+    errors = [result["exception"] for result in results if result["status"] == "failed"]
+    assert errors and all("X must be separable" in reasons(error) for error in errors)
 
 
 @pytest.mark.parametrize("name", INDEFINITE)

@@ -35,6 +35,7 @@ def test_the_multipliers_prove_the_optimum(cls, parameter, distance, norm, inter
     assert_duality_closes(fit(cls, problem, *parameter), problem)
 
 
+@pytest.mark.filterwarnings("ignore:The optimum at C")
 @each_norm
 @given(data=st.data(), exponent=st.integers(-5, 4))
 def test_the_soft_margin_is_proved_for_any_C(norm, data, exponent):
@@ -92,7 +93,8 @@ def test_a_huge_C_on_overlapping_classes_minimises_the_hinge_loss(norm):
 @each_norm
 def test_the_soft_margin_returns_w_0_where_that_is_optimal(norm):
     problem = replace(SAME_MEANS, norm=norm)
-    model = fit(SoftMarginSVM, problem)
+    with pytest.warns(UserWarning, match="w = 0.*balanced"):
+        model = fit(SoftMarginSVM, problem)
     assert (model.coef_[0, 0], model.intercept_[0]) == (0, -1)
     assert (model.threshold_, model.bpoe_) == (0, approx(4 / 7))
     assert_duality_closes(model, problem)
@@ -116,12 +118,12 @@ def test_csvm_fits_its_largest_regularization_and_names_it_beyond(norm):
     assert mentions(error.value, largest)
 
 
-def test_auto_where_no_convex_C_classifies():
-    with pytest.warns(UserWarning, match="balanced.*kernel.*ECSVMCV") as caught:
-        assert not fit(CSVM, SAME_MEANS).coef_.any()
+@pytest.mark.parametrize("cls", [CSVM, NuSVM])
+def test_auto_where_no_convex_C_classifies(cls):
+    with pytest.warns(UserWarning, match="same mean.*kernel") as caught:
+        model = fit(cls, SAME_MEANS)
+    assert not model.coef_.any() and (model.predict(SAME_MEANS.X) == -1).all()
     assert caught[0].filename.endswith("checks.py")
-    with pytest.raises(ValueError, match="nu_min"):
-        fit(NuSVM, SAME_MEANS)
 
 
 @pytest.mark.parametrize("cls", [CSVM, NuSVM])

@@ -57,21 +57,21 @@ def test_C_max_gives_a_real_classifier_for_unequal_classes(norm):
 @each_norm
 def test_auto_ecsvm_warns_and_is_constant_when_no_convex_C_classifies(norm):
     problem = surrounded_rare_class(norm)
-    with pytest.warns(UserWarning, match="class_weight=.balanced.") as caught:
+    with pytest.warns(UserWarning, match="same mean.*kernel") as caught:
         model = fit(ECSVM, problem)
-    assert "kernel" in str(caught[0].message)
-    assert "ECSVMCV" in str(caught[0].message)
+    assert caught[0].filename == checks.__file__
     assert not model.coef_.any()
     assert np.all(model.predict(problem.X) == -1)
-    assert checks.ecsvm_value(model, problem) == approx(problem.nu_max)
+    assert checks.ecsvm_value(model, checks.as_fitted(model, problem)) == approx(1)
 
 
 @each_norm
 def test_auto_enusvm_takes_nu_max_when_no_convex_C_classifies(norm):
     problem = surrounded_rare_class(norm)
     model = fit(ENuSVM, problem)
-    assert model.nu_ == approx(problem.nu_max)
-    assert checks.enusvm_margin(model, problem) == approx(-2)
+    assert model.nu_ == approx(1)
+    assert checks.enusvm_margin(model, checks.as_fitted(model, problem)) == approx(0)
+    assert np.all(model.predict(problem.X) == -1)
 
 
 @each_norm

@@ -144,6 +144,7 @@ def test_other_data_and_forgotten_weights_are_refused(model):
 
 @each_function
 @pytest.mark.parametrize("model", [svm.SoftMarginSVM(), SVC(kernel="linear")], ids=repr)
+@pytest.mark.filterwarnings("ignore:The optimum at C")
 def test_a_constant_model_is_refused(function, model):
     rare = blobs(200, distance=0.1, positive=0.05)
     assert oracles.C_max(rare) < 1e-6

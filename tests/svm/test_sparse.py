@@ -123,7 +123,8 @@ def test_empty_rows_and_columns_and_rows_in_both_classes(cls, norm):
 
 
 def test_rows_that_are_all_empty_give_a_constant():
-    model = SoftMarginSVM().fit(sparse.csr_array((5, 3)), [0, 1, 1, 1, 0])
+    with pytest.warns(UserWarning, match="w = 0"):
+        model = SoftMarginSVM().fit(sparse.csr_array((5, 3)), [0, 1, 1, 1, 0])
     assert (model.norm_, model.intercept_[0]) == (0, 1)
 
 
