@@ -86,8 +86,11 @@ def test_ellipsoids_reach_the_optimum_of_the_primal(monkeypatch, model, is_spars
     monkeypatch.setattr("svm._dual.ends._WIDE_CURVED", (0, 0))
     monkeypatch.setattr("svm._problems.formulation.solve", None)
     model.fit(*data)
+    if model.get_params().get("C") == "auto":  # which is read off a plane, and so as exact as w
+        assert approx(primal.C_, rel=1e-4) == model.C_
+        model.set_params(C=primal.C_).fit(*data)
     assert max(model.duality_gap_, primal.duality_gap_) <= 1e-8
-    assert model.objective_ == approx(primal.objective_, rel=1e-6)  # "auto" inherits a gap
+    assert model.objective_ == approx(primal.objective_, rel=1e-7)
     assert model.coef_ == approx(primal.coef_, abs=2e-3 * np.abs(primal.coef_).max())
     assert model.bpoe_ == approx(primal.bpoe_, rel=1e-3)
 
