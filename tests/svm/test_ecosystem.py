@@ -1,6 +1,7 @@
 """Meta-estimators, metadata routing, warm starts and Ctrl-C."""
 
 import _thread
+import gc
 import signal
 import threading
 
@@ -87,9 +88,11 @@ def test_metadata_routing_changes_no_fit(model):
 
 @pytest.fixture
 def interrupts():
-    """A process that a shell started in the background ignores them."""
+    """A process that a shell started in the background ignores them, and so does a gc callback."""
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    gc.disable()
     yield
+    gc.enable()
     signal.signal(signal.SIGINT, before)
 
 
