@@ -29,6 +29,8 @@ def solve_block(state: State, steering: Steering, precision: float, seed: int) -
     level, mass, square = state.level, state.box.mass, state.space.square(state.w)
     is_solved, is_whole = True, len(rows) == state.space.height
     units, keeps_sum = state.space.units, state.has_intercept
+    if units is not None and mass:  # the outliers may be all that holds the level
+        softest = max(softest, _SOFTEST * level / mass / len(rows))
     for count in range(_PASSES):
         if is_solved:
             change = box.a - start

@@ -10,17 +10,18 @@ from itertools import count
 
 import numpy as np
 
+from bpoe.optimize._solver.certificate import beyond_rounding
 from bpoe.optimize._solver.matrix import Floats, standardized
 from bpoe.optimize._solver.problem import dual_order, relative_gap, vector_norm
 from bpoe.optimize._solver.rows import Rows
 from svm._dual.form import Form, form_of
-from svm._dual.linear_space import LinearSpace
-from svm._dual.solve import Solver
+from svm._dual.solve import linear_solver
 from svm._dual.state import Box
 from svm._problems.formulation import Formulation
 from svm._problems.training import Plane, Training
 
 _IDLE = 20
+_PATIENCE = 200  # rounds for one ellipsoid
 _WARM = 0.01  # multipliers with a larger gap are not started from
 _GROWTH = 3.0
 _FINER = 0.03  # each ellipsoid is solved to this share of the error that the last one left
@@ -42,7 +43,7 @@ class EllipsoidTraining(Training):
             shares = found.shares if proved >= bound else best.shares
             best, bound = min(found, best, key=lambda each: each.value), max(bound, proved)
             gap = relative_gap(best.value, bound, formulation.scale)
-            best = replace(best, value=max(best.value, bound), gap=gap, shares=shares)
+            best = replace(best, value=max(best.value, bound), gap=gap, shares=shares, bound=bound)
             if gap <= self.tol or bound >= ceiling or found.n_iter == self.max_iter:
                 return replace(best, n_iter=found.n_iter)
             if idle == _IDLE:
@@ -57,7 +58,7 @@ class EllipsoidTraining(Training):
                 axes, formulation, form, _FINER * max(error, _FINER * self.tol), plane
             )
             slack = np.maximum(plane.level - self.margins(plane.w, plane.b), 0.0)
-            length, pull = self.length(plane.w), rows.pull(plane.shares)
+            length, pull = self.length(plane.w), beyond_rounding(*rows.pull_and_terms(plane.shares))
             value, scale = form.primal(plane.level, length, float(rows.weight @ slack))
             size = vector_norm(pull, dual_order(self.norm))
             proved = form.bound(float(rows.weight @ plane.shares), size**2)
@@ -90,11 +91,12 @@ class EllipsoidTraining(Training):
             rows.matrix, rows.centre, axes, np.ones(height), np.empty((height, 0))
         )
         scaled = Rows.of(matrix, self.rows.weight, sign=rows.sign)
-        solver = Solver(LinearSpace(scaled, self.cache_size))
+        solver = linear_solver(scaled, self.cache_size)
         if last and last.shares.any() and last.gap < _WARM:
             box = Box.empty(rows.sign * 1.0, rows.weight)
             solver.resume(replace(box, a=box.sign * rows.weight * last.shares), self.fit_intercept)
-        plane = solver.solve(replace(problem, training=replace(self, tol=tol)), form, np.inf)
+        problem = replace(problem, training=replace(self, tol=tol))
+        plane = solver.solve(problem, form, np.inf, min(self.max_iter, _PATIENCE))
         return replace(plane, w=axes * plane.w)
 
 

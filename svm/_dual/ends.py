@@ -16,8 +16,9 @@ from svm._dual.solve import Solver, linear_solver
 from svm._dual.training import DualTraining, KernelTraining, MiddlingTraining
 from svm._non_convex.span import Span
 from svm._problems.ends import Ends
-from svm._problems.formulation import Tangent, least_superquantile
+from svm._problems.formulation import Tangent, tail_plane
 from svm._problems.training import ROUNDING, Plane, Training
+from svm._problems.verdicts import cancelling_mass
 
 _OVERLAP = "the classes overlap in the kernel's space, and the parameter is outside that range"
 _FEW_ROWS = 500
@@ -28,20 +29,29 @@ _WIDE_CURVED = 400, 1000  # columns under other norms: on a few rows, and on man
 class DualEnds(Ends):
     """The dual needs no special problem at nu_max, and no linear program to find a margin."""
 
-    def fit_at_limit(self, tangent: Tangent | None = None) -> Plane:
-        if tangent:
+    def fit_at_limit(self, tangent: Tangent | None = None, start: Plane | None = None) -> Plane:
+        has_columns = bool(self.training.rows.shape[1])
+        if tangent or (has_columns and self.training.nu_max >= 1 - ROUNDING):
             return super().fit_at_limit(tangent)
         training = replace(self.training, tol=min(self.training.tol, ROUNDING))
-        nothing = Plane(np.zeros(training.width), 0.0, 0.0, 0.0, 0.0, self._even_shares(), 1)
-        return least_superquantile(training, training.nu_max) or nothing
-
-    @cached_property
-    def C_max(self) -> float:
-        return 0.0 - self.limit.value
+        plane = tail_plane(training, training.nu_max, start)
+        if has_columns and plane.gap > self.training.tol and plane.n_iter < training.max_iter:
+            return super().fit_at_limit(start=start)  # an outlier has taken the level far out
+        return plane if plane.shares.any() else replace(plane, shares=self._even_shares())
 
     @cached_property
     def widest(self) -> Plane | None:
-        return _no_narrower(self, least_superquantile(self.training, 0.0, self.separator))
+        if self.separator is None:
+            plane = tail_plane(self.training, 0.0)
+            if plane.value < 0:
+                return plane
+            if self._shows_overlap(plane):
+                return None
+        return _no_narrower(self, super().widest)
+
+    def _shows_overlap(self, plane: Plane) -> bool:
+        """Whether a search for a margin that came to ``w = 0`` proves that there is none."""
+        return cancelling_mass(self.training, plane.shares) > 0
 
     def _even_shares(self) -> Floats:
         rows = self.training.rows
@@ -58,16 +68,27 @@ class MiddlingEnds(Ends):
 
 
 class KernelEnds(DualEnds):
-    """Only the convex range is open to a kernel."""
+    """Only the convex range is open to a kernel. Its solver proves ``w = 0``, or raises."""
+
+    @cached_property
+    def limit(self) -> Plane:
+        return self.fit_at_limit()
+
+    def _shows_overlap(self, plane: Plane) -> bool:
+        return True
+
+    @property
+    def caveat(self) -> str:
+        return f" That is to within the rounding of the kernel's values.{self.training.blame}"
 
     @cached_property
     def span(self) -> Span:
-        raise _beyond_kernels(_OVERLAP)
+        raise _beyond_kernels(_OVERLAP, self.caveat)
 
     @cached_property
     def overlap(self) -> Plane:
         if not self.widest:
-            raise _beyond_kernels(_OVERLAP)
+            raise _beyond_kernels(_OVERLAP, self.caveat)
         return replace(self.hard_margin, value=0.0)
 
     @property
@@ -94,10 +115,11 @@ def _no_narrower(ends: Ends, found: Plane | None) -> Plane | None:
     return found
 
 
-def _beyond_kernels(reason: str) -> ValueError:
+def _beyond_kernels(reason: str, caveat: str = "") -> ValueError:
     return ValueError(
-        f"With a kernel, norm must be 2 and the problem convex (C > 0, nu > nu_min), but {reason}. "
-        "For every norm and the non-convex range, fit a linear model to the kernel's eigenmap:\n"
+        f"With a kernel, norm must be 2 and the problem convex (C > 0, nu > nu_min), but {reason}."
+        f"{caveat} For every norm and the non-convex range, fit a linear model to the kernel's "
+        "eigenmap:\n"
         '    features = KernelEigenmap(200, kernel="rbf")\n'
         "    model = make_pipeline(features, ECSVM(C, norm=norm)).fit(X, y)"
     )

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from math import inf, sqrt
 from typing import ClassVar
 
+import numpy as np
+
 from bpoe.optimize._solver.matrix import Floats
 from svm._dual.space import Space
 from svm._problems.formulation import Formulation
@@ -168,9 +170,9 @@ class Tail(Form):
 
 
 def form_of(problem: Formulation) -> Form | None:
-    """None for the problems that are not on the path: the linear programs."""
+    """None for the problems that are not on the path: the linear programs, and any cost on w."""
     factor = problem.factor or 1 / problem.training.total
-    if problem.tangent:
+    if problem.tangent or np.any(problem.cost_w):
         return None
     if problem.radius:
         return Tail(factor, problem.radius)

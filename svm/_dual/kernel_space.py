@@ -15,7 +15,7 @@ from svm._dual.space import Space
 
 _SMALL = 900  # up to so many rows the solver takes the whole matrix as its block
 _GLANCE, _PROBE = 64, 200  # the rows that give the variance, and the typical square
-_NOISE = 1e-16
+_NOISE, _CANCELLED = 1e-16, 1e-14  # of the terms of a square: its likely error, and its largest
 _GROUP = 500  # the rows that are tested together
 
 
@@ -89,6 +89,9 @@ class KernelSpace(Space):
         """That of `w`, which holds the multipliers themselves, plus its likely rounding error."""
         sizes = np.abs(a) * np.sqrt(self.squares)
         return self.square(w) + _NOISE * float(sizes.sum() * np.linalg.norm(sizes))
+
+    def is_rounding(self, a: Floats, w: Floats) -> bool:
+        return bool(self.square(w) < _CANCELLED * (np.abs(a) @ np.sqrt(self.squares)) ** 2)
 
     def gram(self, rows: Indices) -> Floats:
         if self.formula:

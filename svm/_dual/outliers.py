@@ -25,18 +25,23 @@ def mend(
 ) -> bool:
     """Like `sweep`, with each row's pull measured in its own unit."""
     tame = np.flatnonzero(units == 1)
-    if len(tame) > _RELEASED:
+    if len(tame) > 1:
         part = box[tame]
         sweep(gram[np.ix_(tame, tame)], part, pull[tame], stiffness, precision, keeps_sum)
         change = np.bincount(tame, part.a - box.a[tame], len(pull))
         pull -= gram @ change + stiffness * (box.sign @ change) * box.sign
         box.a[tame] = part.a
     finish(gram, box, pull, stiffness, keeps_sum)
-    eager = np.argsort(-(urge := _urge(box, pull, units, keeps_sum)))[:_RELEASED]
-    moving = box.free
-    moving[eager[urge[eager] > 0]] = True
-    finish(gram, box, pull, stiffness, keeps_sum, moving)
-    return bool(_urge(box, pull, units, keeps_sum).max() <= precision)
+    for most in (_RELEASED, 1):  # many together may block one another
+        urge, moving = _urge(box, pull, units, keeps_sum), box.free
+        if urge.max() <= precision:
+            return True
+        if keeps_sum and not moving.any():  # a row on its kink, to move against
+            moving[np.where(units == 1, urge, -np.inf).argmax()] = True
+        eager = np.argsort(np.where(moving, 0.0, -urge))[:most]
+        moving[eager[urge[eager] > 0]] = True
+        finish(gram, box, pull, stiffness, keeps_sum, moving)
+    return False
 
 
 def _urge(box: Box, pull: Floats, units: Floats, keeps_sum: bool) -> Floats:

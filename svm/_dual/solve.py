@@ -1,10 +1,8 @@
 """The driver: improve the multipliers, steer the level, check every row, and repeat."""
 
-import warnings
 from dataclasses import replace
+from math import inf
 from typing import NamedTuple
-
-from sklearn.exceptions import ConvergenceWarning
 
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import relative_gap
@@ -21,6 +19,7 @@ from svm._problems.formulation import Formulation
 from svm._problems.training import Plane
 
 _IDLE_ROUNDS = 8  # with nothing but rounding error to mend
+_SHARE = 1e-3  # of its level: a margin below this has an absolute gap
 _USEFUL = 0.5  # multipliers with a larger gap are no better a start than none
 
 
@@ -49,23 +48,22 @@ class Solver:
         self.space = space
         self.last: State | None = None
 
-    def solve(self, problem: Formulation, form: Form, ceiling: float) -> Plane:
-        """Until the gap is proved, or the optimum is proved to be no less than `ceiling`.
+    def solve(self, problem: Formulation, form: Form, ceiling: float, most: int) -> Plane:
+        """Until the gap is proved, or that no plane is below `ceiling`, or for `most` rounds.
 
         A start from the last solve changes only the time: if it ends unproved, it is dropped.
         """
         is_warm, rounds = self.last is not None, self._start(problem, form)
-        best = _follow(rounds, problem, ceiling)
+        best = _follow(rounds, problem, ceiling, most)
         if is_warm and not best.is_settled:
             self.last = None
             rounds = self._start(problem, form)
-            best = min(best, _follow(rounds, problem, ceiling), key=_Proof.rank)
+            best = min(best, _follow(rounds, problem, ceiling, most), key=_Proof.rank)
         self.space.vouch()
         (value, scale, b, level), shares = best.primal, rounds.state.box.shares(best.dual.a)
-        if not best.is_settled and value >= ceiling and rounds.count == problem.training.max_iter:
-            _warn_undecided(rounds.count)
         w = self.space.original(best.w)
-        return Plane(w, b, level, value, best.gap, shares, rounds.count).scaled(scale)
+        plane = Plane(w, b, level, value, best.gap, shares, rounds.count, bound=best.dual.bound)
+        return plane.scaled(scale)
 
     def resume(self, box: Box, has_intercept: bool) -> None:
         """Start the next solve from these multipliers, if they lie near the path."""
@@ -93,9 +91,9 @@ class Solver:
         return Rounds(state, form, training.tol)
 
 
-def _follow(rounds: Rounds, problem: Formulation, ceiling: float) -> _Proof:
+def _follow(rounds: Rounds, problem: Formulation, ceiling: float, most: int) -> _Proof:
     """The best proof of the rounds, which end when one settles the problem or they stall."""
-    idle, best, most = 0, None, problem.training.max_iter
+    idle, best = 0, None
     while rounds.count < most and idle < _IDLE_ROUNDS and not (best and best.is_settled):
         is_idle = not rounds.improve()
         if is_idle or rounds.count == most or _may_end(rounds, ceiling):
@@ -104,16 +102,6 @@ def _follow(rounds: Rounds, problem: Formulation, ceiling: float) -> _Proof:
             best = min(proof, best or proof, key=_Proof.rank)
     assert best
     return best
-
-
-def _warn_undecided(max_iter: int) -> None:
-    """The caller takes a plane above its ceiling for a proof of w = 0, and reports no gap."""
-    warnings.warn(
-        f"After max_iter = {max_iter} rounds no plane beats w = 0, but that is not proved to be "
-        "the optimum, so this fit's result or error may be wrong. Raise max_iter or cache_size.",
-        ConvergenceWarning,
-        stacklevel=2,
-    )
 
 
 def _may_end(rounds: Rounds, ceiling: float) -> bool:
@@ -128,6 +116,10 @@ def _prove(rounds: Rounds, problem: Formulation, ceiling: float) -> _Proof:
     state, seen, form = rounds.state, rounds.seen, rounds.form
     primal = certificate.primal(state, seen, form)
     dual = certificate.dual(state, seen, form, rounds.tol)
+    if ceiling == 0 and dual.bound > -inf and state.space.is_rounding(state.box.a, state.w):
+        return _Proof(0.0, state.w, Primal(0.0, 0.0, 0.0, 0.0), dual, True)
     bound = max(dual.bound, problem.floor)
-    gap = relative_gap(primal.value, bound, problem.scale)
+    gap = relative_gap(
+        primal.value, bound, min(problem.scale, _SHARE * primal.scale * primal.level)
+    )
     return _Proof(gap, state.w, primal, dual, gap <= rounds.tol or dual.bound >= ceiling)

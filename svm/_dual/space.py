@@ -20,7 +20,7 @@ class Space(ABC):
     """A first guess at the level, over the least it could be. Only the time depends on it."""
 
     def __init__(self, height: int, width: int, cache_size: float) -> None:
-        self.height, self.width = height, width
+        self.height, self.width, self.cache_size = height, width, cache_size
         cache_size = min(cache_size, machine_memory() / 2**21)  # half the memory, in megabytes
         self.capacity = min(max(isqrt(int(min(cache_size * 2**16, height**2))), _FEWEST), height)
         """The side of the largest block that fits in the cache together with its factor."""
@@ -71,6 +71,10 @@ class Space(ABC):
     @abstractmethod
     def proved_square(self, a: Floats, w: Floats) -> float:
         """The square that a bound may use for the multipliers `a`, which are near those of `w`."""
+
+    def is_rounding(self, a: Floats, w: Floats) -> bool:
+        """Whether the sum of rows for `a` is known to be 0, but for rounded products."""
+        return False
 
     def anchor(self, w: Floats) -> Floats | None:
         """The part of `w` that no multipliers are to supply, in a space that has such a part."""

@@ -2,18 +2,24 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from bpoe.optimize._solver.matrix import Floats
 from svm._dual.form import Form, Tail, form_of
 from svm._dual.kernel_space import KernelSpace
+from svm._dual.restated import Restated
 from svm._dual.solve import Solver
 from svm._dual.state import Box
+from svm._problems.blame import blame
 from svm._problems.formulation import Formulation
 from svm._problems.training import ROUNDING, Plane, Training
+from svm._problems.verdicts import undecided
 
 _USUAL_MARGIN = 0.7  # times the standard error of the rows' mean in the kernel's space
+_PATIENCE = 60  # rounds, after which the primal solver takes over if it can
+_MOST_FOR_PRIMAL = 1500  # columns
 _DENSE_STEP, _SPARSE_STEP = 1000, 2500  # what a step towards a cap costs, in squared columns
 
 
@@ -39,7 +45,28 @@ class DualTraining(Training):
         self, formulation: Formulation, start: Plane | None, ceiling: float
     ) -> Plane | None:
         form = form_of(formulation)
-        return self.solver.solve(formulation, form, ceiling) if form and self.suits(form) else None
+        if not (form and self.suits(form)):
+            return None
+        is_narrow = self.width <= min(2 * self.rows.shape[0], _MOST_FOR_PRIMAL)
+        if self.max_iter <= _PATIENCE or not (is_narrow or self._can_restate):
+            return self.solver.solve(formulation, form, ceiling, self.max_iter)
+        plane = self.solver.solve(formulation, form, ceiling, _PATIENCE)
+        if plane.gap <= self.tol or plane.bound >= ceiling:
+            return plane
+        if is_narrow:
+            return None
+        return min(self._restated.solve(formulation, ceiling), plane, key=lambda each: each.gap)
+
+    @property
+    def _can_restate(self) -> bool:
+        rows, space = self.rows, self.solver.space
+        entries = rows.shape[0] * np.count_nonzero(rows.spread)
+        is_small = entries <= max(rows.stored, space.cache_size * 2**15)
+        return bool(entries and is_small and rows.shape[0] <= min(space.capacity, _MOST_FOR_PRIMAL))
+
+    @cached_property
+    def _restated(self) -> Restated:
+        return Restated(self)
 
     def suits(self, form: Form) -> bool:
         """Whether the dual is the solver for this problem."""
@@ -71,6 +98,23 @@ class KernelTraining(DualTraining):
     """Its `rows` have weights and signs but no columns, and `w` is a vector of its space."""
 
     space: KernelSpace = field(kw_only=True)
+
+    faint: ClassVar[float] = 0.0
+
+    def solve_dual(
+        self, formulation: Formulation, start: Plane | None, ceiling: float
+    ) -> Plane | None:
+        """A search for a margin that ends at ``w = 0`` has proved it."""
+        form = form_of(formulation)
+        assert form, "a kernel has no linear programs"
+        plane = self.solver.solve(formulation, form, ceiling, self.max_iter)
+        if isinstance(form, Tail) and plane.value >= ceiling and plane.gap:
+            raise undecided(self, "any hyperplane in the kernel's space has a margin")
+        return plane
+
+    @property
+    def blame(self) -> str:
+        return blame(self.space.X) if self.space.kernel.precomputed is None else ""
 
     @property
     def width(self) -> int:

@@ -34,7 +34,8 @@ def hard_margin(ends: Ends, start: Plane | None) -> Fit:
     if not ends.separates(start):
         raise ValueError(
             "X must be separable for a hard margin, but no hyperplane has each class wholly on its "
-            "own side. SoftMarginSVM with a finite C, CSVM and ECSVM allow for overlap."
+            f"own side.{ends.caveat} SoftMarginSVM with a finite C, CSVM and ECSVM allow for "
+            "overlap."
         )
     square = ends.margin**-2
     multiplier = square / ends.training.total

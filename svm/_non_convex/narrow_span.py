@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 
+from bpoe.optimize._solver.interrupt import linprog
 from bpoe.optimize._solver.matrix import Floats, Mask
 from svm._problems.formulation import Tangent
 from svm._problems.training import Plane, Training
@@ -17,18 +17,16 @@ LinearProgram: TypeAlias = Callable[[Training, Plane | None, Tangent], Plane | N
 
 _FLAT = 1e-12  # a smaller share of the variance is rounding
 _TOUCHING = 1e-9
+_FAR = 1 - 1e-6  # a column's mean, over its root mean square
 
 
 class Span:
     """The span of the centred rows; without an intercept, of the rows as they are."""
 
     def __init__(self, training: Training) -> None:
-        self.training, rows = training, training.rows
-        self.units = 1 / np.where(rows.spread > 0, rows.spread, training.typical_spread)
-        moments = rows.gram(self.units, rows.weight / training.total)
-        self.mean = moments[-1, :-1] * training.fit_intercept
-        variances, axes = np.linalg.eigh(moments[:-1, :-1] - np.outer(self.mean, self.mean))
-        varies = variances > _FLAT * max(variances[-1], 1.0)
+        self.training = training
+        self.units, self.mean, variances, axes, least = _principal_axes(training)
+        varies = variances > least
         self.rank = int(varies.sum())
         self.whitening = axes[:, varies] / np.sqrt(variances[varies])
         """Columns, in standardised coordinates, whose scores are uncorrelated and of variance 1."""
@@ -84,7 +82,11 @@ class Span:
             return None
         v = result.x @ free
         plane = replace(overlap, w=v[:-1] * self.units, b=float(v[-1]), level=0.0, value=0.0)
-        return self.projected(plane)
+        plane = self.projected(plane)
+        # Beside an outlier, the rest of a column passes for 0 in the units of its spread.
+        worst = training.margins(plane.w, plane.b)[counted].min() / training.length(plane.w)
+        quietest = training.rows.size[training.rows.size > 0].min()
+        return plane if worst >= -_TOUCHING * quietest else None
 
     def _planes_through(self, support: Mask) -> Floats:
         """Rows ``(w / units, b)``, a basis of the planes that pass through the marked rows."""
@@ -95,3 +97,30 @@ class Span:
         moments = training.rows.gram(self.units, support / support.sum())
         variances, axes = np.linalg.eigh(basis.T @ moments @ basis)
         return (basis @ axes[:, variances < _FLAT]).T
+
+
+def _principal_axes(training: Training) -> tuple[Floats, Floats, Floats, Floats, float]:
+    """The columns' units, and in those the mean, the variances, their axes, and a flat variance.
+
+    With no intercept the mean counts as 0. Columns that lie far from it are then measured about
+    their own mean, which is put back in the matrix's root, or the squares would hide the rest.
+    """
+    rows, weight = training.rows, training.rows.weight / training.total
+    shift = rows.sums.sum(axis=0) / training.total
+    shift *= (np.abs(shift) > _FAR * rows.spread) & (not training.fit_intercept)
+    spread = rows.spread
+    if shift.any():
+        rows = replace(rows, centre=shift)
+        about = np.sqrt(rows.gram(np.ones(len(shift)), weight).diagonal()[:-1])
+        spread = np.where(about > _FLAT * spread, about, spread)
+    units = 1 / np.where(spread > 0, spread, training.typical_spread)
+    moments = rows.gram(units, weight)
+    if shift.any():
+        variances, axes = np.linalg.eigh(moments)
+        flat = _FLAT * variances[-1]
+        root = (axes * np.sqrt(variances * (variances > flat))).T
+        _, sizes, right = np.linalg.svd(root[:, :-1] + np.outer(root[:, -1], shift * units))
+        return units, 0 * shift, sizes**2, right.T, flat
+    mean = moments[-1, :-1] * training.fit_intercept
+    variances, axes = np.linalg.eigh(moments[:-1, :-1] - np.outer(mean, mean))
+    return units, mean, variances, axes, _FLAT * max(variances[-1], 1.0)

@@ -42,7 +42,15 @@ class LeastSuperquantile:
 
     def is_least(self, plane: Plane) -> bool:
         """Whether the value is 0 to rounding. Below nu_min no normal has less."""
-        return bool(plane.value <= ROUNDING * np.linalg.norm(self.span.point(plane.w)))
+        if plane.value > ROUNDING * np.linalg.norm(self.span.point(plane.w)):
+            return False
+        # An outlier inflates the deviation of the scores, but not their upper quartile.
+        rows, training = self.span.training.rows, self.span.training
+        sizes = np.abs(training.margins(plane.w, plane.b)[rows.weight > 0])
+        quietest = rows.size[rows.size > 0].min()
+        return bool(
+            plane.value <= ROUNDING * max(np.quantile(sizes, 0.75, method="lower"), quietest)
+        )
 
     def _program(self, training: Training, start: Plane | None, tangent: Tangent) -> Plane | None:
         if self.nu >= training.nu_max * (1 - ROUNDING):

@@ -2,29 +2,22 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack, qr, solve_triangular
+from scipy.linalg import lapack, solve_triangular
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
+from sklearn.utils.extmath import row_norms
 
 from bpoe._capacity import check_memory
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense, standardized
+from bpoe.optimize._solver.matrix import Floats, Matrix, dense, is_dense, standardized
 from bpoe.optimize._solver.rows import Rows
 from svm._non_convex.narrow_span import LinearProgram, Span
+from svm._problems.basis import Factors, factors_of
 from svm._problems.training import Plane, Training
 
 _DEPENDENT = 1e-10  # of the longest row; or of its square, where only products of rows are known
+_UNEVEN = 1e4
 _UNUSED = 1e-9
-
-
-class _Factors(NamedTuple):
-    """``rows[order] - origin = coordinates @ basis.T``, and `coordinates` is lower triangular."""
-
-    basis: Any
-    """Orthonormal columns, as an array or an operator."""
-    coordinates: Floats
-    order: Indices
 
 
 class WideSpan:
@@ -35,9 +28,14 @@ class WideSpan:
         counted = np.flatnonzero(rows.weight)
         unscaled = np.ones(training.width), np.ones(len(counted)), np.empty((len(counted), 0))
         matrix = standardized(rows.matrix[counted], rows.centre, *unscaled)
-        self.origin = dense(matrix[:1])[0] * training.fit_intercept
-        factorize = _dense_factors if is_dense(matrix) else _sparse_factors
-        self.basis, self.coordinates, order = factorize(matrix, self.origin)
+        shortest = int(row_norms(matrix, squared=True).argmin())
+        self.origin = dense(matrix[shortest : shortest + 1])[0] * training.fit_intercept
+        if is_dense(matrix) or _is_uneven(matrix):
+            check_memory(matrix.shape, "A basis of the rows", "Standardise the columns.")
+            factors = factors_of(dense(matrix) - self.origin, _DEPENDENT)
+        else:
+            factors = _sparse_factors(matrix, self.origin)
+        self.basis, self.coordinates, order = factors
         self.order, self.rank = counted[order], self.coordinates.shape[1]
 
     @cached_property
@@ -96,14 +94,13 @@ class WideSpan:
         return replace(plane, w=w, b=plane.b - float(self.origin @ w))
 
 
-def _dense_factors(matrix: Floats, origin: Floats) -> _Factors:
-    basis, triangle, order = qr((matrix - origin).T, mode="economic", pivoting=True)
-    sizes = np.abs(triangle.diagonal())
-    rank = np.count_nonzero(sizes > _DEPENDENT * sizes[0])
-    return _Factors(basis[:, :rank], triangle[:rank].T, order)
+def _is_uneven(matrix: Matrix) -> bool:
+    """Whether the products of sparse rows would lose some of their entries."""
+    sizes = np.abs(matrix.data[matrix.data != 0])
+    return bool(len(sizes) and sizes.max() > _UNEVEN * np.quantile(sizes, 0.1))
 
 
-def _sparse_factors(matrix: Matrix, origin: Floats) -> _Factors:
+def _sparse_factors(matrix: Matrix, origin: Floats) -> Factors:
     """From the products of the rows. The basis stays a combination of them, and so sparse."""
     remedy = "Use fewer rows, or a parameter in the convex range."
     check_memory((matrix.shape[0],) * 2, "The products of the rows of X", remedy)
@@ -123,4 +120,4 @@ def _sparse_factors(matrix: Matrix, origin: Floats) -> _Factors:
     inverse = LinearOperator((rank, rank), solved, back, solved, float, back)
     shift = aslinearoperator(np.ones((rank, 1))) @ aslinearoperator(origin[None])
     basis = inverse @ (aslinearoperator(matrix[order[:rank]]) - shift)
-    return _Factors(basis.T, coordinates, order)
+    return Factors(basis.T, coordinates, order)

@@ -5,15 +5,21 @@ from functools import cached_property
 
 import numpy as np
 
+from bpoe.optimize._solver.certificate import beyond_rounding
 from bpoe.optimize._solver.problem import dual_order, norm_gradient
 from svm._non_convex.span import Span, WideSpan, span_of
 from svm._problems.formulation import (
+    FAINT,
     Tangent,
     least_bpoe,
     least_superquantile,
     least_superquantile_at_limit,
+    tail_plane,
 )
 from svm._problems.training import ROUNDING, Plane, Training
+from svm._problems.verdicts import cancelling_mass, undecided
+
+_NOISE = 3e-13
 
 
 class Ends:
@@ -31,14 +37,50 @@ class Ends:
     @cached_property
     def limit(self) -> Plane:
         """The fit of (3) at nu_max over the unit ball. Its value is minus `C_max`."""
-        return self.fit_at_limit()
+        training, plane = self.training, self.fit_at_limit()
+        if self._is_real(plane):
+            return plane
+        is_shown = cancelling_mass(training, plane.shares) >= training.nu_max * (1 - FAINT)
+        if is_shown or not (start := least_bpoe(training, 0.0, decides=True)):
+            return replace(plane, value=0.0, gap=0.0, bound=0.0)
+        plane = self.fit_at_limit(start=start)  # which is of quite another scale
+        if not self._is_real(plane):
+            raise undecided(training, "any convex C gives a classifier")
+        return plane
 
     @cached_property
     def C_max(self) -> float:
         """The largest C >= 0 that gives a classifier, or 0 if none does."""
-        noise = 1e-11 * float(np.abs(self.limit.w) @ self.training.rows.spread)
-        is_real = self.training.length(self.limit.w) > 0.5 and -self.limit.value > noise
-        return -self.limit.value if is_real else 0.0
+        return 0.0 - self.limit.value
+
+    @property
+    def C_bound(self) -> float:
+        """A value that the true `C_max` is proved not to exceed."""
+        return min(max(-self.limit.bound, self.C_max), self.training.mean_distance)
+
+    def is_beyond(self, C: float) -> bool:
+        """Whether a C above `C_max` is proved to give ``w = 0``, to within the tolerance."""
+        return self.C_bound * (1 - self.training.tol) <= C
+
+    def overlaps_at(self, nu: float) -> bool:
+        """Whether nu_min is positive and at least `nu`. It raises if that is not proved."""
+        overlap = self.overlap
+        if overlap.value == 0 or nu > overlap.value * (1 + ROUNDING):
+            return False
+        if not (overlap.gap <= self.training.tol or nu < overlap.value * (1 - overlap.gap)):
+            question = f"nu = {nu:.6g} is above nu_min" if nu else "the classes separate"
+            raise undecided(self.training, question)
+        return True
+
+    def _is_real(self, plane: Plane) -> bool:
+        """Whether a unit plane's margin is more than the rounding of its scores."""
+        training, sizes = self.training, np.abs(plane.w)
+        if not (plane.value < 0 and training.length(plane.w) > 0.5):
+            return False
+        if -plane.value > 1e3 * _NOISE * (sizes @ training.rows.spread):
+            return True
+        terms = training.rows.pull_and_terms(plane.shares)[1] / (training.nu_max * training.total)
+        return bool(-plane.value > _NOISE * (sizes @ terms))
 
     @cached_property
     def overlap(self) -> Plane:
@@ -57,9 +99,12 @@ class Ends:
     @cached_property
     def widest(self) -> Plane | None:
         """The unit normal of widest margin, which is minus its value; None if classes overlap."""
-        if self.separator is None and self.overlap.value > 0:
+        if self.separator is None and self.overlaps_at(0.0):
             return None
-        return least_superquantile(self.training, 0.0, self.separator)
+        plane = tail_plane(self.training, 0.0, self.separator)
+        if not plane.value < 0:
+            raise undecided(self.training, "the classes, which separate, have any margin")
+        return plane
 
     def separates(self, guess: Plane | None = None) -> bool:
         """Whether `widest` exists, found without the fit at C = 0 where the margin is plain."""
@@ -92,6 +137,11 @@ class Ends:
         """On classes that do not separate, a plane whose margin is 0, if there is one."""
         return self.span.touching_plane(self.overlap)
 
+    @property
+    def caveat(self) -> str:
+        """What to add when saying that the classes overlap."""
+        return ""
+
     def allow_nonconvex(self) -> None:
         """Raise if this kind of training has no non-convex range. Linear rows do have one."""
 
@@ -103,15 +153,27 @@ class Ends:
             known = self._last[1] if self._last[0] >= C else None
             plane = least_bpoe(training, C, training.at_margin(start, C, known))
         if plane is None:
-            if not self.C_max or self.C_max * (1 + ROUNDING) < C:
-                return None
-            plane = self.at_threshold(training.centred(self.limit), C)
-            if self.C_max * (1 - ROUNDING) > C:
-                plane = least_bpoe(training, C, plane) or plane
+            plane = self._from_limit(C)
+        if plane is None:
+            return None
         if plane.value == 0:
             self.separator = plane
         self._last = C, plane.value
         return plane
+
+    def _from_limit(self, C: float) -> Plane | None:
+        """`convex`, where a search from nothing has found nothing."""
+        training = self.training
+        if not self.C_max or self.C_max * (1 + ROUNDING) < C:
+            return None if self.is_beyond(C) else least_bpoe(training, C, decides=True)
+        plane = self.at_threshold(training.centred(self.limit), C)
+        if self.C_max * (1 - ROUNDING) > C:
+            plane = least_bpoe(training, C, plane) or self._at_most(plane, C)
+        return plane
+
+    def _at_most(self, plane: Plane, C: float) -> Plane:
+        """The plane from `limit`, whose own gap holds only at `C_max`."""
+        return plane if self.is_beyond(C * (1 + FAINT)) else replace(plane, gap=1.0)
 
     def at_threshold(self, plane: Plane, C: float) -> Plane:
         """A unit plane at nu_max as a plane of (19), whose level is ``1 + C * norm(w)``."""
@@ -122,12 +184,13 @@ class Ends:
         plane = plane.scaled(1 / (plane.level - C))
         return replace(plane, value=training.mean_hinge(plane))
 
-    def fit_at_limit(self, tangent: Tangent | None = None) -> Plane:
+    def fit_at_limit(self, tangent: Tangent | None = None, start: Plane | None = None) -> Plane:
         training = self.training
         if training.nu_max < 1 - ROUNDING:
-            return least_superquantile_at_limit(training, tangent)
-        difference = training.mean_difference
+            return least_superquantile_at_limit(training, start, tangent)
+        difference = beyond_rounding(training.mean_difference, training.rows.size / 10)
         w = np.zeros(training.width)
         if tangent or difference.any():
             w = norm_gradient(tangent.slope if tangent else difference, dual_order(training.norm))
-        return Plane(w, 0.0, 0.0, -float(difference @ w), 0.0, np.ones(training.rows.shape[0]), 1)
+        value, shares = -float(difference @ w), np.ones(training.rows.shape[0])
+        return Plane(w, 0.0, 0.0, value, 0.0, shares, 1, bound=value)

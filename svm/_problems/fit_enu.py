@@ -28,6 +28,6 @@ def convex_enu(ends: Ends, nu: float, start: Plane | None = None) -> Plane | Non
     if start and training.mean_hinge(start) >= nu * start.level * (1 - 1e-6):
         start = None  # it does not beat w = 0, so it does not show that nu is above nu_min
     plane = least_superquantile(training, nu, start)
-    if plane is None and nu > ends.overlap.value * (1 + ROUNDING):
+    if plane is None and not ends.overlaps_at(nu):
         plane = least_superquantile(training, nu, ends.overlap)
     return plane

@@ -6,9 +6,11 @@ drowns in the other's rounding, so there the optimum is built from the fit at th
 
 from dataclasses import dataclass, replace
 
+from bpoe.optimize._solver.problem import relative_gap
+from bpoe.optimize._solver.solve import SolverError
 from svm._problems.ends import Ends
 from svm._problems.fit_ec import centred
-from svm._problems.formulation import least_penalised
+from svm._problems.formulation import least_penalised, penalised
 from svm._problems.training import ROUNDING, Plane
 
 _FAINT = 1e-4  # a plane that gains less than this share over w = 0 may be the one at the limit
@@ -76,28 +78,54 @@ class Penalised:
         ends, training = self.ends, self.ends.training
         slope = training.nu_max * ends.C_max  # at which the mean hinge falls along that plane
         if not slope or (self.power == 1 and self.penalty > slope * (1 + ROUNDING)):
-            return None
+            return self._unless_constant()
         limit = training.centred(ends.limit)
         length = slope / self.penalty if self.power == 2 else 1 / limit.level
         plane = limit.scaled(min(length, 1 / limit.level))
         shift = training.majority * (1 - plane.level) * (training.nu_max < 1 - ROUNDING)
         plane = self._evaluated(replace(plane, b=plane.b + shift, level=1.0))
-        if self.power == 2 and length * limit.level <= 1:
+        plane = replace(plane, gap=relative_gap(plane.value, self._bound(), 0.0))
+        if self.power == 2:
+            is_optimal = length * limit.level <= 1
+        else:
+            is_optimal = self.penalty >= slope * (1 - ROUNDING)
+        if is_optimal and plane.gap <= training.tol:
             return plane
-        if self.power == 1 and self.penalty >= slope * (1 - ROUNDING):
-            return plane
-        return found or least_penalised(training, self.penalty, self.power, plane) or plane
+        found = found or least_penalised(training, self.penalty, self.power, plane) or plane
+        return min(found, plane, key=lambda each: (each.gap > training.tol, each.value))
+
+    def _unless_constant(self) -> Plane | None:
+        """None if ``w = 0`` is proved to be the optimum, where the fit at nu_max suggests it."""
+        training = self.ends.training
+        if self._bound() >= training.nu_max * (1 - training.tol):
+            return None
+        if self.power == 1:
+            return least_penalised(training, self.penalty, self.power, decides=True)
+        return penalised(training, self.penalty, self.power).solve()
+
+    def _bound(self) -> float:
+        """What the multipliers at nu_max prove of the optimum, once they are scaled to suit it."""
+        nu_max = self.ends.training.nu_max
+        slope = nu_max * self.ends.C_bound
+        if self.power == 1:
+            return nu_max * self.penalty / max(slope, self.penalty)
+        return nu_max - slope / self.penalty * slope / 2
 
     def _without_slack(self, found: Plane) -> Plane | None:
         """The hard margin's plane, if its multipliers are within their caps and so prove it."""
         ends = self.ends
         if ends.training.mean_hinge(found) < ROUNDING:
             ends.separator = ends.separator or found
-        if not ends.widest:
+        try:
+            if not ends.widest:
+                return None
+        except SolverError:  # the plane that was found stands, with its own gap
             return None
         value = self._cost(1 / ends.margin)
         shares = self.power * value * ends.widest.shares
         if shares.max() > 1:
             return None
         gap = self.power * ends.widest.gap
+        if not gap < found.gap:
+            return None
         return replace(ends.hard_margin, value=value, shares=shares, gap=gap)

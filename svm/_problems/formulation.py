@@ -10,12 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import Hinge, Problem
+from bpoe.optimize._solver.problem import Hinge, Problem, relative_gap
 from bpoe.optimize._solver.rows import Rows
 from bpoe.optimize._solver.solve import Warm, solve
 from svm._problems.training import Plane, Training
+from svm._problems.verdicts import undecided
+
+FAINT = 1e-7
+"""A plane that gains less than this share of the objective does not beat ``w = 0``."""
 
 _NEAR_ZERO = 1e-4  # a margin, in typical spreads, below which its gap is absolute
+_SHARE_OF_SCORES = 1e-3  # and the most that it is relative to, in the usual size of a score
+_CANCELLED = 1e-16
+_RADII = 3
 _HARD_CAP = 2.0  # no multiplier reaches it, as together they sum to 1
 
 
@@ -75,6 +82,7 @@ class Formulation:
             result.shares[0].dense(),
             result.n_iter,
             warm=None if self.tangent else Warm(previous=replace(result, shares=())),
+            bound=result.bound,
         )
 
     def size(self, w: Floats) -> float:
@@ -117,89 +125,146 @@ class Formulation:
 
 
 def least_bpoe(
-    training: Training, C: float, start: Plane | None = None, tangent: Tangent | None = None
+    training: Training,
+    C: float,
+    start: Plane | None = None,
+    tangent: Tangent | None = None,
+    *,
+    decides: bool = False,
 ) -> Plane | None:
     """Problem (19), with the objective divided by N; None if nothing beat ``w = 0``.
 
-    From a start that does beat it, there is always a plane.
+    From a start that does beat it, there is always a plane. None is a proof only if it `decides`.
     """
     level = {"one": 1.0, "t": C} if C else {"one": 1.0}
     formulation = Formulation(training, level, tangent=tangent, least_spread=max(C, 0.0), floor=0.0)
-    return _below_constant(formulation, start)
+    return _below_constant(formulation, start, decides)
 
 
-def least_penalised(
-    training: Training, penalty: float, power: int, start: Plane | None = None
-) -> Plane | None:
-    """Minimise ``penalty * norm(w)**power / power`` plus the mean hinge, for a power of 1 or 2.
-
-    None if nothing beat ``w = 0``. From a start that does beat it, there is always a plane.
-    """
+def penalised(training: Training, penalty: float, power: int) -> Formulation:
+    """``penalty * norm(w)**power / power`` plus the mean hinge, for a power of 1 or 2."""
     formulation = Formulation(training, {"one": 1.0}, least_spread=penalty ** (1 / power))
     if power == 1:
         formulation.cost = {"t": penalty}
     else:
         formulation.square = {"w" if training.norm == 2 else "t": penalty}
-    return _below_constant(formulation, start)
+    return formulation
 
 
-def _below_constant(formulation: Formulation, start: Plane | None) -> Plane | None:
-    nu_max = formulation.training.nu_max
-    ceiling = np.inf if start and start.value < nu_max else nu_max * (1 - 1e-7)
-    plane = formulation.solve(start, ceiling)
-    return plane if plane.value < ceiling else None
+def least_penalised(
+    training: Training,
+    penalty: float,
+    power: int,
+    start: Plane | None = None,
+    *,
+    decides: bool = False,
+) -> Plane | None:
+    """The optimum of `penalised`, or None as in `least_bpoe`."""
+    return _below_constant(penalised(training, penalty, power), start, decides)
+
+
+def _below_constant(formulation: Formulation, start: Plane | None, decides: bool) -> Plane | None:
+    training = formulation.training
+    ceiling = np.inf if start and start.value < training.nu_max else training.nu_max * (1 - FAINT)
+    plane = formulation.solve(start, np.inf if decides else ceiling)
+    if plane.value < ceiling:
+        return plane
+    if decides and not (plane.gap <= training.tol or plane.bound >= ceiling):
+        raise undecided(training, "any hyperplane beats w = 0")
+    return None
 
 
 def least_superquantile(
     training: Training, nu: float, start: Plane | None = None, tangent: Tangent | None = None
 ) -> Plane | None:
+    """`tail_plane`, or None if nothing beat ``w = 0``, which takes a search with no start."""
+    plane = tail_plane(training, nu, start, tangent)
+    return plane if start or tangent or plane.value < 0 else None
+
+
+def tail_plane(
+    training: Training, nu: float, start: Plane | None = None, tangent: Tangent | None = None
+) -> Plane:
     """Problem (3) over the ball ``norm(w) <= 1``, with the objective divided by nu.
 
-    With no start, None if nothing beat ``w = 0``. At nu = 0 this is minus the widest margin, and
-    the shares are those of multipliers that sum to N.
+    With no start, the search may give up and return ``w = 0``. At nu = 0 this is minus the widest
+    margin, and the shares are those of multipliers that sum to N.
     """
-    rows, radius = training.rows, 1 / training.typical_spread
-    formulation = Formulation(
-        training, {"rho": 1.0}, {"rho": -1.0}, radius=radius, tangent=tangent, scale=_NEAR_ZERO
-    )
-    formulation.least_spread = 0.0 if tangent else training.typical_spread
+    rows = training.rows
+    formulation = Formulation(training, {"rho": 1.0}, {"rho": -1.0}, tangent=tangent)
     counted = rows.weight > 0
     is_hard = nu * training.total <= rows.weight.min(initial=np.inf, where=counted) / _HARD_CAP
     if is_hard:
         formulation.rows, formulation.factor = rows.reweighted(counted * 1.0), _HARD_CAP
     else:
         formulation.factor = 1 / (nu * training.total)
-    ceiling = -_NEAR_ZERO * 1e-3 if start is None and tangent is None else np.inf
-    plane = formulation.solve(start and start.scaled(radius / formulation.size(start.w)), ceiling)
-    if plane.value >= ceiling:
-        return None
+    plane = _on_unit_ball(formulation, start, np.inf if start or tangent else -training.faint)
     if is_hard:
         multipliers = _HARD_CAP * (nu or 1.0) * training.total * plane.shares
         shares = np.divide(multipliers, rows.weight, out=np.zeros(len(counted)), where=counted)
         plane = replace(plane, shares=shares)
-    return replace(plane.scaled(1 / radius), value=plane.value / radius)
+    return plane
 
 
-def least_superquantile_at_limit(training: Training, tangent: Tangent | None = None) -> Plane:
-    """`least_superquantile` at nu_max, for classes of unequal weight and with an intercept.
+def least_superquantile_at_limit(
+    training: Training, start: Plane | None = None, tangent: Tangent | None = None
+) -> Plane:
+    """`tail_plane` at nu_max, for classes of unequal weight and with an intercept.
 
     Every minority row is then in the tail, so that class enters only through its mean.
     """
-    rows, radius, majority = training.rows, 1 / training.typical_spread, training.majority
+    rows, majority = training.rows, training.majority
     minority = int(majority < 0)
     formulation = Formulation(
         training,
         {"rho": 1.0},
         {"rho": -0.5},
         majority * rows.sums[minority] / (2 * rows.totals[minority]),
-        radius=radius,
         tangent=tangent,
-        least_spread=0.0 if tangent else training.typical_spread,
         rows=rows.reweighted(rows.weight * (rows.sign == majority)),
         factor=1 / (2 * rows.totals[minority]),
         has_intercept=False,
-        scale=_NEAR_ZERO,
     )
-    plane = formulation.solve()
-    shares = np.where(rows.sign == majority, plane.shares, 1.0)
-    return replace(plane.scaled(1 / radius), value=plane.value / radius, shares=shares)
+    plane = _on_unit_ball(formulation, start and replace(start, warm=None), np.inf)
+    return replace(plane, shares=np.where(rows.sign == majority, plane.shares, 1.0))
+
+
+def _on_unit_ball(formulation: Formulation, start: Plane | None, ceiling: float) -> Plane:
+    """Solve on a ball whose scores are of order one, and scale the result to the unit ball.
+
+    The radius depends on which columns the optimum uses, so an unproved solve may correct it.
+    """
+    training, best = formulation.training, None
+    radius = 1 / training.typical_spread
+    if start and not formulation.tangent:
+        radius = _suited(radius, formulation.size(start.w) / training.usual_score(start))
+    for _ in range(_RADII):
+        least_spread = 0.0 if formulation.tangent else 1 / radius
+        problem = replace(formulation, radius=radius, least_spread=least_spread, scale=_NEAR_ZERO)
+        plane = problem.solve(start and start.scaled(radius / problem.size(start.w)), ceiling)
+        if plane.value >= ceiling:
+            plane = replace(plane.scaled(0.0), value=0.0)
+        noise = _CANCELLED * abs(plane.level)  # the value is the hinges' sum less the level
+        is_plain = plane.gap <= training.tol and abs(plane.value) >= max(_NEAR_ZERO, 1e10 * noise)
+        score = 0.0 if is_plain or formulation.tangent else training.usual_score(plane)
+        if score and plane.value < 0:
+            gap = relative_gap(
+                plane.value, min(plane.bound, plane.value - noise), _SHARE_OF_SCORES * score
+            )
+            plane = replace(plane, gap=max(gap, plane.gap))
+        plane = replace(
+            plane.scaled(1 / radius), value=plane.value / radius, bound=plane.bound / radius
+        )
+        best = min(plane, best or plane, key=lambda each: (each.gap > training.tol, each.value))
+        if best.gap <= training.tol or not (score and plane.value < 0):
+            break
+        if (suited := _suited(radius, radius * problem.size(plane.w) / score)) == radius:
+            break
+        radius, start, ceiling = suited, replace(plane, warm=None), np.inf
+    assert best
+    return best
+
+
+def _suited(radius: float, ideal: float) -> float:
+    """The radius, unless it is far from the ideal."""
+    return radius if 0.1 < radius / ideal < 100 else ideal

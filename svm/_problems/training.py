@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from scipy.linalg.blas import dnrm2
@@ -11,6 +11,7 @@ from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.problem import dual_order, vector_norm
 from bpoe.optimize._solver.rows import Rows
 from bpoe.optimize._solver.solve import Warm
+from svm._problems.blame import blame
 
 if TYPE_CHECKING:
     from svm._problems.formulation import Formulation
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 ROUNDING = 1e-9
 """A parameter this close to an end of its range, relatively, is at that end."""
 
-_SHARE_OF_SPREAD = 0.03
-_QUIET_QUANTILE = 0.25
+
+_PROBE = 1000  # rows
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Plane:
     is_global: bool = True
     warm: Warm | None = None
     """What the primal solver can reuse when it starts from this plane."""
+    bound: float = -np.inf
+    """A value that the optimum is proved not to be below, as the solver left it."""
 
     def scaled(self, factor: float) -> Self:
         return replace(self, w=factor * self.w, b=factor * self.b, level=factor * self.level)
@@ -55,6 +58,9 @@ class Training:
     seed: int
     search: str = "auto"
     """How the non-convex range is searched: "auto", "local" or "global"."""
+
+    faint: ClassVar[float] = 1e-7
+    """A search for a margin gives up below this share of the typical spread, proving nothing."""
 
     @property
     def width(self) -> int:
@@ -98,14 +104,11 @@ class Training:
         """The dual norm of `mean_difference`, which C_max cannot exceed."""
         return vector_norm(self.mean_difference, dual_order(self.norm))
 
-    @cached_property
-    def disturbance(self) -> float:
-        """The C that "auto" tries first: a small share of the spread of the quieter columns."""
-        deviations = self.deviations[self.deviations > 0]
-        if not len(deviations):
-            return 1.0
-        like_euclidean = len(deviations) ** (0.5 - 1 / self.norm)
-        return _SHARE_OF_SPREAD * float(np.quantile(deviations, _QUIET_QUANTILE)) * like_euclidean
+    @property
+    def blame(self) -> str:
+        """A sentence on the column that is likeliest to defeat float64, if there is one."""
+        rows = self.rows
+        return blame(rows.matrix if type(rows) is Rows else rows.pilot(_PROBE).sample.matrix)
 
     def solve_dual(
         self, formulation: "Formulation", start: Plane | None, ceiling: float
@@ -118,6 +121,11 @@ class Training:
 
     def margins(self, w: Floats, b: float = 0.0) -> Floats:
         return self.rows.sign * (self.rows.project(w) + b)
+
+    def usual_score(self, plane: Plane) -> float:
+        """The median size of the rows' scores, where that is not 0."""
+        sizes = np.abs(self.margins(plane.w, plane.b)[self.rows.weight > 0])
+        return float(np.median(sizes) or sizes.mean())
 
     def distance(self, first: Plane, second: Plane) -> float:
         """About how far a row's score differs between two planes."""

@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import bpoe
 import svm
-from tests.fuzz.hyperplanes import Task
+from tests.fuzz.hyperplanes import TAILS, Task
 from tests.fuzz.kinds import KINDS, Spoiled, kind_of
 from tests.fuzz.outcome import Outcome, Status
 
@@ -132,13 +132,15 @@ def _judge_refusal(case, refusal):
 
 
 def _judge_fit(case, model):
+    boosts = model.class_weight_[(case.sign > 0).astype(int)]  # "auto" may balance the classes
+    case = case._replace(data=case.data._replace(weights=case.weights * boosts))
     task, claimed = _task(case, model), model.objective_
     if task.is_kernel:
         w = np.bincount(model.support_, model._expansion[0], len(case.sign))
     else:
         w = model.coef_[0]
-    own, tol = (w, model.intercept_[0]), 1e-6 if task.is_kernel else 1e-8
-    size = max(abs(claimed), _near_zero(task, w))
+    own, tol = (w, _uncut(model)), 1e-6 if task.is_kernel else 1e-8
+    size = max(abs(claimed), _near_zero(task, *own))
     if model.duality_gap_ <= tol and (value := task.value(*own, -1)) > claimed + tol * size:
         return Status.FALSE_PROOF, f"it reports {claimed:.12g}, but its plane has {value:.12g}"
     is_convex = task.parameter >= 0 and not (task.name == "ENuSVM" and claimed >= 0)
@@ -152,17 +154,21 @@ def _judge_fit(case, model):
     return Status.SOLVED, ""
 
 
-def _near_zero(task, w):
-    """The gap of a margin is absolute below a small share of the scores' spread."""
-    if task.name != "ENuSVM":
-        return 0.0
-    return 1e-4 * task.parameter * np.std(task.X @ w)
+def _uncut(model):
+    """The optimal intercept, before the boundary was moved for the caller's own class weights."""
+    return model.intercept_[0] + model.cut_ * model.norm_
+
+
+def _near_zero(task, w, b):
+    """The gap of a margin is absolute below a small share of the scores' usual size."""
+    floor = 1e-3 * task.parameter * np.quantile(np.abs(task.X @ w + b)[task.weights > 0], 0.75)
+    return floor if task.name in TAILS else 0.0
 
 
 def _is_full_rank(task):
     """Otherwise a rival may leave the span, to which the non-convex range is confined."""
     X = task.X[task.weights > 0]
-    X = X - X[0] * task.has_intercept
+    X = X - X[0]
     return np.linalg.matrix_rank(X / (np.abs(X).max(axis=0) + 1e-300), 1e-5) == X.shape[1]
 
 
@@ -179,7 +185,7 @@ def _task(case, model):
 
 
 def _kernel_matrix(case, model):
-    X, gamma = case.data.table, model.gamma
+    X, gamma = case.data.table, getattr(model, "gamma_", model.gamma)
     if gamma == "scale":
         mean = np.average(X.mean(axis=1), weights=case.weights)
         gamma = 1 / np.average(((X - mean) ** 2).sum(axis=1), weights=case.weights)
@@ -204,4 +210,4 @@ def _rivals(case, task):
             case.fit(model, tame[::-1])
         except (ValueError, bpoe.SolverError):
             return
-    yield "the tame fit", (np.bincount(tame[::-1], model.coef_[0], width), model.intercept_[0])
+    yield "the tame fit", (np.bincount(tame[::-1], model.coef_[0], width), _uncut(model))

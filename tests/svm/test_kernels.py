@@ -21,6 +21,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, NuSVC
 
+import bpoe
 import svm
 from svm._dual import Kernel
 from svm._dual.definite import check_definite
@@ -390,10 +391,10 @@ def test_a_fit_cut_short_warns_with_a_true_gap():
     assert model.objective_ * (1 - model.duality_gap_) <= optimum < model.objective_
 
 
-def test_a_refusal_that_is_not_proved_comes_with_a_warning():
+def test_a_refusal_that_is_not_proved_is_not_made():
     problem = blobs(120, 12, distance=1)
     model = svm.HardMarginSVM(kernel="rbf", cache_size=0.01, max_iter=1)
-    with pytest.warns(match="not proved"), pytest.raises(ValueError, match="separable"):
+    with pytest.raises(bpoe.SolverError, match=r"could not be proved.*max_iter = 1"):
         model.fit(problem.X, problem.y)
 
 
