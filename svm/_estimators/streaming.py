@@ -1,6 +1,5 @@
 """The EC-SVM for data that arrives in pieces."""
 
-import warnings
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass
@@ -12,24 +11,25 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import unique_labels
-from sklearn.utils.validation import validate_data
 
 from bpoe._stored import State
-from bpoe._threads import thread_map
-from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical, storage
 from bpoe.optimize._solver.problem import vector_norm
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset
 from svm._data.one_vs_one import per_pair
+from svm._estimators.base import cut_score
 from svm._estimators.pairwise import PairwiseClassifier
-from svm._stream.learner import Budget, Learner
-from svm._stream.objective import Objective, Sample
-from svm._stream.visits import auto_passes, signed_weights
+from svm._stream.learner import Budget
+from svm._stream.objective import Objective
+from svm._stream.pairs import Pairs, Result
+from svm._stream.visits import auto_passes
 
-_READINGS = "coef_", "intercept_", "norm_", "margin_level_", "objective_", "bpoe_"
+_READINGS = "coef_", "intercept_", "norm_", "margin_level_", "objective_", "bpoe_", "cut_"
 """The attributes that `partial_fit` leaves to be worked out when one is first read."""
+_TERMS = "C_", "threshold_", "class_weight_", "total_weight_"
+"""Those that it also leaves under ``C="auto"``."""
 _MEGABYTE = 2**20
 _LEAST_CACHE, _MOST_CACHE = 8 * _MEGABYTE, 2048 * _MEGABYTE  # for each pair, and for all of them
 
@@ -39,13 +39,14 @@ class StreamingECSVM(PairwiseClassifier):
     """The convex EC-SVM by stochastic subgradients, for streams. It proves no gap.
 
     It approaches the minimum of ``sum(s * max(1 + C * norm(w) - y * (X @ w + b), 0))``. The rows
-    should come in random order. For data that fits in memory, `ECSVM`
-    is exact.
+    should come in random order. For data that fits in memory, `ECSVM` is exact.
 
     Parameters
     ----------
-    C : float
-        A margin of at least 0 in the units of X, as in `ECSVM`; 0.03 suits standardised columns.
+    C : float or "auto"
+        A margin of at least 0 in the units of X, as in `ECSVM`. "auto" applies that class's rule as
+        the stream grows. It also balances uneven classes, and then cuts the scores where the
+        classes are equally likely under the weights given.
     norm, fit_intercept, class_weight, decision_function_shape
         As in `ECSVM`. `partial_fit` cannot take ``class_weight="balanced"``.
     cache_size : float or "auto"
@@ -67,6 +68,8 @@ class StreamingECSVM(PairwiseClassifier):
     ----------
     coef_, intercept_, classes_, norm_, margin_level_, total_weight_, threshold_, C_
         As in `ECSVM`.
+    class_weight_, cut_
+        As in `ECSVM`.
     objective_, bpoe_ : float
         After `fit`, the objective and its mean. After `partial_fit` they are estimates, for all the
         weight seen.
@@ -78,7 +81,10 @@ class StreamingECSVM(PairwiseClassifier):
 
     __module__ = "svm"
 
-    C: float
+    _auto = None  # the state of the rule, if it steers the stream
+    _factors = None  # the caller's class weights in the last call
+
+    C: float | str = "auto"
     _: KW_ONLY
     norm: float = 2
     fit_intercept: bool = True
@@ -109,20 +115,10 @@ class StreamingECSVM(PairwiseClassifier):
         is_auto = _inputs.is_auto(self.max_iter)
         passes = auto_passes(data.weight) if is_auto else _inputs.count("max_iter", self.max_iter)
         budget = self._budget(data.classes)
-        learners = self._learners(objective, data.classes, resumes)
-        shufflers = np.random.default_rng(random.randint(2**31)).spawn(len(learners))
-
-        def fit_pair(task: tuple[Learner, tuple[int, int], Any]) -> tuple[Floats, float, float]:
-            learner, side, shuffler = task
-            sample = Sample.whole(data.X, signed_weights(data.labels, data.weight, *side))
-            learner.make_passes(sample, passes, shuffler, budget)
-            return *learner.result_on(sample, bool(budget.most) and not resumes), sample.weight
-
-        with single_threaded_blas():
-            fits = thread_map(fit_pair, list(zip(learners, data.sides, shufflers, strict=True)))
-        planes, means, totals = zip(*fits, strict=True)
-        self._store(learners, list(totals), passes)
-        self._publish(planes, means)
+        pairs = self._pairs(objective, data.classes, resumes)
+        results = pairs.make_passes(data, passes, random.randint(2**31), budget)
+        self._store(pairs, objective, data.class_weight, passes)
+        self._publish(pairs, results)
         return self
 
     def partial_fit(
@@ -152,6 +148,7 @@ class StreamingECSVM(PairwiseClassifier):
             )
         X, y, sample_weight = map(_inputs.loaded, (X, y, sample_weight))
         matrix, y = self._validated(X, y, sample_weight, reset=not resumes)
+        classes = classes if classes is None else _inputs.label_array(classes)
         if resumes and (classes is None or np.array_equal(classes, self.classes_)):
             known = self.classes_
         else:
@@ -160,36 +157,32 @@ class StreamingECSVM(PairwiseClassifier):
         weight = np.zeros(len(y))
         if sample_weight is None or np.any(sample_weight) or np.size(sample_weight) != len(y):
             weight = _inputs.sample_weights(sample_weight, len(y))  # a piece may have no weight
-        weight *= _inputs.class_weights(self.class_weight, known, labels, weight)[labels]
+        factors = _inputs.class_weights(self.class_weight, known, labels, weight)
         budget = self._budget(known)
-        learners = self._learners(objective, known, resumes)
-        for learner, side in zip(learners, one_vs_one.sides(len(known)), strict=True):
-            signed = signed_weights(labels, weight, *side)
-            learner.learn(matrix, signed, np.flatnonzero(signed), budget)
-        self._store(learners, [learner.weight for learner in learners], 1)
-        if any(learner.lacks_room for learner in learners):
-            warnings.warn(
+        pairs = self._pairs(objective, known, resumes)
+        pairs.learn(matrix, labels, weight * factors[labels], budget)
+        self._store(pairs, objective, factors, 1)
+        if any(learner.lacks_room for learner in pairs.learners):
+            _inputs.warn(
                 f"cache_size = {self.cache_size!r} holds too few of these rows, so the model may "
                 "stay far from the optimum. Start again with more megabytes, or use ECSVM.",
                 ConvergenceWarning,
-                stacklevel=2,
             )
         return self
 
     def __getattr__(self, name: str) -> Any:
-        if name in _READINGS and "_streams" in vars(self):
-            learners = self._learners(Objective(*self._objective), self.classes_, True)
-            with single_threaded_blas():
-                self._publish(*zip(*map(Learner.result, learners), strict=True))
+        is_pending = name in _READINGS or (name in _TERMS and self._auto)
+        if is_pending and "_streams" in vars(self):
+            pairs = self._last_pairs()
+            self._publish(pairs, pairs.results())
         return super().__getattribute__(name)
 
     def _to_state(self) -> State:
         if self.store_rows or "_streams" not in vars(self):
             return super()._to_state()
-        planes = np.column_stack([self.coef_, self.intercept_])
-        learners = self._learners(Objective(*self._objective), self.classes_, True)
-        streams = [twin.state() for twin in map(Learner.without_rows, learners, planes)]
-        return super()._to_state() | {"_streams": streams}
+        planes = np.column_stack([self.coef_, self.intercept_ + cut_score(self)])
+        streams, auto = self._last_pairs().without_rows(planes).state()
+        return super()._to_state() | {"_streams": streams, "_auto": auto}
 
     def __copy__(self) -> Self:
         """A copy, unlike a pickle, stays in this process, and so keeps the rows."""
@@ -205,8 +198,9 @@ class StreamingECSVM(PairwiseClassifier):
     def _options(self) -> Objective:
         _inputs.flag("store_rows", self.store_rows)
         _inputs.choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
+        allowed = '"auto" or a finite number of at least 0 (ECSVM takes any)'
         return Objective(
-            _inputs.number("C", self.C, "a finite number of at least 0 (ECSVM takes any)", 0),
+            0.0 if _inputs.is_auto(self.C) else _inputs.number("C", self.C, allowed, 0),
             _inputs.norm(self.norm),
             _inputs.flag("fit_intercept", self.fit_intercept),
         )
@@ -225,7 +219,7 @@ class StreamingECSVM(PairwiseClassifier):
     ) -> tuple[Matrix, NDArray[Any]]:
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
         if reset or not self._is_ready(X, y):
-            X, y = validate_data(self, X, y, reset, ensure_all_finite=False, **_inputs.MATRIX)
+            X, y = _inputs.labelled(self, X, y, reset=reset)
         matrix = canonical(X)
         values = storage(matrix)[0]
         with np.errstate(over="ignore", invalid="ignore"):
@@ -239,39 +233,54 @@ class StreamingECSVM(PairwiseClassifier):
         is_plain = is_csr and type(y) is np.ndarray and y.size > 0 and y.shape == X.shape[:1]
         return (is_plain or _inputs.are_plain_arrays(X, y)) and self._has_same_columns(X)
 
-    def _learners(
-        self, objective: Objective, classes: NDArray[Any], resumes: bool
-    ) -> list[Learner]:
-        """One for each pair of classes, new or from the saved state."""
+    def _pairs(self, objective: Objective, classes: NDArray[Any], resumes: bool) -> Pairs:
+        """The learners for a call, new or from the saved state."""
         if not resumes:
+            pairs = Pairs.new(objective, len(classes), self.n_features_in_)
             self.classes_ = classes
-            return [
-                Learner.new(objective, self.n_features_in_) for _ in one_vs_one.sides(len(classes))
-            ]
-        if not np.array_equal(classes, self.classes_):
+        elif np.array_equal(classes, self.classes_):
+            pairs = Pairs.restored(objective, len(classes), self._streams, self._auto)
+        else:
             raise ValueError(f"classes must stay {self.classes_.tolist()}; got {classes.tolist()}")
-        return [Learner.restored(objective, state) for state in self._streams]
+        return pairs.steered(_inputs.is_auto(self.C))
 
-    def _store(self, learners: list[Learner], totals: list[float], passes: int) -> None:
+    def _last_pairs(self) -> Pairs:
+        """The learners as the last call left them, whatever the keywords are now."""
+        objective, n_classes = Objective(*self._objective), len(self.classes_)
+        pairs = Pairs.restored(objective, n_classes, self._streams, self._auto)
+        return pairs.steered(self._auto is not None)
+
+    def _store(self, pairs: Pairs, objective: Objective, factors: Floats, passes: int) -> None:
         """Save the state, and drop the readings of the state before."""
-        objective, count = learners[0].objective, len(learners)
-        self._streams: list[dict[str, Any]] = [learner.state() for learner in learners]
+        self._streams, self._auto = pairs.state()
         self._objective: tuple[Any, ...] = tuple(objective)
-        self.total_weight_ = per_pair(totals)
-        self.C_, self.threshold_ = per_pair([objective.C] * count), per_pair([-objective.C] * count)
+        self._factors, count = factors, len(pairs.learners)
         self.is_global_, self.n_iter_ = per_pair([False] * count), per_pair([passes] * count)
-        for name in _READINGS:
+        for name in _READINGS + _TERMS:
             self.__dict__.pop(name, None)
+        if not pairs.auto:
+            self._publish_terms(pairs, [learner.weight for learner in pairs.learners])
 
-    def _publish(self, planes: Sequence[Floats], means: Sequence[float]) -> None:
-        """Set the readings, from each pair's plane and its mean hinge."""
-        objective = Objective(*self._objective)
-        self.coef_ = np.array([plane[:-1] for plane in planes])
-        self.intercept_ = np.array([plane[-1] for plane in planes])
-        self.norm_ = per_pair([vector_norm(w, objective.norm) for w in self.coef_])
-        self.margin_level_ = per_pair([objective.level(plane) for plane in planes])
+    def _publish_terms(self, pairs: Pairs, totals: Sequence[float]) -> None:
+        """Set the attributes that say which problem is being solved."""
+        self.C_ = per_pair([learner.objective.C for learner in pairs.learners])
+        self.threshold_, self.total_weight_ = -self.C_, per_pair(list(totals))
+        if self._factors is not None:
+            self.class_weight_ = self._factors * (pairs.auto.boosts if pairs.auto else 1.0)
+
+    def _publish(self, pairs: Pairs, results: list[Result]) -> None:
+        """Set the readings."""
+        planes, means, totals = zip(*results, strict=True)
+        self._publish_terms(pairs, totals)
+        self.coef_, order = np.array(planes)[:, :-1].copy(), pairs.learners[0].objective.norm
+        lengths = np.array([vector_norm(w, order) for w in self.coef_])
+        levels = 1 + self.C_ * lengths
+        scores = levels * (pairs.auto.cuts() if pairs.auto else 0.0)
+        self.intercept_ = np.array(planes)[:, -1] - scores
+        self.cut_ = per_pair((scores / np.where(lengths, lengths, np.inf)).tolist())
+        self.norm_, self.margin_level_ = per_pair(lengths.tolist()), per_pair(levels.tolist())
         self.bpoe_ = per_pair([min(mean, 1.0) for mean in means])
-        self.objective_ = per_pair(np.multiply(means, self.total_weight_).tolist())
+        self.objective_ = per_pair(np.multiply(means, totals).tolist())
 
 
 def _positions(y: NDArray[Any], classes: NDArray[Any]) -> Indices:

@@ -7,7 +7,7 @@ logarithmic number of times and at rows that do not depend on where the stream i
 """
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,7 +16,7 @@ from bpoe.optimize._solver.blas import single_threaded_blas
 from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
 from svm._stream import method
 from svm._stream.kernels import Stream, end_batch
-from svm._stream.memory import Memory, narrow, new_memory, offsets, resized, sift
+from svm._stream.memory import Memory, narrow, new_memory, offsets, resized, reweighed, sift
 from svm._stream.objective import Objective, Sample
 from svm._stream.origin import Origin, new_origin
 from svm._stream.visits import one_pass
@@ -89,6 +89,31 @@ class Learner:
             assert self.memory
             twin._follow(plane, self.memory.summary())
         return twin
+
+    def reweighed(self, before: Floats, after: Floats) -> Self:
+        """As if the classes had been weighted by `after`, not `before`. It shares the rows."""
+        if not self.weight or np.array_equal(before, after):
+            return replace(self)
+        positive = min(self.stream.tally["positive"][0] / self.weight, 1.0)
+        shares = np.array([1 - positive, positive])
+        memory = self.memory and reweighed(self.memory, before, after, shares)
+        return replace(self, stream=method.reweighed(self.stream, after / before), memory=memory)
+
+    def whole(self) -> Sample | None:
+        """The kept rows, if they can stand for the stream with none left out."""
+        if self.memory and self.memory.is_whole and self._is_covered:
+            return self.memory.summary()
+        return None
+
+    @property
+    def enough(self) -> int:
+        """So many rows of each class fix the plane."""
+        return _ROWS_PER_COLUMN * len(self.stream.iterate) + _SPARE_ROWS
+
+    @property
+    def is_long(self) -> bool:
+        """Whether more than `enough` rows have been seen."""
+        return bool(self.stream.tally["rows"][0] > self.enough)
 
     @property
     def _average(self) -> Floats:
@@ -174,8 +199,9 @@ class Learner:
         count, size = memory.size
         # Only the lighter class, and as many rows again, tell of w.
         telling = count * method.constant_objective(self.stream, self.objective.fit_intercept)
-        enough = _ROWS_PER_COLUMN * len(memory.guide) + _SPARE_ROWS
-        factor = min(budget / size, max(enough / (telling or 1), 1), _MOST_GROWTH)
+        if (typical := memory.ledger["typical"][0]) > 0:  # rows of uneven weight count for fewer
+            telling *= min(self.weight / self.stream.tally["rows"][0] / typical, 1.0)
+        factor = min(budget / size, max(self.enough / (telling or 1), 1), _MOST_GROWTH)
         if factor >= _LEAST_GROWTH:
             return resized(memory, factor)
         if count < _FEWEST_ROWS or (guide := self._guide(memory)) is None:

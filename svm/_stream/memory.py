@@ -112,6 +112,19 @@ def resized(memory: Memory, factor: float) -> Memory | None:
     return new if done == len(signed) else None
 
 
+def reweighed(memory: Memory, before: Floats, after: Floats, shares: Floats) -> Memory:
+    """With new weights, as if the two classes had been multiplied by `after` and not `before`.
+
+    `shares` are the classes' parts of the weight until now.
+    """
+    factors, ledger = after / before, memory.ledger.copy()
+    ledger["weight"] *= shares @ factors
+    ledger["typical"] *= (shares * factors) @ after / (shares @ factors) / (shares @ before)
+    signed = memory.signed_weight * np.where(memory.signed_weight > 0, factors[1], factors[0])
+    folded = memory.folded * factors[:, None]
+    return memory._replace(ledger=ledger, folded=folded, signed_weight=signed)
+
+
 def narrow(memory: Memory, guide: Floats, level: float, reach: Floats) -> None:
     """Set a band about a new guide. `resized` then leaves out the rows beyond it."""
     memory.guide[:], memory.ledger["level"], memory.reach[:] = guide, level, reach

@@ -61,7 +61,7 @@ def learn(
         most = _SHIFTED_ENTRIES * X.shape[0] // (X.size + 1) + 1 if is_shifted else _ROWS_PER_CALL
         rows, stride = order[: min(end - seen, most)], end // _PROBES + 1
         order = order[len(rows) :]
-        if fit_intercept and -seen % stride < len(rows):
+        if -seen % stride < len(rows):
             probe(*parts, rows, -seen % stride, stride, origin.moments)
         if is_shifted:
             shifted = storage(origin.shifted(X[rows]))
@@ -69,7 +69,7 @@ def learn(
         else:
             visit(*parts, signed_weight, rows, stream, C, norm)
         if seen + len(rows) == end:
-            is_shifted |= recentre(stream, *origin)
+            is_shifted |= fit_intercept and recentre(stream, *origin)
             _start_stage(stream, _inverted(_correlation(stream, C, norm, fit_intercept)))
 
 
@@ -77,6 +77,15 @@ def move_to(stream: Stream, origin: Origin, plane: Floats, norm: float) -> None:
     """Go on from `plane`, with the step size and the curvature as they are."""
     stream.iterate[:] = stream.average[:] = origin.plane(plane, 1)
     stream.tally["length"] = norm_and_slope(plane[:-1], norm, stream.slope)
+
+
+def reweighed(stream: Stream, factors: Floats) -> Stream:
+    """With a new tally, in which the negative and the positive class's weights are multiplied."""
+    tally = stream.tally.copy()
+    negative = np.maximum(tally["weight"] - tally["positive"], 0)
+    tally["positive"] *= factors[1]
+    tally["weight"] = factors[0] * negative + tally["positive"]
+    return stream._replace(tally=tally)
 
 
 def recent_objective(stream: Stream) -> float:

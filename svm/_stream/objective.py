@@ -1,5 +1,7 @@
 """The EC-SVM's objective on some weighted rows, and its exact minimum."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,6 +10,8 @@ from scipy import sparse
 from bpoe.optimize._solver.matrix import Floats, Matrix, dense
 from bpoe.optimize._solver.problem import vector_norm
 from svm._data.dataset import Dataset
+from svm._problems.auto import fit_auto
+from svm._problems.ends import Ends
 from svm._problems.fit_ec import completed
 
 _SOLVER = {"tol": 1e-4, "max_iter": 100, "seed": 0, "cache_size": 50.0}
@@ -35,6 +39,20 @@ class Sample(NamedTuple):
     def mean(self, values: Floats) -> float:
         """Over the stream, of a quantity that is 0 on the rows that were left out."""
         return float(np.abs(self.signed) @ values) / self.weight
+
+    def thinned(self, most: int) -> Self:
+        """At most so many rows of each class, evenly spaced, which carry the weight of all."""
+        signed = np.zeros(len(self.signed))
+        for rows in np.flatnonzero(self.signed < 0), np.flatnonzero(self.signed > 0):
+            kept = rows[:: len(rows) // most + 1]
+            if len(kept):
+                signed[kept] = self.signed[kept] / self.signed[kept].sum() * self.signed[rows].sum()
+        rows = np.flatnonzero(signed)
+        return self.whole(self.X[rows], signed[rows])
+
+    @property
+    def has_both_classes(self) -> bool:
+        return bool((self.signed < 0).any() and (self.signed > 0).any())
 
     @property
     def depth(self) -> float:
@@ -80,18 +98,30 @@ class Objective(NamedTuple):
 
     def minimiser(self, sample: Sample) -> Floats | None:
         """None if the sample has only one class, or if no plane beats ``w = 0``."""
-        X, signed = sample.X, sample.signed
-        if not ((signed < 0).any() and (signed > 0).any()):
+        if not sample.has_both_classes:
             return None
+        with self._ends(sample) as ends:
+            plane = ends.convex(self.C)
+            if plane and self.norm == 2:  # in other norms the widest margin can take minutes
+                plane = completed(ends, self.C, plane)
+        if plane is None:
+            return None
+        return _CLEARANCE * np.append(plane.w, plane.b - ends.training.rows.centre @ plane.w)
+
+    def auto_C(self, sample: Sample) -> float | None:
+        """The C that `ECSVM` would choose. None if no plane classifies the sample."""
+        if not sample.has_both_classes:
+            return None
+        with self._ends(sample) as ends:
+            found = fit_auto(ends)
+        return None if found is None else float(found.C)
+
+    @contextmanager
+    def _ends(self, sample: Sample) -> Iterator[Ends]:
+        X, signed = sample.X, sample.signed
         if 3 * X.size >= 2 * X.shape[0] * X.shape[1]:  # an array is then no larger, and faster
             X = dense(X)
         data = Dataset.of(X, signed > 0, np.abs(signed), None)
         options = _SOLVER | {"norm": self.norm, "fit_intercept": self.fit_intercept}
         with data.pair(data.sides[0], options) as pair:
-            plane = pair.ends.convex(self.C)
-            if plane and self.norm == 2:  # in other norms the widest margin can take minutes
-                plane = completed(pair.ends, self.C, plane)
-            centre = pair.ends.training.rows.centre
-        if plane is None:
-            return None
-        return _CLEARANCE * np.append(plane.w, plane.b - centre @ plane.w)
+            yield pair.ends

@@ -32,6 +32,13 @@ class Origin(NamedTuple):
         ones = sparse.csr_array(np.ones((X.shape[0], 1)))
         return canonical(X - ones @ sparse.csr_array(self.centre[None]))
 
+    def spreads(self, is_centred: bool) -> Floats:
+        """The columns' standard deviations, or else their root mean squares."""
+        count, mean, scatter = self.moments[:-1].T
+        total = self.moments[-1, 0] or 1.0
+        share = count / total
+        return np.sqrt(scatter / total + share * (1 - share * is_centred) * mean**2)
+
     def plane(self, plane: Floats, direction: int) -> Floats:
         """A plane of the caller's as the steps hold it (direction 1), or the reverse (-1)."""
         return np.append(plane[:-1], plane[-1] + direction * (plane[:-1] @ self.centre))

@@ -7,6 +7,7 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 from scipy import sparse
@@ -391,3 +392,12 @@ def test_a_refused_piece_leaves_the_model_as_it_was():
 def test_bad_parameters_are_named(params):
     with pytest.raises(ValueError, match=f"{next(iter(params))} must be"):
         StreamingECSVM(0.1).set_params(**params).partial_fit(X, y)
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category", "Int64", "boolean"])
+def test_labels_of_any_dtype_give_the_same_model(dtype):
+    words = np.where(y > 0, "yes", "no")
+    labels = pd.Series(y > 0 if dtype in ("Int64", "boolean") else words).astype(dtype)
+    model = StreamingECSVM(0.05).partial_fit(X[:99], labels[:99], classes=labels.unique())
+    model.partial_fit(X[99:], labels[99:], classes=labels.unique())
+    assert plane(model) == approx(plane(StreamingECSVM(0.05).partial_fit(X, y)))
