@@ -21,7 +21,7 @@ from svm._data.one_vs_one import per_pair
 from svm._dual import DualTraining, Kernel, KernelTraining
 from svm._estimators.callbacks import Reporting, with_callbacks
 from svm._estimators.pairwise import PairwiseClassifier
-from svm._problems.auto import Choice, fit_auto, is_swamped
+from svm._problems.auto import Choice, held_back, is_swamped, wanted
 from svm._problems.blame import blame
 from svm._problems.cut import even_odds
 from svm._problems.ends import Ends
@@ -199,10 +199,10 @@ class BaseSVM(Reporting, PairwiseClassifier):
             start = self._last_plane(data, pair, index)
             if not self._is_auto:
                 return self._solved(pair, self._solve(pair.ends, start))
-            found = fit_auto(pair.ends, start)
-            if pair.boosts is None and is_swamped(pair.ends.training, found):
+            found = wanted(pair.ends, start)
+            if pair.boosts is None and is_swamped(pair.ends, found):
                 return None
-            return self._solved(pair, self._solve_auto(pair.ends, found))
+            return self._solved(pair, self._solve_auto(pair.ends, found or held_back(pair.ends)))
 
     def _resume(self, data: Dataset, pair: Pair, side: tuple[int, int]) -> None:
         """Hand the dual solver the last fit's multipliers, if a warm start is wanted."""

@@ -21,7 +21,7 @@ from svm._estimators.folds import Fold, Given, fold_scorer, folds_of
 from svm._estimators.path import sweep
 from svm._estimators.range import least_C
 from svm._non_convex.fits import nonconvex_enu
-from svm._problems.auto import disturbance, fit_auto, is_swamped
+from svm._problems.auto import disturbance, is_swamped, wanted
 from svm._problems.ends import Ends
 from svm._problems.fit_ec import fit_ec, fit_ec_or_none
 from svm._problems.training import Plane
@@ -177,7 +177,7 @@ def _is_any_swamped(data: Dataset, options: dict[str, Any]) -> bool:
     for side in data.sides:
         if not np.isclose(totals[side[0]], totals[side[1]], atol=0):
             with data.pair(side, options) as pair:
-                if is_swamped(pair.ends.training, fit_auto(pair.ends)):
+                if is_swamped(pair.ends, wanted(pair.ends)):
                     return True
     return False
 

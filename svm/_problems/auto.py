@@ -20,6 +20,7 @@ from svm._dual import KernelTraining
 from svm._problems.ends import Ends
 from svm._problems.fit_ec import completed, fit_ec
 from svm._problems.fit_penalised import Penalised
+from svm._problems.formulation import least_bpoe
 from svm._problems.training import ROUNDING, Plane, Training
 
 _SHARE_OF_SPREAD = 0.03
@@ -38,30 +39,40 @@ class Choice(NamedTuple):
 
     C: float
     plane: Plane
-    is_held_back: bool = False
-    """Whether the rule asked for a C beyond the range."""
 
 
 def fit_auto(ends: Ends, start: Plane | None = None) -> Choice | None:
-    """The rule's choice, or None if no convex C classifies."""
+    """The rule's choice, moved into the range; None if no convex C classifies."""
+    return wanted(ends, start) or held_back(ends)
+
+
+def wanted(ends: Ends, start: Plane | None = None) -> Choice | None:
+    """The rule's choice, or None if it asks for a C at or beyond the end of the range."""
     training = ends.training
     if isinstance(training, KernelTraining):
-        found = _by_soft_margin(ends, training.squared_error / _KERNEL_C, None)
-    else:
-        found = _by_disturbance(ends, start)
-    if found or not ends.C_max:
-        return found
+        return _by_soft_margin(ends, training.squared_error / _KERNEL_C, None)
+    return _by_disturbance(ends, start)
+
+
+def held_back(ends: Ends) -> Choice | None:
+    """The middle of the convex range, or half the margin if that range is one point."""
+    if not ends.C_max:
+        return None
     C = ends.margin + ends.room / 2 if ends.room else ends.margin / 2
-    return Choice(C, fit_ec(ends, C), is_held_back=ends.room > 0)
+    return Choice(C, fit_ec(ends, C))
 
 
-def is_swamped(training: Training, found: Choice | None) -> bool:
-    """Whether the heavier class leaves the plane so near ``w = 0`` that it ranks the rows badly."""
-    nu_max = training.nu_max
-    if found is None or found.is_held_back or found.plane.value > 0.99 * nu_max:
-        return nu_max < 1 - ROUNDING
+def is_swamped(ends: Ends, found: Choice | None) -> bool:
+    """Whether the heavier class leaves the `wanted` plane so near w = 0 that it ranks badly."""
+    nu_max = ends.training.nu_max
+    if found is None or found.plane.value > 0.99 * nu_max:
+        return _is_uneven(ends.training) and ends.separator is None
     gain = 1 - found.plane.value / found.plane.level / nu_max
     return gain < _LEAST_GAIN * (1 - nu_max)
+
+
+def _is_uneven(training: Training) -> bool:
+    return training.nu_max < 1 - ROUNDING
 
 
 def disturbance(training: Training) -> float:
@@ -96,7 +107,11 @@ def least_disturbance(spreads: Floats, norm: float) -> float:
 def _by_disturbance(ends: Ends, start: Plane | None) -> Choice | None:
     training = ends.training
     C = disturbance(training)
-    plane = ends.convex(C, start)
+    if _is_uneven(training):  # `convex` would prove a w = 0, which costs a hundred fits
+        plane = least_bpoe(training, C, training.at_margin(start, C))
+        ends.separator = plane if plane and not plane.value else None
+    else:
+        plane = ends.convex(C, start)
     if not plane or plane.value >= training.nu_max * (1 - ROUNDING):
         return None
     least = (C / _SHARE_OF_SPREAD) ** 2 / (_SOFT_C * np.count_nonzero(training.rows.weight))
