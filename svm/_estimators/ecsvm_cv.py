@@ -132,10 +132,13 @@ class ECSVMCV(ExtendedSVM):
         given: Given,
         folds: list[Fold],
     ) -> Floats:
+        ranks = data.boosts is not None and len(data.classes) == 2
+        ranks = ranks and any(len(np.unique(data.labels[fold.test])) == 2 for fold in folds)
         blank, scores = self._blank(named=not is_lazy(given.X)), []
         with self._subtask(context, "cross-validation", len(folds)) as stage:
             running = Parallel(self.n_jobs, return_as="generator")(
-                delayed(blank._score_fold)(data, options, grid, given, *fold) for fold in folds
+                delayed(blank._score_fold)(data, options, grid, given, ranks, *fold)
+                for fold in folds
             )
             for _ in folds:
                 with self._subtask(stage, "fold"):
@@ -156,6 +159,7 @@ class ECSVMCV(ExtendedSVM):
         options: dict[str, Any],
         grid: Floats,
         given: Given,
+        ranks: bool,
         train: Indices,
         test: Indices,
     ) -> list[float]:
@@ -164,7 +168,7 @@ class ECSVMCV(ExtendedSVM):
         fold, model, scores = replace(data, weight=data.weight * counts), copy(self), []
         if not len(test):
             return [np.nan] * len(grid)
-        score = fold_scorer(self, given, train, test, ranks=data.boosts is not None)
+        score = fold_scorer(self, given, train, test, ranks=ranks)
         for solved in sweep(self, fold, options, grid, _fit_or_constant):
             model._store(fold, solved)
             scores.append(score(model))

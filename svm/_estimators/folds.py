@@ -61,12 +61,11 @@ def fold_scorer(
     X, y, weight = held_out = given.take(test)
     if search.scoring is not None:
         return _Scorer(check_scoring(search, search.scoring), given, train, held_out)
-    present = np.unique(y)
-    if ranks and len(present) == 2 == len(np.unique(given.y)):
-        is_positive = y == present[1]
+    if ranks:
+        is_positive = y == np.unique(y)[-1]
+        if is_positive.all():
+            return lambda model: np.nan
         return lambda model: _auc(_inputs.loaded(model.decision_function(X)), is_positive, weight)
-    if ranks and len(np.unique(given.y)) == 2:
-        return lambda model: np.nan
     return lambda model: np.average(_inputs.loaded(model.predict(X)) == y, weights=weight)
 
 

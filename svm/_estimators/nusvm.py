@@ -1,6 +1,8 @@
 """The nu-SVM."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from svm import _inputs
 from svm._estimators.base import BaseSVM, Fit, constant_with_warning
@@ -45,7 +47,11 @@ class NuSVM(BaseSVM):
         return _inputs.is_auto(self.nu)
 
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
-        return _fitted(ends, checked_nu(self.nu, ends.training), start)
+        nu = checked_nu(self.nu, ends.training)
+        plane = convex_enu(ends, nu, start) if nu else None
+        if plane is None or plane.value >= 0:
+            raise ValueError(_too_small(ends, nu))
+        return _reading(ends, nu, plane)
 
     def _solve_auto(self, ends: Ends, found: Choice | None) -> Fit:
         nu_max = ends.training.nu_max
@@ -53,14 +59,14 @@ class NuSVM(BaseSVM):
             return Fit(
                 constant_with_warning(ends), nu_max, 0.0, 1 / ends.training.total, 0.0, nu_max
             )
-        # With no slack the range of C is one point, which every nu reaches.
-        return _fitted(ends, found.plane.value or nu_max, found.plane)
+        nu = found.plane.value or nu_max  # the range of C is one point, which every nu reaches
+        plane = convex_enu(ends, nu, found.plane)
+        if plane is None or plane.value >= 0:  # in float64, nu cannot be told from nu_min
+            plane = replace(found.plane, value=-found.C, gap=np.inf)
+        return _reading(ends, nu, plane)
 
 
-def _fitted(ends: Ends, nu: float, start: Plane | None) -> Fit:
-    plane = convex_enu(ends, nu, start) if nu else None
-    if plane is None or plane.value >= 0:
-        raise ValueError(_too_small(ends, nu))
+def _reading(ends: Ends, nu: float, plane: Plane) -> Fit:
     unit = nu_reading(ends.training, nu, normalised(ends.training, plane, nu))
     length = -unit.objective
     return unit._replace(plane=unit.plane.scaled(length), objective=-(length**2) / 2)

@@ -134,7 +134,8 @@ def _by_soft_margin(ends: Ends, penalty: float, soft: Plane | None) -> Choice | 
         C = penalty * length / mass  # at which the same multipliers are feasible in the EC-SVM
         slack = 1 - C * length  # its share of the tail's mean hinge, and one over the level
         if slack * _HIGHEST_LEVEL >= 1:
-            return _proved(ends, C, soft.scaled(1 / slack), mass)
+            bound = mass if soft.gap <= training.tol else 0.0
+            return _proved(ends, C, soft.scaled(1 / slack), bound)
         if mass >= training.nu_max * (1 - ROUNDING) and not ends.room:
             return None
         penalty *= (2.5 - slack * _HIGHEST_LEVEL) / soft.shares.max()

@@ -93,3 +93,8 @@ def test_a_rare_class_with_fewer_rows_than_folds():
     labels = np.isin(np.arange(120), [3, 40, 77])
     model = ECSVMCV(3).fit(X, labels)
     assert np.isnan(model.scores_).all(axis=1).sum() == 2 and model.coef_.any()
+
+
+def test_a_class_of_one_row_among_the_others_is_scored_by_accuracy():
+    model = ECSVMCV(3).fit(X, np.arange(120) == np.linalg.norm(X, axis=1).argsort()[30])
+    assert model.coef_.any() and model.scores_.min() > 0.9
