@@ -128,7 +128,7 @@ class _Scaled:
         box = np.where(region.extent * units[-1] <= BOX * units[:-1], np.inf, BOX * units[:-1])
         lower = np.where(region.lower == 0, 0.0, -np.inf)
         upper = np.where(region.needed_upper == 0, 0.0, np.inf)
-        constant = scenarios.level + self._level * (region.budget or 0.0) - self.threshold
+        constant = scenarios.level + (self._level * (region.budget or 0.0) - self.threshold)
         common = np.append(scenarios.rows.centre - self._level, [constant, -1.0, 1.0])
         mix = np.array([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])
         return Problem(

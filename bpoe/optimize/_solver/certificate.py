@@ -39,13 +39,17 @@ def beyond_rounding(slope: Floats, terms: Floats) -> Floats:
 def lower_bound(problem: Problem, lagrangian: Lagrangian, v: Floats, boxed: bool = False) -> float:
     """A value that the optimum is not below: everywhere, or only in the problem's box.
 
-    What is forgiven still counts against the bound at `v`, so that it does not pass v's own value.
+    No variable is credited with more than it adds at `v`, so rounding is never used to gain.
     """
     slope, terms = lagrangian
-    left = beyond_rounding(slope[:-1], terms[:-1])
-    forgiven = min(float((slope[:-1] - left) @ v), 0.0)
-    bound = slope[-1] + min(ROUNDING * terms[-1], 0.0) + forgiven
-    bound += minima(problem, lagrangian, boxed).sum()
+    at_v = slope[:-1] * v
+    if problem.quadratic is not None:
+        at_v += problem.quadratic * v**2 / 2
+    if problem.norm is not None:
+        t = problem.width
+        at_v[t], at_v[:t] = at_v[: t + 1].sum(), 0.0
+    bound = slope[-1] + min(ROUNDING * terms[-1], 0.0)
+    bound += np.minimum(minima(problem, lagrangian, boxed), at_v).sum()
     return float(bound) if bound < np.inf else -np.inf
 
 

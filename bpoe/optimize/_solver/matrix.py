@@ -1,6 +1,7 @@
 """The few operations on which a dense and a CSR matrix differ."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import sparse
 
 from bpoe._capacity import check_loadable, check_square
 from bpoe._threads import thread_map
-from bpoe.optimize._solver.row_kernels import add_gram, mirror, standardize
+from bpoe.optimize._solver.row_kernels import add_gram, add_rows, mirror, standardize
 
 Floats: TypeAlias = NDArray[Any]  # of float64; numpy's stubs lose that in most arithmetic
 Indices: TypeAlias = NDArray[np.intp]
@@ -39,6 +40,24 @@ def canonical(matrix: Matrix) -> Matrix:
 def dense(matrix: Matrix) -> Floats:
     check_loadable(matrix, "A sparse matrix")
     return matrix if is_dense(matrix) else matrix.toarray()
+
+
+def absolute(matrix: Matrix) -> Matrix:
+    """The size of each entry. A sparse matrix shares its indices."""
+    if is_dense(matrix):
+        return np.abs(matrix)
+    sizes = copy(matrix)
+    sizes.data = np.abs(matrix.data)
+    return sizes
+
+
+def weighted_sum(weight: Floats, matrix: Matrix) -> Floats:
+    """``weight @ matrix``, without the transpose that SciPy would build."""
+    if is_dense(matrix):
+        return weight @ matrix
+    total = np.zeros(matrix.shape[1])
+    add_rows(*storage(matrix), weight, total)
+    return total
 
 
 def storage(matrix: Matrix) -> tuple[Floats, Indices | None, Indices | None]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from bpoe.optimize._solver.certificate import ROUNDING, Lagrangian
 from bpoe.optimize._solver.frame import Frame
-from bpoe.optimize._solver.matrix import Floats, Indices, Mask, stack
+from bpoe.optimize._solver.matrix import Floats, Indices, Mask, stack, weighted_sum
 from bpoe.optimize._solver.program import Point, Program
 from bpoe.optimize._solver.rows import Scan
 
@@ -62,10 +62,12 @@ class Model:
                 gradient, taken = hinge.rows.sum_of_undrawn(scan), 0 * taken
             rest = hinge.factor * frame.in_variables(hinge, gradient)
             standing_in = own * active * (1 / chance - 1)
-            parts = np.array([taken, standing_in])
-            parts = np.column_stack([parts @ matrix, parts @ constant])
-            linear[hinge.group] += rest - parts[0] - parts[1]
-            outside[hinge.group] += np.abs(rest - parts[0])
+            if active.any():
+                rest -= np.append(weighted_sum(taken, matrix), taken @ constant)
+                linear[hinge.group, :-1] -= weighted_sum(standing_in, matrix)
+                linear[hinge.group, -1] -= standing_in @ constant
+            linear[hinge.group] += rest
+            outside[hinge.group] += np.abs(rest)
             blocks.append((matrix, constant, own / chance, hinge.group))
             taken_out.append(taken + standing_in)
         blocks += frame.hinged
@@ -94,12 +96,12 @@ class Model:
         inequalities = slice(hinges, hinges + len(frame.inequality_sizes))
         beta[:drawn], beta[inequalities] = point.beta[:drawn], point.beta[inequalities]
         lam[len(frame.problem.linear) :], nu[len(frame.equality_sizes) :] = 0.0, 0.0
-        slope = np.append(program.transposed @ beta, program.constant @ beta)
+        slope = np.append(weighted_sum(beta, program.matrix), program.constant @ beta)
         slope += lam @ program.linear + nu @ program.equalities
         doubt = _CANCELLED / ROUNDING * self.taken_out * lam[program.group[:drawn]]
         beta[:drawn] -= doubt
         beta[self.stand_ins] = np.maximum(beta[self.stand_ins] * self.chance[self.stand_ins], 0.0)
-        terms = np.append(beta @ program.sizes, np.abs(program.constant) @ beta)
+        terms = np.append(weighted_sum(beta, program.sizes), np.abs(program.constant) @ beta)
         terms += lam @ (np.abs(frame.linear) + self.outside) + abs(nu) @ abs(program.equalities)
         return Lagrangian(slope / frame.units, terms / frame.units)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import Floats, Indices, Mask, Matrix
+from bpoe.optimize._solver.matrix import Floats, Indices, Mask, Matrix, absolute, weighted_sum
 
 
 class Point(NamedTuple):
@@ -79,13 +79,9 @@ class Program:
     cone: Cone | None
 
     @cached_property
-    def transposed(self) -> Matrix:
-        return self.matrix.T
-
-    @cached_property
     def sizes(self) -> Matrix:
         """The size of each entry of the matrix."""
-        return abs(self.matrix)
+        return absolute(self.matrix)
 
     @cached_property
     def is_linear(self) -> bool:
@@ -119,13 +115,13 @@ class Program:
         """The sum over a group's hinge rows of cap times share times the row and its constant."""
         weight = np.zeros(len(self.constant))
         weight[: len(self.cap)] = self.cap * shares * (self.group == group)
-        return np.append(self.transposed @ weight, self.constant @ weight)
+        return np.append(weighted_sum(weight, self.matrix), self.constant @ weight)
 
     def gradient(self, point: Point) -> Floats:
         """The Lagrangian's gradient, without the cone's part."""
         v, beta, lam, nu = point
         small = lam @ self.linear + nu @ self.equalities
-        return self.transposed @ beta + small[:-1] + self.quadratic * v
+        return weighted_sum(beta, self.matrix) + small[:-1] + self.quadratic * v
 
     def multiplier_caps(self, lam: Floats) -> Floats:
         """The largest multiplier that each row may have."""

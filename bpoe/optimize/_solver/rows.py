@@ -26,7 +26,7 @@ _BLOCK_ENTRIES = 1 << 19
 _COLUMN_STATISTICS = "centre", "spread", "size", "sums"
 _PROBE = 48
 _KEYS_PROBED = 300
-_TIED = 1e-7  # a median distance below this share of the spread is that of ties, up to rounding
+_TIED = 1e-13  # a median distance below this share of the spread is that of ties, up to rounding
 _OUTLYING = 20.0  # a spread of more than so many median distances is owed to outliers
 
 
@@ -133,16 +133,6 @@ class Rows:
     def totals(self) -> Floats:
         """The weight of the rows with a negative, then a positive sign."""
         return kernels.totals(self.weight, self.sign)
-
-    def checked(self, name: str) -> Self:
-        """These rows, unless the spreads show an entry that is not finite or that overflows."""
-        if not np.isfinite(self.spread).all():
-            raise ValueError(
-                f"{name} must be finite and below 1e150 in size, but column "
-                f"{np.isfinite(self.spread).argmin()} has a NaN, a missing value, an infinity or "
-                "a larger number"
-            )
-        return self
 
     def reweighted(self, weight: Floats) -> Self:
         """The same rows under other weights. The column statistics stay as they were."""

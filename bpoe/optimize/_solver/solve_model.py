@@ -35,8 +35,9 @@ def solve_model(model: Model, starts: list[Start], goal: Goal, is_careful: bool)
             best = better(best, certified(model, point, goal))
             if is_proved(best, goal):
                 return best
-        unfinished = better(unfinished, certified(model, guess.point, goal))
-        if guess.is_last and is_proved(better(best, unfinished), goal):
+        as_it_is = best if guess.is_exact else certified(model, guess.point, goal)
+        unfinished = as_it_is and better(unfinished, as_it_is)
+        if guess.is_last and unfinished and is_proved(better(best, unfinished), goal):
             break
     return unfinished and better(best, unfinished)
 

@@ -98,7 +98,7 @@ def _judged(model: Model, point: Point, lagrangian: Lagrangian, goal: Goal) -> S
     hard = slice(len(program.cap), None)
     excess = np.append(residuals[hard], np.abs(affine(program.equalities, v)))
     allowed = np.append(row_terms[hard], affine(np.abs(program.equalities), np.abs(v)))
-    is_feasible = (excess <= ROUNDING * (allowed + 0.1 * min(np.abs(v).max(), 1.0))).all()
+    is_feasible = (excess <= ROUNDING * allowed).all()
     is_feasible &= (groups <= ROUNDING * terms)[1 : len(problem.linear)].all()
     own = v * problem.units
     cancelled = _NEAR_ZERO * float(np.abs(lagrangian.terms) @ np.append(np.abs(own), 1.0))

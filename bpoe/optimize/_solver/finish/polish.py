@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from bpoe.optimize._solver.finish.vertex import snapped
-from bpoe.optimize._solver.matrix import Floats, Indices, gram
+from bpoe.optimize._solver.matrix import Floats, Indices, gram, weighted_sum
 from bpoe.optimize._solver.problem import norm_gradient, vector_norm
 from bpoe.optimize._solver.program import Cone, Guess, Point, Program, affine
 
@@ -62,7 +62,9 @@ def _newton(local: Program, point: Point, binding: Indices) -> Point | None:
             small = small / sizes[:, None]
             normals = small[:, :-1]
             space = _Subspace(row_gram + normals.T @ normals, hessian)
-        dv = -space.across(local.transposed @ local.residuals(v) + affine(small, v) @ normals)
+        dv = -space.across(
+            weighted_sum(local.residuals(v), local.matrix) + affine(small, v) @ normals
+        )
         dv -= space.along(gradient + hessian @ dv)
         load = -space.across(gradient + hessian @ dv)
         v, beta, change = v + dv, beta + local.matrix @ load, normals @ load / sizes

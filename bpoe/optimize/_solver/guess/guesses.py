@@ -19,7 +19,7 @@ from bpoe.optimize._solver.step import (
 
 _GAPS = (1e-6, 1e-9, 1e-11, 1e-14)  # relative gaps at which to try the finish
 _EXACT = 1e-13  # a relative gap that is all but rounding error
-_STARTS = 3
+_BOOSTS = (1.0, 1e7, 1e14)  # of the first multipliers
 _TRIES = 12  # steps at the end of the central path
 
 
@@ -39,9 +39,9 @@ def guesses(
 
 
 def stable_guesses(model: Model, start: Point, goal: Goal) -> Iterator[Guess | Step]:
-    """A run that stalls has started too small, so the next starts from the sizes it reached."""
-    for _ in range(_STARTS):
-        iterate, tries = StableInteriorPoint(model.program, start, model.far_sides()), 0
+    """A run that stalls has started too small, so the next starts larger."""
+    for boost in _BOOSTS:
+        iterate, tries = StableInteriorPoint(model.program, start, model.far_sides(), boost), 0
         for progress in iterate.steps():
             yield from _early_ends(model, iterate, progress, goal)
             is_at_end = progress.complementarity <= 1e-14 * iterate.size

@@ -15,7 +15,7 @@ import numpy as np
 
 from bpoe.optimize._solver.finish.vertex import snapped
 from bpoe.optimize._solver.guess import newton_kernels as kernels
-from bpoe.optimize._solver.matrix import Floats, storage
+from bpoe.optimize._solver.matrix import Floats, storage, weighted_sum
 from bpoe.optimize._solver.problem import vector_norm
 from bpoe.optimize._solver.program import Guess, Point, Program, Progress
 
@@ -93,7 +93,10 @@ class Newton:
             work.centre[:] = work.share
             self.summed = max(self.summed, mass)
             if mass < 0.01 * self.summed:  # the sum has shrunk towards its rounding error
-                work.slope[:], self.summed = self.program.transposed @ (work.cap * work.share), mass
+                work.slope[:], self.summed = (
+                    weighted_sum(work.cap * work.share, self.program.matrix),
+                    mass,
+                )
             if gap > _QUICK * last or last == np.inf:
                 narrowing = _LAST_NARROWING if taken == 1 else _NARROWING
                 self.width = max(self.width / narrowing, _NARROWEST)
@@ -117,7 +120,7 @@ class Newton:
             status, taken = kernels.descend(*arguments, self.norm, _ENOUGH, least, _STEPS_A_CALL)
             if status == kernels.STUCK:
                 break
-            review, total = kernels.review(*arguments, self.watched), total + taken
+            review, total = kernels.Review(*kernels.review(*arguments, self.watched)), total + taken
             if status == kernels.DONE and review.missed <= 0.1 * review.gap:
                 return total, review
         return None

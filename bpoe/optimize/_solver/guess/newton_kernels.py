@@ -84,8 +84,8 @@ def review(
     work: Work,
     width: float,
     watched: Floats,
-) -> Review:
-    """Refresh every residual, and how far it has moved."""
+) -> tuple[float, float, float, float, float]:
+    """Refresh every residual, and how far it has moved. Returns a `Review`'s fields."""
     v, cap, share, residual, moved = work.v, work.cap, work.share, work.residual, work.moved
     centre, constant = work.centre, work.constant
     multiply(values, columns, pointers, v, moved)
@@ -101,7 +101,7 @@ def review(
         missed += loss * (abs(_clipped(centre[i] + now / width) - share[i]) > 0.01)
         crossed += cap[i] * max(watched[i] * now, 0.0) * abs(share[i] - (watched[i] < 0))
         mass += cap[i] * share[i]
-    return Review(value, gap, missed, crossed, mass)
+    return value, gap, missed, crossed, mass
 
 
 @jit

@@ -41,7 +41,7 @@ class StableInteriorPoint:
     The norm is the last row. A hinge row is watched where `watched` is not 0.
     """
 
-    def __init__(self, program: Program, start: Point, watched: Floats) -> None:
+    def __init__(self, program: Program, start: Point, watched: Floats, boost: float) -> None:
         self.program, self.watched, self.v = program, watched, start.v.copy()
         self.nu, self.hinges = np.zeros(len(program.equalities)), len(program.cap)
         extra = int(program.cone is not None)
@@ -56,7 +56,7 @@ class StableInteriorPoint:
             _EMPHASIS * self.hinges / max(rows + limits - self.hinges, 1), 1.0
         )
         self.blur = 1.0
-        self._start(start.lam)
+        self._start(start.lam, boost)
         self.ahead = self.point
 
     @property
@@ -77,7 +77,7 @@ class StableInteriorPoint:
             yield progress
             self._advance(predicted, progress)
 
-    def _start(self, lam: Floats) -> None:
+    def _start(self, lam: Floats, boost: float) -> None:
         """Slacks and multipliers that err on the large side, which costs only a few steps."""
         program, hinges, v = self.program, self.hinges, self.v
         if program.cone:
@@ -88,10 +88,11 @@ class StableInteriorPoint:
         reach = np.abs(v) + max(np.abs(np.append(*missed)).max(initial=1.0), *violated, 1.0)
         size = sizes @ reach + np.abs(self.constant) + 1e-3
         self.y = np.ones(len(self.emphasis))
-        self.y[self.limits] = np.maximum(lam[1:], 1.0)
+        self.y[self.limits] = np.maximum(lam[1:], boost)
         caps = program.cap * np.append(1.0, self.y[self.limits])[program.group]
         pulled = (np.abs(program.linear[0, :-1]) + program.quadratic * reach) @ reach
-        mu = max(caps.mean() * np.median(size[:hinges]), pulled / self.emphasis.sum())
+        cap = max(boost * program.cap.mean(), caps.mean())
+        mu = max(cap * np.median(size[:hinges]), pulled / self.emphasis.sum())
         beta = mu * self.emphasis[self.rows] / size
         beta[:hinges] = np.minimum(beta[:hinges], caps / 2)
         self.y[self.rows], self.y[self.positive] = beta, caps - beta[:hinges]
@@ -224,7 +225,7 @@ class StableInteriorPoint:
         primal, dual = self._lengths(predicted, 1.0, progress)
         after = (x + primal * predicted.x) @ (y + dual * predicted.y)
         target = max(product * np.clip((after / product) ** 2, 1e-3, 1.0), _LEAST_GAP * self.size)
-        target = max(target, _LAG * (progress.infeasibility - 1e-13 * self.size))
+        target = max(target, min(_LAG * (progress.infeasibility - 1e-13 * self.size), product / 2))
         trust = min(2 * primal, 1.0) * min(2 * dual, 1.0)
         wanted = target / self.emphasis.sum() * self.emphasis - x * y
         step = self._direction(wanted - trust * predicted.x * predicted.y)
