@@ -108,7 +108,7 @@ class Formulation:
             equalities += [row({}, direction) for direction in self.tangent.null]
         mix = np.array([row({"b": -1.0}), row({}), row(self.level)])[:, width:]
         spreads = np.where(training.rows.size > 0, training.rows.size, training.typical_spread)
-        t_unit = self.radius or 1 / max(training.typical_spread, self.least_spread)
+        t_unit = self.radius or 1 / max(float(np.median(spreads)), self.least_spread)
         units = row({"t": t_unit, "b": 1.0, "rho": 1.0}, 1 / np.maximum(spreads, self.least_spread))
         return Problem(
             [Hinge(self.rows or training.rows, mix, self.factor or 1 / training.total, gain=-1.0)],

@@ -41,6 +41,14 @@ class Case:
         region = f"budget={self.budget}, bounds={self.bounds[0]}, {len(self.caps)} caps"
         return f"{self.job} {self.losses.shape}, tail={self.tail}, {region}"
 
+    @property
+    def near_zero(self):
+        """A value that is small beside those of ordinary decisions."""
+        if self.job == "bpoe":
+            return 1e-5
+        sizes = np.abs(self.cost if self.job == "cost" else self.losses)
+        return 0.01 * max(sizes.max(), np.abs(self.offset).max())
+
     def solve(self):
         losses = sparse.csr_array(self.losses) if self.is_sparse else self.losses
         caps = [LinearConstraint(row[:-1], ub=-row[-1]) for row in self.caps]
@@ -198,6 +206,8 @@ def judge(case, tame, rng):
     x, slack = found.x, 1e-13 * abs(found.value)
     if not found.gap <= 1e-8 or not case.allows(x, -_MET):
         return Status.FALSE_PROOF, f"x is infeasible, or its gap {found.gap:g} is too large"
+    if found.value - found.lower_bound > 1e-8 * max(abs(found.value), case.near_zero):
+        return Status.FALSE_PROOF, f"{found.value!r} is far above its bound {found.lower_bound!r}"
     low, high = (case.value(x, sign * exact.ROUNDING) for sign in (-1, 1))
     if not low - slack <= found.value <= high + slack:
         return Status.FALSE_PROOF, f"the value {found.value!r} is outside {low!r}, {high!r}"

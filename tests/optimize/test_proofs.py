@@ -24,7 +24,9 @@ def bound_of(slope, terms, **fields):
     """What a slope in one variable proves, seen from v = 0."""
     hinge = Hinge(Rows.of(np.zeros((1, 1)), np.ones(1)), np.zeros((3, 1)), 1.0)
     problem = Problem([hinge], np.zeros((1, 2)), np.ones(1), **fields)
-    return lower_bound(problem, Lagrangian(np.array([slope, 7.0]), np.array([terms, 7.0])), np.zeros(1))
+    return lower_bound(
+        problem, Lagrangian(np.array([slope, 7.0]), np.array([terms, 7.0])), np.zeros(1)
+    )
 
 
 def test_a_slope_is_judged_by_its_own_terms():

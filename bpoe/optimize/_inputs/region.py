@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bpoe.optimize._solution import InfeasibleError
-from bpoe.optimize._solver.certificate import ROUNDING
+from bpoe.optimize._solver.certificate import FEASIBLE
 from bpoe.optimize._solver.matrix import Floats, Mask
 
 
@@ -73,7 +73,7 @@ class Region:
         row = f"row {i - sum(self.heights[:k])} of " * (self.heights[k] > 1)
         return f"{row}constraints[{k}]"
 
-    def contains(self, x: Floats, rounding: float = ROUNDING) -> bool:
+    def contains(self, x: Floats, rounding: float = FEASIBLE) -> bool:
         """Whether x meets every row, but for rounding."""
         values = self.matrix @ x
         excess = np.maximum(self.low - values, values - self.high)
@@ -94,8 +94,8 @@ class Region:
         near: Floats | float = np.finfo(float).max
         near_rows, x = near, np.zeros(len(self.lower))
         if at is not None:
-            x, near = at, ROUNDING * np.abs(at).max()
-            near_rows = ROUNDING * np.abs(self.matrix) @ np.abs(x)
+            x, near = at, FEASIBLE * np.abs(at).max()
+            near_rows = FEASIBLE * np.abs(self.matrix) @ np.abs(x)
         values = self.matrix @ x
         return Region(
             np.where(x - self.lower <= near, 0.0, -np.inf),
@@ -147,7 +147,7 @@ class Region:
     def _spend(self, x: Floats, amount: float) -> Floats:
         """Spread `amount` over the variables that have room for it."""
         room = np.minimum(self.upper - x if amount > 0 else x - self.lower, abs(amount))
-        if room.sum() < abs(amount) - ROUNDING * np.abs(x).sum():
+        if room.sum() < abs(amount) - FEASIBLE * np.abs(x).sum():
             raise InfeasibleError(
                 f"the problem is infeasible: budget is {self.budget:g}, but the bounds keep sum(x) "
                 f"between {self.lower.sum():g} and {self.upper.sum():g}"

@@ -61,11 +61,13 @@ class RiskProblem:
                 )
             return falls_for_ever and optimum.value < good_enough
 
-        return widen(lambda units: self._within(units, start), units, is_enough)
+        return widen(lambda wider: self._within(wider, start, units), units, is_enough)
 
-    def _within(self, units: Floats, start: Start) -> Optimum:
+    def _within(self, units: Floats, start: Start, first_units: Floats) -> Optimum:
+        """A wider box does not loosen the gap, whose scale stays that of the first."""
         program = RiskProgram.of(self.objective, self.limits, self.region, units)
-        program = replace(program, near_zero=self.near_zero)
+        first = self.objective.under(self.region.budget).scale(first_units)
+        program = replace(program, near_zero=self.near_zero * first / program.scales[0])
         n_iter, failure = 0, SolverError("the limits leave too little room to find the optimum")
         for price in _PRICES if self.limits else _PRICES[:1]:
             if price == _PRICES[1]:
@@ -107,7 +109,7 @@ class RiskProblem:
         limits = [limit.far_away() for limit in self.limits]
         directions = RiskProblem(self.objective.far_away(), self.region.directions(), limits, 1.0)
         units = np.maximum(units, np.abs(x) / BOX)
-        steepest = directions._within(units, Start(np.zeros(len(units))))
+        steepest = directions._within(units, Start(np.zeros(len(units))), units)
         return bool(steepest.result.value < -_FALLING * steepest.result.group_terms[0])
 
 

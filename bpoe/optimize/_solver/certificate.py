@@ -16,6 +16,8 @@ from bpoe.optimize._solver.problem import Problem, dual_order, vector_norm
 
 ROUNDING = 1e-13
 """The share of itself by which an entry of the data may differ from the one that a proof is for."""
+FEASIBLE = 1e-13
+"""The share of its terms by which a point may miss a constraint."""
 _UNDERFLOW = 1e-305  # below this, a sum has no relative accuracy
 
 

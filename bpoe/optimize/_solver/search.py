@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe._stored import StoredError
-from bpoe.optimize._solver.certificate import ROUNDING, Lagrangian
+from bpoe.optimize._solver.certificate import FEASIBLE, Lagrangian
 from bpoe.optimize._solver.frame import Frame
 from bpoe.optimize._solver.matrix import Floats, Mask
 from bpoe.optimize._solver.model import Model, Shares
@@ -162,7 +162,7 @@ class Search:
             scans = self._scan(v, reached.reach)
             groups = problem.groups(v, [scan.value for scan in scans])
             value, excess = float(groups[0]), np.maximum(groups[1:], 0.0)
-            feasible &= bool((groups <= 2 * ROUNDING * terms)[1:].all())
+            feasible &= bool((groups <= 2 * FEASIBLE * terms)[1:].all())
             penalty = 2 * point.lam[1 : len(groups)] @ excess + step.infeasibility
             reached = reached._replace(merit=value + float(penalty))
         value, bound = goal.snapped(value), max(step.bound, goal.floor)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe.optimize._solver.certificate import ROUNDING, Lagrangian, lower_bound
+from bpoe.optimize._solver.certificate import FEASIBLE, Lagrangian, lower_bound
 from bpoe.optimize._solver.matrix import Floats
 from bpoe.optimize._solver.model import Model
 from bpoe.optimize._solver.problem import relative_gap
@@ -79,7 +79,7 @@ def certified(model: Model, point: Point, goal: Goal) -> Step:
     point = point._replace(beta=beta, lam=lam)
     lagrangian, largest = model.lagrangian(point), float(np.abs(point.v).max())
     best, last = None, None
-    for noise in (ROUNDING * max(largest, 1.0), ROUNDING * largest, 0.0):
+    for noise in (FEASIBLE * max(largest, 1.0), FEASIBLE * largest, 0.0):
         v = frame.tidied(point.v, noise)
         if last is None or (v != last).any():
             step, last = _judged(model, point._replace(v=v), lagrangian, goal), v
@@ -94,12 +94,12 @@ def _judged(model: Model, point: Point, lagrangian: Lagrangian, goal: Goal) -> S
     program, problem, v = model.program, model.frame.problem, point.v
     residuals, row_terms = program.residuals(v), program.row_terms(v)
     groups = program.groups(v, residuals)
-    terms = program.group_terms(v, row_terms * (residuals > -ROUNDING * row_terms))
+    terms = program.group_terms(v, row_terms * (residuals > -FEASIBLE * row_terms))
     hard = slice(len(program.cap), None)
     excess = np.append(residuals[hard], np.abs(affine(program.equalities, v)))
     allowed = np.append(row_terms[hard], affine(np.abs(program.equalities), np.abs(v)))
-    is_feasible = (excess <= ROUNDING * allowed).all()
-    is_feasible &= (groups <= ROUNDING * terms)[1 : len(problem.linear)].all()
+    is_feasible = (excess <= FEASIBLE * allowed).all()
+    is_feasible &= (groups <= FEASIBLE * terms)[1 : len(problem.linear)].all()
     own = v * problem.units
     cancelled = _NEAR_ZERO * float(np.abs(lagrangian.terms) @ np.append(np.abs(own), 1.0))
     step = Step(

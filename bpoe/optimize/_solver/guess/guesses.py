@@ -20,6 +20,7 @@ from bpoe.optimize._solver.step import (
 _GAPS = (1e-6, 1e-9, 1e-11, 1e-14)  # relative gaps at which to try the finish
 _EXACT = 1e-13  # a relative gap that is all but rounding error
 _BOOSTS = (1.0, 1e7, 1e14)  # of the first multipliers
+_SETTLED = 1e-4  # with a larger relative gap, an iterate still shows its generous start
 _TRIES = 12  # steps at the end of the central path
 
 
@@ -43,7 +44,8 @@ def stable_guesses(model: Model, start: Point, goal: Goal) -> Iterator[Guess | S
     for boost in _BOOSTS:
         iterate, tries = StableInteriorPoint(model.program, start, model.far_sides(), boost), 0
         for progress in iterate.steps():
-            yield from _early_ends(model, iterate, progress, goal)
+            if progress.gap < _SETTLED * goal.size(progress.value) or progress.value <= goal.floor:
+                yield from _early_ends(model, iterate, progress, goal)
             is_at_end = progress.complementarity <= 1e-14 * iterate.size
             if is_at_end or progress.complementarity <= 1e-11 * goal.size(progress.value):
                 yield _as_it_is(iterate.ahead)
