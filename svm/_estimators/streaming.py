@@ -148,11 +148,10 @@ class StreamingECSVM(PairwiseClassifier):
             )
         X, y, sample_weight = map(_inputs.loaded, (X, y, sample_weight))
         matrix, y = self._validated(X, y, sample_weight, reset=not resumes)
-        classes = classes if classes is None else _inputs.label_array(classes)
         if resumes and (classes is None or np.array_equal(classes, self.classes_)):
             known = self.classes_
         else:
-            known = unique_labels(y if classes is None else classes)
+            known = unique_labels(y if classes is None else _inputs.label_array(classes))
         labels = _positions(y, known)
         weight = np.zeros(len(y))
         if sample_weight is None or np.any(sample_weight) or np.size(sample_weight) != len(y):
@@ -218,7 +217,9 @@ class StreamingECSVM(PairwiseClassifier):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool
     ) -> tuple[Matrix, NDArray[Any]]:
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
-        if reset or not self._is_ready(X, y):
+        if reset and _inputs.is_ready(X, y) and not hasattr(self, "feature_names_in_"):
+            self.n_features_in_ = np.shape(X)[1]
+        elif reset or not self._is_ready(X, y):
             X, y = _inputs.labelled(self, X, y, reset=reset)
         matrix = canonical(X)
         values = storage(matrix)[0]
