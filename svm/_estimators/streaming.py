@@ -282,6 +282,15 @@ class StreamingECSVM(PairwiseClassifier):
         self.norm_, self.margin_level_ = per_pair(lengths.tolist()), per_pair(levels.tolist())
         self.bpoe_ = per_pair([min(mean, 1.0) for mean in means])
         self.objective_ = per_pair(np.multiply(means, totals).tolist())
+        is_useless = (
+            0 < each.constant <= mean for each, mean in zip(pairs.learners, means, strict=True)
+        )
+        if not pairs.auto and any(is_useless):
+            _inputs.warn(
+                f"At C = {self._objective[0]:g} the mean hinge is no better than w = 0 would give. "
+                'Lower C, which is a margin in the units of X, or pass C="auto", which also '
+                "allows for a rare class. If C is small, look for a huge cell in X."
+            )
 
 
 def _positions(y: NDArray[Any], classes: NDArray[Any]) -> Indices:

@@ -131,6 +131,11 @@ class Learner:
         """That of all the rows seen."""
         return float(self.stream.tally["weight"][0])
 
+    @property
+    def constant(self) -> float:
+        """The least mean hinge of w = 0 on those rows."""
+        return method.constant_objective(self.stream, self.objective.fit_intercept)
+
     def learn(self, X: Matrix, signed: Floats, order: Indices, budget: Budget) -> None:
         """Take in the rows in `order`."""
         if not budget.most:
@@ -177,8 +182,7 @@ class Learner:
         value = data.mean(np.maximum(residuals, 0))
         if not may_correct or (self.memory and self.memory.is_whole):
             return plane, value
-        is_poor = value > method.constant_objective(self.stream, objective.fit_intercept)
-        if is_poor or self.lacks_room or objective.lags(residuals, data):
+        if value > self.constant or self.lacks_room or objective.lags(residuals, data):
             exact = objective.minimiser(data)
             if exact is not None:
                 method.move_to(self.stream, self.origin, exact, objective.norm)
@@ -198,7 +202,7 @@ class Learner:
         """A full memory made larger, or else narrower; None if it is needless or too small."""
         count, size = memory.size
         # Only the lighter class, and as many rows again, tell of w.
-        telling = count * method.constant_objective(self.stream, self.objective.fit_intercept)
+        telling = count * self.constant
         if (typical := memory.ledger["typical"][0]) > 0:  # rows of uneven weight count for fewer
             telling *= min(self.weight / self.stream.tally["rows"][0] / typical, 1.0)
         factor = min(budget / size, max(self.enough / (telling or 1), 1), _MOST_GROWTH)

@@ -4,6 +4,7 @@ import copy
 import json
 import pickle
 import tracemalloc
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -56,6 +57,7 @@ def plane(model):
     return np.append(model.coef_, model.intercept_)
 
 
+@pytest.mark.filterwarnings("ignore:At C = ")  # one check gives a class next to no weight
 @parametrize_with_checks([StreamingECSVM(0.03, max_iter=5)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -173,7 +175,8 @@ def test_one_huge_cell(row, side):
     rows[row, 0] = 1e12 * side * labels[row]
     assert StreamingECSVM(0.03).fit(rows, labels).bpoe_ == approx(best.bpoe_, rel=0.01)
     model = StreamingECSVM(0.03).partial_fit(rows, labels)
-    assert model.score(rows, labels) > best.score(rows[:, side < 0 :], labels) - 0.01
+    with pytest.warns(UserWarning, match="huge cell") if side < 0 < row else nullcontext():
+        assert model.score(rows, labels) > best.score(rows[:, side < 0 :], labels) - 0.01
     if side > 0 or row < 1000:  # the average of the steps is slow to follow a late one
         value = Problem(rows, labels).value(*hyperplane(model), 0.03)
         assert value == approx(best.bpoe_, rel=0.01)
@@ -243,6 +246,14 @@ def test_a_rare_class_near_the_largest_C_comes_within_one_percent():
     assert excess(in_pieces(problem, C), problem) < 0.01
 
 
+@pytest.mark.parametrize("cache_size", [0, "auto"])
+@pytest.mark.parametrize("way", ["fit", "partial_fit"])
+def test_a_C_whose_optimum_is_the_constant_warns(way, cache_size):
+    model = StreamingECSVM(1.2 * parameter_range(X, y).C_max, cache_size=cache_size)
+    with pytest.warns(UserWarning, match="no better than w = 0"):
+        getattr(model, way)(X, y).predict(X)
+
+
 def test_a_first_piece_of_one_class_can_be_used():
     model = StreamingECSVM(0.05).partial_fit(X[y > 0], y[y > 0], classes=[-1, 1])
     assert (model.predict(X[y > 0]) == 1).all()
@@ -297,7 +308,7 @@ def test_wide_sparse_rows_come_within_one_percent():
 
 def test_sparse_rows_are_not_made_dense():
     rows = sparse.random_array((500, 200_000), density=1e-4, rng=0, format="csr")
-    StreamingECSVM(0.01, max_iter=1).fit(rows[:, :9], y)  # compilation is not to be counted
+    StreamingECSVM(0.01, max_iter=1).fit(sparse.csr_array(X), y)  # compilation is not to be counted
     tracemalloc.start()
     try:
         StreamingECSVM(0.01, max_iter=1).fit(rows, y)
