@@ -12,6 +12,7 @@ from bpoe._stored.format_1 import provide_former_names as _provide_former_names
 
 if TYPE_CHECKING:
     from bpoe import plot as plot
+    from bpoe._solver.result import SolverError
     from bpoe._statistics.auc import buffered_auc
     from bpoe._statistics.intervals import confidence_interval
     from bpoe._statistics.sensitivities import bpoe_gradient, contributions
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
         Solution,
         UnboundedError,
     )
-    from bpoe.optimize._solver.solve import SolverError
 
 # Names that are loaded on first use, to keep `import bpoe` quick, and their modules.
 _LAZY = {
@@ -37,7 +37,7 @@ _LAZY = {
     "NoSolutionError": "bpoe.optimize._solution",
     "NotAttainedError": "bpoe.optimize._solution",
     "Solution": "bpoe.optimize._solution",
-    "SolverError": "bpoe.optimize._solver.solve",
+    "SolverError": "bpoe._solver.result",
     "SuperquantileLimit": "bpoe.optimize._limits",
     "UnboundedError": "bpoe.optimize._solution",
     "bpoe_gradient": "bpoe._statistics.sensitivities",

@@ -16,14 +16,14 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
+from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._inputs.aligning import has_labels
 from bpoe._inputs.axes import axes_of, without_column_axis
 from bpoe._inputs.frames import is_frame, library_of, plain_array
 from bpoe._inputs.frames import loaded as loaded
 from bpoe._inputs.missing import check_columns
 from bpoe._inputs.numbers import as_numbers
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
-from bpoe.optimize._solver.rows import Rows
+from bpoe._solver.data.rows import Rows
 
 MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 """How scikit-learn's validation is to convert X."""

@@ -9,8 +9,8 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 
 from bpoe import superquantile
-from bpoe.optimize._solver.matrix import canonical
-from bpoe.optimize._solver.problem import dual_order
+from bpoe._core.matrix import canonical
+from bpoe._core.norms import dual_order
 from svm import _inputs
 from svm._estimators.soft_margin import SoftMarginSVM
 from svm._reading.explain import Explanation, explained, weighed

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from bpoe.optimize._solver.matrix import Floats, dense
+from bpoe._core.matrix import dense
+from bpoe._core.types import Floats
 from bpoe.plot import tail
 from bpoe.plot._canvas import BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
 from svm import _inputs

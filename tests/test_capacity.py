@@ -7,7 +7,7 @@ from scipy import sparse, stats
 
 import bpoe
 import svm
-from bpoe import _capacity
+from bpoe._core import capacity
 from svm._dual.kernel import Kernel
 from svm._dual.kernel_space import KernelSpace
 from svm._non_convex.wide_span import _sparse_factors
@@ -23,14 +23,14 @@ TALL = RNG.normal(size=(1000, 2))
 
 @pytest.fixture(autouse=True)
 def _a_small_machine(monkeypatch):
-    monkeypatch.setattr(_capacity, "machine_memory", lambda: MEMORY)
+    monkeypatch.setattr(capacity, "machine_memory", lambda: MEMORY)
 
 
 def test_the_message_has_both_sizes_and_the_remedy(monkeypatch):
-    monkeypatch.setattr(_capacity, "machine_memory", lambda: 16 * 10**9)
-    _capacity.check_memory((10**5, 20_000), "The table", "Halve it.")
+    monkeypatch.setattr(capacity, "machine_memory", lambda: 16 * 10**9)
+    capacity.check_memory((10**5, 20_000), "The table", "Halve it.")
     with pytest.raises(MemoryError) as error:
-        _capacity.check_memory(np.array([10**5, 30_000], np.int32), "The table", "Halve it.")
+        capacity.check_memory(np.array([10**5, 30_000], np.int32), "The table", "Halve it.")
     assert str(error.value) == (
         "The table would take 24.0 GB (100,000 x 30,000 numbers), and this machine has 16.0 GB of "
         "memory. Halve it."
@@ -80,7 +80,7 @@ def test_data_beyond_the_memory_is_measured_in_chunks():
 
 def test_perturbations_beyond_the_memory_are_refused(monkeypatch):
     model = svm.SoftMarginSVM().fit(TALL, TALL[:, 0] > 0)
-    monkeypatch.setattr(_capacity, "machine_memory", lambda: TALL.nbytes - 1)
+    monkeypatch.setattr(capacity, "machine_memory", lambda: TALL.nbytes - 1)
     with pytest.raises(MemoryError, match="perturbations"):
         svm.perturbations(model, TALL, TALL[:, 0] > 0)
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 import bpoe
-from bpoe._cache import KernelCache
-from bpoe._jit import jit
+from bpoe._core.cache import KernelCache
+from bpoe._core.compiling import jit
 
 ROOT = Path(bpoe.__file__).parents[1]
 CALLER = """
-from bpoe._jit import jit
+from bpoe._core.compiling import jit
 from svm import dotted
 from svm.callee import constant
 from svm.plain import TENS
@@ -24,7 +24,7 @@ def kernel():
     return constant() + TENS + dotted.HUNDREDS[0]
 """
 CALLEE = """
-from bpoe._jit import jitable
+from bpoe._core.compiling import jitable
 from svm.plain import THOUSANDS
 
 @jitable
@@ -43,7 +43,7 @@ EDITS = """
 import pathlib, sys
 for file, text in {edits!r}:
     pathlib.Path("svm", file).write_text(text)
-    stale = ("svm", "bpoe._cache", "bpoe._jit")
+    stale = ("svm", "bpoe._core.cache", "bpoe._core.compiling")
     for name in [name for name in sys.modules if name.startswith(stale)]:
         del sys.modules[name]
     from svm.caller import kernel

@@ -17,7 +17,7 @@ from benchmarks import _labelled as sets
 from benchmarks._labelled import Labelled
 from benchmarks.peers import kernel_svc
 from benchmarks.problem import Problem, relative_error
-from bpoe.optimize._solver.matrix import dense, is_dense
+from bpoe._core.matrix import dense, is_dense
 from svm._data.one_vs_one import sides, unpacked
 from svm._dual import Kernel
 

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bpoe._core.capacity import check_loadable
+
 _CONTAINERS = {
     "pandas": ("Series", "DataFrame", "Index"),
     "polars": ("Series", "DataFrame"),
@@ -43,9 +45,12 @@ def is_lazy_table(data: Any) -> bool:
     return is_lazy(data) and hasattr(data, "divisions")
 
 
-def loaded(data: Any) -> Any:
+def loaded(data: Any, name: str = "A dask array") -> Any:
     """A dask collection as its like in memory, labels and all, and anything else as it is."""
-    return data.compute() if is_lazy(data) else data
+    if not is_lazy(data):
+        return data
+    check_loadable(data, name)
+    return data.compute()
 
 
 def is_xarray(data: Any) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bpoe._capacity import check_memory
+from bpoe._core.capacity import check_memory
 from bpoe._inputs.numbers import as_numbers, check_option, not_a_probability
 from bpoe._kernels import cuts
 from bpoe._kernels.sums import Floats, Integers

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bpoe._core.threads import thread_count, thread_map
 from bpoe._inputs.frames import chunks_of, columns_of, is_frame, is_plain, library_of
 from bpoe._inputs.numbers import for_kernel, is_null
 from bpoe._inputs.pieces import joined
 from bpoe._kernels.groups import EMPTY, Codes, Words, count_codes, number_by_offset, number_keys
 from bpoe._kernels.sums import Floats, Integers
-from bpoe._threads import thread_count, thread_map
 
 STRETCH = 2**16  # the fewest rows that are worth a thread
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from bpoe._capacity import check_loadable
+from bpoe._core.capacity import check_loadable
 from bpoe._inputs.frames import (
     columns_of,
     frame_array,

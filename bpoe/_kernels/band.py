@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe._jit import jit, jitable, jitable_sums
+from bpoe._core.compiling import jit, jitable, jitable_sums
 from bpoe._kernels.sums import Floats
 
 HEAVIEST = 0.9  # the largest extreme-value index that is assumed; at 1 the mean is infinite

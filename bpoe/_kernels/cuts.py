@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe._jit import jitable
+from bpoe._core.compiling import jitable
 
 # Measures at a level.
 LOWER_QUANTILE, UPPER_QUANTILE, SUPERQUANTILE = range(3)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._jit import jit, jitable
-from bpoe._kernels.intrinsics import prefetch
+from bpoe._core.compiling import jit, jitable
+from bpoe._core.intrinsics import prefetch
 from bpoe._kernels.sums import Floats, Integers
 
 Words = NDArray[np.uint64]

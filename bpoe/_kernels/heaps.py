@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpoe._jit import jitable
-from bpoe._kernels.intrinsics import pointer
+from bpoe._core.compiling import jitable
+from bpoe._core.intrinsics import pointer
 from bpoe._kernels.sums import Floats, Integers
 
 UPPER = 0  # the place of the upper heap's root

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bpoe._jit import jit, jitable
+from bpoe._core.compiling import jit, jitable
 from bpoe._kernels.cuts import (
     SAW_CANCELLATION,
     SAW_NAN,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bpoe._jit import jit
+from bpoe._core.compiling import jit
 from bpoe._kernels.cuts import gap
 from bpoe._kernels.sums import Floats, add, weight_at
 

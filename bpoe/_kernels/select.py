@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bpoe._jit import jit, jitable, jitable_sums
+from bpoe._core.compiling import jit, jitable, jitable_sums
+from bpoe._core.intrinsics import SCRATCH, ranked, scratch
 from bpoe._kernels.cuts import (
     POE,
     SAW_NAN,
@@ -15,7 +16,6 @@ from bpoe._kernels.cuts import (
     step_down,
     tail_mass,
 )
-from bpoe._kernels.intrinsics import SCRATCH, ranked, scratch
 from bpoe._kernels.sums import (
     Floats,
     Integers,

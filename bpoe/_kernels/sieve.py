@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._jit import jit, jitable, jitable_sums
+from bpoe._core.compiling import jit, jitable, jitable_sums
 from bpoe._kernels.cuts import SUPERQUANTILE, Goal, Rung
 from bpoe._kernels.sums import (
     Floats,

@@ -12,8 +12,8 @@ from numba import types
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from bpoe._jit import jit, jitable, jitable_sums
-from bpoe._kernels.intrinsics import LANES, pack_between, prefetch
+from bpoe._core.compiling import jit, jitable, jitable_sums
+from bpoe._core.intrinsics import LANES, pack_between, prefetch
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

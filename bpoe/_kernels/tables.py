@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bpoe._jit import jit, jit_sums
+from bpoe._core.compiling import jit, jit_sums
+from bpoe._core.intrinsics import prefetch
 from bpoe._kernels.cuts import ROUNDING
-from bpoe._kernels.intrinsics import prefetch
 from bpoe._kernels.sums import Floats, Integers, add, weight_at
 
 AHEAD = 8  # rows

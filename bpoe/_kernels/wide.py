@@ -6,9 +6,9 @@ that would show, the tail's losses are summed again, as pairs of doubles.
 
 import numpy as np
 
-from bpoe._jit import jit, jitable
+from bpoe._core.compiling import jit, jitable
+from bpoe._core.intrinsics import fma
 from bpoe._kernels.cuts import SUPERQUANTILE, TAIL_MEAN, Goal, Rung, snapped_mass
-from bpoe._kernels.intrinsics import fma
 from bpoe._kernels.sums import Floats, weight_at
 
 Wide = tuple[float, float]  # a number, as the sum of a double and a far smaller one

@@ -9,18 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpoe._jit import jit, jitable
-from bpoe._kernels.cuts import (
-    HUGE,
-    POE,
-    Goal,
-    Rung,
-    answer,
-    reached,
-    status_of,
-)
+from bpoe._core.compiling import jit, jitable
+from bpoe._core.intrinsics import fma
+from bpoe._kernels.cuts import HUGE, POE, Goal, Rung, answer, reached, status_of
 from bpoe._kernels.heaps import UPPER, Heaps, empty, held_in, push, put, remove
-from bpoe._kernels.intrinsics import fma
 from bpoe._kernels.sums import Floats, Integers
 from bpoe._kernels.wide import cancels, plus, two_sum, wide_mean
 

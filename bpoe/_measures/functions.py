@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from bpoe._docs import filled_with
+from bpoe._core.docstrings import filled_with
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.frames import is_lazy
 from bpoe._inputs.goals import (

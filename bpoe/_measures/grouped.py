@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.threads import thread_map
 from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import axes_of, rows_of
 from bpoe._inputs.frames import loaded
@@ -29,7 +30,6 @@ from bpoe._kernels.sums import Floats, Integers
 from bpoe._measures.methods import RowMeasures
 from bpoe._search.memory import CHUNK, pays_to_sort, search, search_runs
 from bpoe._search.sorting import sorted_runs
-from bpoe._threads import thread_map
 
 LEAST_SORTED = 1000  # the average group's rows times the goals, which repay a call to sort it
 

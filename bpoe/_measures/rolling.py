@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.threads import thread_map
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.frames import loaded
 from bpoe._inputs.goals import Found, Goals
@@ -19,7 +20,6 @@ from bpoe._kernels.heaps import storage
 from bpoe._kernels.window import BUDGET, JOB, PROGRESS, search_windows
 from bpoe._measures.methods import RowMeasures
 from bpoe._search.memory import panels
-from bpoe._threads import thread_map
 
 TASK = 2**15  # windows and goals for one thread at a time
 STEPS = 2**19  # of the heaps, between two chances to see Ctrl-C
@@ -34,7 +34,7 @@ class Rolling(RowMeasures):
         self.window = _count("window", window, 1, np.inf)
         given = window if min_periods is None else min_periods
         self.min_periods = _count("min_periods", given, 0, self.window)
-        losses = loaded(losses)
+        losses = loaded(losses, "losses")
         samples = read_samples(losses, None, 0, "omit", join=False)
         check_time_order(axes_of(losses).along(0))
         self._samples = samples._replace(values=_own_copy(samples.values))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.threads import thread_map
 from bpoe._inputs.goals import Found, Goals
 from bpoe._inputs.numbers import Numbers, are_interleaved, flat, for_kernel
 from bpoe._inputs.pieces import stretches
@@ -20,7 +21,6 @@ from bpoe._search.chunks import NEIGHBOURS, Bracket, Points, Sieved, draw, merge
 from bpoe._search.passes import search_by_passes, subsample_limit
 from bpoe._search.scaling import search_samples
 from bpoe._search.sorting import sorted_samples
-from bpoe._threads import thread_map
 
 CHUNK = 2**18  # points in one thread's task
 SHORT = 2  # chunks; a longer sample is searched by passes

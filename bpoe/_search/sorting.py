@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from bpoe._capacity import check_memory
+from bpoe._core.capacity import check_memory
+from bpoe._core.threads import thread_map
 from bpoe._inputs.numbers import Numbers
 from bpoe._kernels.sums import Floats, Integers, part_of
-from bpoe._threads import thread_map
 
 LONG = 2**17  # points
 _UNSORTED = "Use the functions, such as bpoe.superquantile, which read the losses in chunks."

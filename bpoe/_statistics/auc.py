@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bpoe._core.threads import thread_map
 from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import rows_of
 from bpoe._inputs.frames import loaded, plain_array
@@ -19,7 +20,6 @@ from bpoe._kernels.pairs import pairs_within
 from bpoe._kernels.sums import Floats
 from bpoe._search.memory import CHUNK
 from bpoe._search.sorting import sorted_samples
-from bpoe._threads import thread_map
 
 
 def buffered_auc(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bpoe._core.threads import thread_map
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.goals import Goals, tail_goals
 from bpoe._inputs.labels import results_of
@@ -17,7 +18,6 @@ from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE, SUPERQUANTILE, UPPER_BPOE
 from bpoe._kernels.sums import Floats
 from bpoe._measures.functions import bpoe
 from bpoe._search.memory import CHUNK
-from bpoe._threads import thread_map
 
 LONG = 2**14  # points, from which it pays to sort only the top of a sample
 

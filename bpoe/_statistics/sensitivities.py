@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bpoe._docs import filled_with
+from bpoe._core.docstrings import filled_with
 from bpoe._inputs.goals import Goals, bpoe_goals, superquantile_goals
 from bpoe._kernels.cuts import LOWER_MINIMISER, UPPER_BPOE, UPPER_MINIMISER, UPPER_QUANTILE
 from bpoe._statistics.book import read_book

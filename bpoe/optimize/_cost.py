@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.types import Floats
 from bpoe._inputs.axes import without_column_axis
 from bpoe._inputs.numbers import as_numbers
 from bpoe._measures.functions import tail
@@ -20,7 +21,6 @@ from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._report import report
 from bpoe.optimize._solution import InfeasibleError, Solution
-from bpoe.optimize._solver.matrix import Floats
 
 Limit = SuperquantileLimit | BpoeLimit
 

@@ -1,6 +1,6 @@
 """The parts that the optimisers' docstrings share."""
 
-from bpoe._docs import filled_with
+from bpoe._core.docstrings import filled_with
 
 _PARAMETERS = {
     "losses": """losses : array-like or sparse matrix of shape (scenarios, variables)

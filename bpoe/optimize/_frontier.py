@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from bpoe._core.types import Floats, Mask
 from bpoe._inputs.axes import without_column_axis
+from bpoe._solver.result import Warm
 from bpoe.optimize._docs import documented
 from bpoe.optimize._inputs.arguments import Names, read_probability
 from bpoe.optimize._inputs.constraints import read_region
@@ -20,8 +22,6 @@ from bpoe.optimize._programs.shortlist import revised
 from bpoe.optimize._programs.units import Optimum, first_guess
 from bpoe.optimize._report import report_superquantile
 from bpoe.optimize._solution import Solution, UnboundedError
-from bpoe.optimize._solver.matrix import Floats, Mask
-from bpoe.optimize._solver.solve import Warm
 
 _MOST_POINTS = 100_000
 _QUIET_SECONDS = 2.0

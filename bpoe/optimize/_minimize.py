@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from bpoe._core.types import Floats
 from bpoe._measures.functions import tail
 from bpoe._measures.tail import Tail
 from bpoe.optimize._docs import documented
@@ -14,7 +15,6 @@ from bpoe.optimize._programs.least_risk import RiskProblem
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._report import report, report_superquantile
 from bpoe.optimize._solution import Solution
-from bpoe.optimize._solver.matrix import Floats
 
 
 @documented

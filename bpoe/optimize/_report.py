@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.types import Floats
 from bpoe._measures.functions import tail
+from bpoe._solver.problem import relative_gap
 from bpoe.optimize._inputs.arguments import Names
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._inputs.scenarios import Scenarios
 from bpoe.optimize._programs.proof import PROMISED_GAP, unproved
 from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import Multipliers, Solution
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import relative_gap
 
 
 def report(

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.types import Floats
 from bpoe._measures.tail import Tail
 from bpoe._stored import Stored, StoredError
-from bpoe.optimize._solver.matrix import Floats
 
 
 class NoSolutionError(StoredError, ValueError):

@@ -11,12 +11,12 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
+from bpoe._core.types import Indices
 from bpoe._inputs.axes import UNLABELLED, Axes, axes_of, without_column_axis
 from bpoe._inputs.frames import is_lazy
 from bpoe._inputs.lazy import whole_rows
 from bpoe._inputs.missing import check_columns
-from bpoe.optimize._solver.chunked_rows import ChunkedRows
-from bpoe.optimize._solver.matrix import Indices
+from bpoe._solver.data.chunked_rows import ChunkedRows
 from svm import _inputs
 from svm._data.dataset import Dataset, Pair
 from svm._data.merge import Merged

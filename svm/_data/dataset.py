@@ -9,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bpoe.optimize._solver.blas import single_threaded_blas
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical
-from bpoe.optimize._solver.rows import Rows
+from bpoe._core.blas import single_threaded_blas
+from bpoe._core.matrix import canonical
+from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._solver.data.rows import Rows
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.merge import Merged, merge_rows

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._jit import jit_sums
-from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe._core.compiling import jit_sums
+from bpoe._core.types import Floats, Indices
 from svm._data.merge import places
 
 MOST_CLASSES = 1000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe._core.types import Floats, Indices
 from svm._dual.face import finish
 from svm._dual.outliers import mend
 from svm._dual.smo import sweep

@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import inf, sqrt
 from typing import NamedTuple
 
-from bpoe.optimize._solver.matrix import Floats
+from bpoe._core.types import Floats
 from svm._dual.form import Form
 from svm._dual.large_columns import AnchoredSpace
 from svm._dual.linear_space import LinearSpace

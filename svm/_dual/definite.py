@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
-from bpoe._jit import jit_sums
-from bpoe.optimize._solver.matrix import Floats
+from bpoe._core.compiling import jit_sums
+from bpoe._core.types import Floats
 
 SINGLE = 2e-7
 """The error allowed in a value, as the kernel may have been computed in float32."""

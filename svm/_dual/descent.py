@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import storage
+from bpoe._core.matrix import storage
 from svm._dual import sweeps
 from svm._dual.linear_space import LinearSpace
 from svm._dual.state import State

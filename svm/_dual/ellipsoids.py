@@ -10,10 +10,12 @@ from itertools import count
 
 import numpy as np
 
-from bpoe.optimize._solver.certificate import beyond_rounding
-from bpoe.optimize._solver.matrix import Floats, standardized
-from bpoe.optimize._solver.problem import dual_order, relative_gap, vector_norm
-from bpoe.optimize._solver.rows import Rows
+from bpoe._core.matrix import standardized
+from bpoe._core.norms import dual_order, vector_norm
+from bpoe._core.types import Floats
+from bpoe._solver.certificate import beyond_rounding
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.problem import relative_gap
 from svm._dual.form import Form, form_of
 from svm._dual.solve import linear_solver
 from svm._dual.state import Box

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe.optimize._solver.matrix import Floats, Matrix
-from bpoe.optimize._solver.rows import Rows
+from bpoe._core.types import Floats, Matrix
+from bpoe._solver.data.rows import Rows
 from svm._dual.ellipsoids import EllipsoidTraining
 from svm._dual.kernel import Kernel
 from svm._dual.kernel_space import KernelSpace

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from bpoe._jit import jit_sums, jitable_sums
-from bpoe.optimize._solver.matrix import Floats, Indices, Mask
-from bpoe.optimize._solver.row_kernels import dot
+from bpoe._core.compiling import jit_sums, jitable_sums
+from bpoe._core.row_loops import dot
+from bpoe._core.types import Floats, Indices, Mask
 from svm._dual.state import Box
 
 _DAMPINGS = (

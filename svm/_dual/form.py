@@ -14,7 +14,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import Floats
+from bpoe._core.types import Floats
 from svm._dual.space import Space
 from svm._problems.formulation import Formulation
 from svm._problems.training import ROUNDING

@@ -9,10 +9,11 @@ from scipy import sparse
 from sklearn.utils import assert_all_finite, gen_batches
 from sklearn.utils.extmath import row_norms
 
-from bpoe._capacity import check_memory
-from bpoe._threads import thread_map
-from bpoe.optimize._solver.blas import single_threaded_blas
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense
+from bpoe._core.blas import single_threaded_blas
+from bpoe._core.capacity import check_memory
+from bpoe._core.matrix import dense, is_dense
+from bpoe._core.threads import thread_map
+from bpoe._core.types import Floats, Indices, Matrix
 from svm import _inputs
 from svm._dual import tiles
 from svm._dual.points import INNER_PRODUCT, Points, evaluate, flat

@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bpoe._jit import jit
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, is_dense, storage
-from bpoe.optimize._solver.row_kernels import fingerprints
+from bpoe._core.compiling import jit
+from bpoe._core.matrix import is_dense, storage
+from bpoe._core.row_loops import fingerprints
+from bpoe._core.types import Floats, Indices, Matrix
 from svm._dual.definite import SINGLE, check_definite, not_psd
 from svm._dual.kernel import Kernel, numbers
 from svm._dual.linear_space import combined

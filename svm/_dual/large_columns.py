@@ -11,9 +11,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from bpoe.optimize._solver.certificate import beyond_rounding
-from bpoe.optimize._solver.matrix import Floats, Indices, dense
-from bpoe.optimize._solver.rows import Rows
+from bpoe._core.matrix import dense
+from bpoe._core.types import Floats, Indices
+from bpoe._solver.certificate import beyond_rounding
+from bpoe._solver.data.rows import Rows
 from svm._dual.linear_space import LinearSpace
 from svm._dual.state import Box
 

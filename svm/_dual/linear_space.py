@@ -5,10 +5,11 @@ from functools import cached_property, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._jit import jit_sums
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, is_dense, storage
-from bpoe.optimize._solver.row_kernels import extent
-from bpoe.optimize._solver.rows import Rows, over_blocks
+from bpoe._core.compiling import jit_sums
+from bpoe._core.matrix import is_dense, storage
+from bpoe._core.row_loops import extent
+from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._solver.data.rows import Rows, over_blocks
 from svm._dual.points import INNER_PRODUCT, Points, evaluate, shifted
 from svm._dual.space import Space
 

@@ -6,7 +6,7 @@ method, which no scaling of a row affects, then moves them together with the fre
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import Floats
+from bpoe._core.types import Floats
 from svm._dual.face import finish
 from svm._dual.smo import sweep
 from svm._dual.state import Box, intercept

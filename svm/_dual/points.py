@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from bpoe._jit import jit_sums
-from bpoe._threads import thread_count, thread_map
-from bpoe.optimize._solver.blas import single_threaded_blas
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, dense, is_dense, storage
-from bpoe.optimize._solver.rows import bulk
+from bpoe._core.blas import single_threaded_blas
+from bpoe._core.compiling import jit_sums
+from bpoe._core.matrix import dense, is_dense, storage
+from bpoe._core.threads import thread_count, thread_map
+from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._solver.data.rows import bulk
 from svm._dual import tiles
 from svm._dual.tiles import Formula
 

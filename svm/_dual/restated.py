@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import dense
-from bpoe.optimize._solver.rows import Rows
+from bpoe._core.matrix import dense
+from bpoe._solver.data.rows import Rows
 from svm._problems.basis import factors_of
 from svm._problems.formulation import Formulation
 from svm._problems.training import Plane, Training

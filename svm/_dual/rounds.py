@@ -5,7 +5,7 @@ from math import log
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import is_dense
+from bpoe._core.matrix import is_dense
 from svm._dual.blocks import solve_block
 from svm._dual.descent import descend
 from svm._dual.form import Form

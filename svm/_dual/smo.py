@@ -6,8 +6,8 @@ adds `stiffness` times the product of two rows' signs to their inner product.
 
 import numpy as np
 
-from bpoe._jit import jit, jitable
-from bpoe.optimize._solver.matrix import Floats
+from bpoe._core.compiling import jit, jitable
+from bpoe._core.types import Floats
 from svm._dual.state import Box
 
 _INDEX_BITS = (1 << 16) - 1

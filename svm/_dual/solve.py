@@ -4,9 +4,9 @@ from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import relative_gap
-from bpoe.optimize._solver.rows import Rows
+from bpoe._core.types import Floats
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.problem import relative_gap
 from svm._dual import certificate
 from svm._dual.certificate import Dual, Primal
 from svm._dual.form import Form

@@ -6,8 +6,8 @@ from math import isqrt
 
 import numpy as np
 
-from bpoe._capacity import machine_memory
-from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe._core.capacity import machine_memory
+from bpoe._core.types import Floats, Indices
 
 _FEWEST = 16
 _FAR, _OUTLYING = 1e3, 1e7  # a row's square, over the median

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bpoe._jit import jit_sums
-from bpoe.optimize._solver.matrix import Floats, Indices, Mask
+from bpoe._core.compiling import jit_sums
+from bpoe._core.types import Floats, Indices, Mask
 from svm._dual.space import Space
 
 _CLEARANCE = 1e-14

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._jit import jit_sums, jitable, jitable_sums
-from bpoe._kernels.intrinsics import prefetch
-from bpoe.optimize._solver.matrix import Floats, Indices
-from bpoe.optimize._solver.row_kernels import extent
+from bpoe._core.compiling import jit_sums, jitable, jitable_sums
+from bpoe._core.intrinsics import prefetch
+from bpoe._core.row_loops import extent
+from bpoe._core.types import Floats, Indices
 
 SIGN, LOW, HIGH, A, SCORE, SQUARE, PULL = range(7)
 """The columns of a table that holds what a visit to a row needs, in about one cache line."""

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from bpoe._jit import jit_sums, jitable_sums
-from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe._core.compiling import jit_sums, jitable_sums
+from bpoe._core.types import Floats, Indices
 
 HEIGHT, _WIDTH = 96, 256
 _MIRRORED = 16

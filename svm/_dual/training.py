@@ -6,13 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import Floats
+from bpoe._core.types import Floats
+from bpoe._solver.data.blame import blame
 from svm._dual.form import Form, Tail, form_of
 from svm._dual.kernel_space import KernelSpace
 from svm._dual.restated import Restated
 from svm._dual.solve import Solver
 from svm._dual.state import Box
-from svm._problems.blame import blame
 from svm._problems.formulation import Formulation
 from svm._problems.training import ROUNDING, Plane, Training
 from svm._problems.verdicts import undecided

@@ -11,9 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.validation import validate_data
 
+from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._inputs.axes import Axes
 from bpoe._inputs.frames import is_lazy
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
+from bpoe._solver.data.blame import blame
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset, Pair
@@ -22,7 +23,6 @@ from svm._dual import DualTraining, Kernel, KernelTraining
 from svm._estimators.callbacks import Reporting, with_callbacks
 from svm._estimators.pairwise import PairwiseClassifier
 from svm._problems.auto import Choice, held_back, is_swamped, wanted
-from svm._problems.blame import blame
 from svm._problems.cut import even_odds
 from svm._problems.ends import Ends
 from svm._problems.training import Plane

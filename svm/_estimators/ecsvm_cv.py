@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
+from bpoe._core.types import Floats, Indices
 from bpoe._inputs.frames import is_lazy
-from bpoe.optimize._solver.matrix import Floats, Indices
 from svm import _inputs
 from svm._data.dataset import Dataset
 from svm._data.one_vs_one import per_pair

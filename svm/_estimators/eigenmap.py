@@ -14,9 +14,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from bpoe._capacity import check_memory
+from bpoe._core.capacity import check_memory
+from bpoe._core.matrix import canonical
+from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._stored import Stored
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical
 from svm import _inputs
 from svm._dual import Kernel, not_psd
 

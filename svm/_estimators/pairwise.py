@@ -9,9 +9,10 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bpoe._core.matrix import canonical
+from bpoe._core.types import Floats, Matrix
 from bpoe._inputs.frames import is_lazy
 from bpoe._stored import Stored
-from bpoe.optimize._solver.matrix import Floats, Matrix, canonical
 from svm import _inputs
 from svm._data import one_vs_one
 

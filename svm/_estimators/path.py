@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bpoe.optimize._solver.matrix import Floats
+from bpoe._core.types import Floats
 from svm import _inputs
 from svm._data.dataset import Dataset
 from svm._estimators.base import BaseSVM, Solved

@@ -12,9 +12,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import unique_labels
 
+from bpoe._core.matrix import canonical, storage
+from bpoe._core.norms import vector_norm
+from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._stored import State
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical, storage
-from bpoe.optimize._solver.problem import vector_norm
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset

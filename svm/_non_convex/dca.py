@@ -10,8 +10,8 @@ from itertools import islice
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import norm_gradient
+from bpoe._core.norms import norm_gradient
+from bpoe._core.types import Floats
 from svm._non_convex.objectives import Objective
 from svm._problems.training import Plane
 

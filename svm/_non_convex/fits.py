@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import Floats
+from bpoe._core.types import Floats
 from svm._non_convex.dca import best_descent, descend
 from svm._non_convex.objectives import LeastBpoe, LeastSuperquantile
 from svm._non_convex.proof import check_search, proved

@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from bpoe.optimize._solver.interrupt import linprog
-from bpoe.optimize._solver.matrix import Floats, Mask
+from bpoe._core.types import Floats, Mask
+from bpoe._solver.primal.interrupt import linprog
 from svm._problems.formulation import Tangent
 from svm._problems.training import Plane, Training
 

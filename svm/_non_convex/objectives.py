@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import Floats
+from bpoe._core.types import Floats
 from svm._non_convex.span import Span, WideSpan
 from svm._problems.ends import Ends
 from svm._problems.formulation import Tangent, least_bpoe, least_superquantile

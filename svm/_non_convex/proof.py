@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe._core.types import Floats, Indices
 from svm._non_convex.dca import descend, is_better
 from svm._non_convex.objectives import LeastSuperquantile, Objective
 from svm._problems.training import Plane, Training

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._jit import jit_sums
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
+from bpoe._core.compiling import jit_sums
+from bpoe._core.types import Floats, Indices, Matrix
 from svm._problems.training import Training
 
 _THINNEST = 1e-14  # a tail of no weight is the worst row

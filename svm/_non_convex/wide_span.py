@@ -8,9 +8,10 @@ from scipy.linalg import lapack, solve_triangular
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from sklearn.utils.extmath import row_norms
 
-from bpoe._capacity import check_memory
-from bpoe.optimize._solver.matrix import Floats, Matrix, dense, is_dense, standardized
-from bpoe.optimize._solver.rows import Rows
+from bpoe._core.capacity import check_memory
+from bpoe._core.matrix import dense, is_dense, standardized
+from bpoe._core.types import Floats, Matrix
+from bpoe._solver.data.rows import Rows
 from svm._non_convex.narrow_span import LinearProgram, Span
 from svm._problems.basis import Factors, factors_of
 from svm._problems.training import Plane, Training

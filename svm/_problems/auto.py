@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bpoe._core.types import Floats
 from bpoe._inputs.frames import is_lazy
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import relative_gap
-from bpoe.optimize._solver.rows import bulk
+from bpoe._solver.data.rows import bulk
+from bpoe._solver.problem import relative_gap
 from svm._dual import KernelTraining
 from svm._problems.ends import Ends
 from svm._problems.fit_ec import completed, fit_ec

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import qr
 
-from bpoe.optimize._solver.matrix import Floats, Indices
+from bpoe._core.types import Floats, Indices
 
 
 class Factors(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from bpoe.optimize._solver.matrix import Floats
+from bpoe._core.types import Floats
 from svm._problems.training import Plane, Training
 
 _REACH = 8  # margins; a score beyond counts as that, so that no outlier moves the cut

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bpoe.optimize._solver.certificate import beyond_rounding
-from bpoe.optimize._solver.problem import dual_order, norm_gradient
+from bpoe._core.norms import dual_order, norm_gradient
+from bpoe._solver.certificate import beyond_rounding
 from svm._non_convex.span import Span, WideSpan, span_of
 from svm._problems.formulation import (
     FAINT,

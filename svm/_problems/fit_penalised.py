@@ -6,8 +6,8 @@ drowns in the other's rounding, so there the optimum is built from the fit at th
 
 from dataclasses import dataclass, replace
 
-from bpoe.optimize._solver.problem import relative_gap
-from bpoe.optimize._solver.solve import SolverError
+from bpoe._solver.problem import relative_gap
+from bpoe._solver.result import SolverError
 from svm._problems.ends import Ends
 from svm._problems.fit_ec import centred
 from svm._problems.formulation import least_penalised, penalised

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import Hinge, Problem, relative_gap
-from bpoe.optimize._solver.rows import Rows
-from bpoe.optimize._solver.solve import Warm, solve
+from bpoe._core.types import Floats
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.problem import Hinge, Problem, relative_gap
+from bpoe._solver.result import Warm
+from bpoe._solver.routing import solve
 from svm._problems.training import Plane, Training
 from svm._problems.verdicts import undecided
 
@@ -70,7 +71,7 @@ class Formulation:
             warm=(start.warm or Warm()) if start else None,
             tol=training.tol,
             max_iter=training.max_iter,
-            ceiling=ceiling,
+            cutoff=ceiling,
         )
         extra = dict(zip(names, result.v[training.width :], strict=True), one=1.0)
         return Plane(

@@ -6,14 +6,14 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 import bpoe
+from bpoe._core.blas import single_threaded_blas
+from bpoe._core.types import Floats
 from bpoe._inputs.frames import is_lazy
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.problem import relative_gap
 from bpoe.optimize._inputs.arguments import read_number
 from bpoe.optimize._inputs.scenarios import read_scenarios
 from bpoe.optimize._solution import Solution
-from bpoe.optimize._solver.blas import single_threaded_blas
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import relative_gap
-from bpoe.optimize._solver.rows import Rows
 from svm import _inputs
 from svm._data.merge import merge_rows
 from svm._dual import linear_ends

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 from scipy.linalg.blas import dnrm2
 
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import dual_order, vector_norm
-from bpoe.optimize._solver.rows import Rows
-from bpoe.optimize._solver.solve import Warm
-from svm._problems.blame import blame
+from bpoe._core.norms import dual_order, vector_norm
+from bpoe._core.types import Floats
+from bpoe._solver.data.blame import blame
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.result import Warm
 
 if TYPE_CHECKING:
     from svm._problems.formulation import Formulation

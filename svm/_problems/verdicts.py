@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.sparse.linalg import lsqr
 
-from bpoe.optimize._solver.certificate import ROUNDING, beyond_rounding
-from bpoe.optimize._solver.matrix import Floats, standardized
-from bpoe.optimize._solver.solve import SolverError
+from bpoe._core.matrix import standardized
+from bpoe._core.types import Floats
+from bpoe._solver.certificate import ROUNDING, beyond_rounding
+from bpoe._solver.result import SolverError
 from svm._problems.training import Training
 
 _TRACE = 1e-7  # of the largest multiplier: a smaller one is what a solver left behind

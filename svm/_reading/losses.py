@@ -8,8 +8,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, NuSVC
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from bpoe.optimize._solver.matrix import Floats, dense
-from bpoe.optimize._solver.problem import vector_norm
+from bpoe._core.matrix import dense
+from bpoe._core.norms import vector_norm
+from bpoe._core.types import Floats
 from svm import _inputs
 from svm._estimators.base import cut_score
 

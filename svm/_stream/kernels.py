@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._jit import jit_sums, jitable_sums
-from bpoe.optimize._solver.matrix import Floats, Indices
-from bpoe.optimize._solver.row_kernels import extent
+from bpoe._core.compiling import jit_sums, jitable_sums
+from bpoe._core.row_loops import extent
+from bpoe._core.types import Floats, Indices
 from svm._stream.rows import Extent, add, dot, entry, fetch_ahead
 
 # A batch, as a share of the rows seen. Long batches overshoot the corners of a norm that has them.

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bpoe.optimize._solver.blas import single_threaded_blas
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
+from bpoe._core.blas import single_threaded_blas
+from bpoe._core.matrix import storage
+from bpoe._core.types import Floats, Indices, Matrix
 from svm._stream import method
 from svm._stream.kernels import Stream, end_batch
 from svm._stream.memory import Memory, narrow, new_memory, offsets, resized, reweighed, sift

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from bpoe._jit import jit_sums, jitable_sums
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
-from bpoe.optimize._solver.row_kernels import extent
+from bpoe._core.compiling import jit_sums, jitable_sums
+from bpoe._core.matrix import storage
+from bpoe._core.row_loops import extent
+from bpoe._core.types import Floats, Indices, Matrix
 from svm._stream.objective import Sample
 from svm._stream.rows import Extent, add, entry, fetch_ahead
 

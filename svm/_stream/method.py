@@ -11,9 +11,10 @@ constants were chosen on public data, standardised.
 import numpy as np
 from scipy.linalg import cholesky, lapack
 
-from bpoe._jit import jit_sums, jitable_sums
-from bpoe.optimize._solver.blas import single_threaded_blas
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, storage
+from bpoe._core.blas import single_threaded_blas
+from bpoe._core.compiling import jit_sums, jitable_sums
+from bpoe._core.matrix import storage
+from bpoe._core.types import Floats, Indices, Matrix
 from svm._stream.kernels import TALLY, Stream, norm_and_slope, visit
 from svm._stream.origin import Origin, probe, recentre
 

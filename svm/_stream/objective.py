@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from bpoe.optimize._solver.matrix import Floats, Matrix, dense
-from bpoe.optimize._solver.problem import vector_norm
+from bpoe._core.matrix import dense
+from bpoe._core.norms import vector_norm
+from bpoe._core.types import Floats, Matrix
 from svm._data.dataset import Dataset
 from svm._problems.auto import fit_auto
 from svm._problems.ends import Ends

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from bpoe._jit import jit_sums
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix, canonical, is_dense
-from bpoe.optimize._solver.row_kernels import extent
+from bpoe._core.compiling import jit_sums
+from bpoe._core.matrix import canonical, is_dense
+from bpoe._core.row_loops import extent
+from bpoe._core.types import Floats, Indices, Matrix
 from svm._stream.kernels import Stream
 from svm._stream.rows import entry
 

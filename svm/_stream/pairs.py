@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bpoe._threads import thread_map
-from bpoe.optimize._solver.blas import single_threaded_blas
-from bpoe.optimize._solver.matrix import Floats, Indices, Matrix
+from bpoe._core.blas import single_threaded_blas
+from bpoe._core.threads import thread_map
+from bpoe._core.types import Floats, Indices, Matrix
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset
 from svm._stream.auto import Auto

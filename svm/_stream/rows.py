@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._jit import jitable_sums
-from bpoe._kernels.intrinsics import prefetch
-from bpoe.optimize._solver.matrix import Floats, Indices
-from bpoe.optimize._solver.row_kernels import extent
+from bpoe._core.compiling import jitable_sums
+from bpoe._core.intrinsics import prefetch
+from bpoe._core.row_loops import extent
+from bpoe._core.types import Floats, Indices
 
 _LOOK_AHEAD = 8  # rows
 _CACHE_LINE = 8  # values

@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 import bpoe
+from bpoe._core.threads import thread_map
 from bpoe._search import memory, passes
-from bpoe._threads import thread_map
 
 LOSSES = np.random.default_rng(0).normal(size=600_000)
 

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from bpoe.optimize._solver import frame
-from bpoe.optimize._solver.guess import guesses, newton
-from bpoe.optimize._solver.lapack import add_products, solve_definite
-from bpoe.optimize._solver.problem import Hinge, Problem
-from bpoe.optimize._solver.rows import Rows
-from bpoe.optimize._solver.solve import solve
+from bpoe._core.lapack import add_products, solve_definite
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.primal import augmented_lagrangian, inner, scaling
+from bpoe._solver.problem import Hinge, Problem
+from bpoe._solver.routing import solve
 
 WIDTH = 6
 W, T, B, RHO, ONE = slice(WIDTH), *range(WIDTH, WIDTH + 4)
@@ -37,13 +36,13 @@ def curved_problem(form, norm, height, storage):
 def solved_without(monkeypatch, problem, *methods, **options):
     with monkeypatch.context() as patch:
         for method in methods:
-            patch.setattr(guesses, method, lambda *_: pytest.fail("a slower method was needed"))
+            patch.setattr(inner, method, lambda *_: pytest.fail("a slower method was needed"))
         return solve(problem, np.eye(1, ONE, T)[0], **options)
 
 
 def by_clarabel(monkeypatch, problem):
     with monkeypatch.context() as patch:
-        patch.setattr(frame, "_is_wide", lambda _: True)
+        patch.setattr(scaling, "_is_wide", lambda _: True)
         return solve(problem, np.eye(1, ONE, T)[0])
 
 
@@ -52,7 +51,7 @@ def by_clarabel(monkeypatch, problem):
 @pytest.mark.parametrize("form", ["margin", "penalty", "square", "radius"])
 def test_the_method_of_multipliers_needs_no_help(monkeypatch, form, norm, storage):
     problem = curved_problem(form, norm, 150, storage)
-    result = solved_without(monkeypatch, problem, "_interior_guesses", "stable_guesses")
+    result = solved_without(monkeypatch, problem, "_interior_estimates", "qr_estimates")
     expected = by_clarabel(monkeypatch, problem)
     assert max(result.gap, expected.gap) <= 1e-8
     assert result.value == pytest.approx(expected.value, rel=1e-8)
@@ -63,8 +62,8 @@ def test_the_method_of_multipliers_needs_no_help(monkeypatch, form, norm, storag
 @pytest.mark.parametrize("form", ["margin", "penalty", "square", "radius"])
 def test_the_interior_point_method_takes_over_when_it_stalls(monkeypatch, form, height):
     problem = curved_problem(form, 2, height, np.asarray)
-    expected = solved_without(monkeypatch, problem, "_interior_guesses", "stable_guesses")
-    monkeypatch.setattr(newton.Newton, "steps", lambda _: iter([]))
+    expected = solved_without(monkeypatch, problem, "_interior_estimates", "qr_estimates")
+    monkeypatch.setattr(augmented_lagrangian.AugmentedLagrangian, "steps", lambda _: iter([]))
     # At the default gap of 1e-8 the solver may stop with w off by about its square root.
     result = solved_without(monkeypatch, problem, tol=1e-12)
     assert max(result.gap, expected.gap) <= 1e-12
@@ -76,7 +75,7 @@ def test_a_radius_with_constant_terms_is_left_to_the_other_methods(monkeypatch):
     problem = curved_problem("radius", 2, 150, np.asarray)
     mix = problem.hinges[0].mix + np.outer([1, 0, 0], [0, 0, 0, 0.3])
     shifted = replace(problem, hinges=[replace(problem.hinges[0], mix=mix)])
-    result = solved_without(monkeypatch, shifted, "_newton_guesses")
+    result = solved_without(monkeypatch, shifted, "_lagrangian_estimates")
     assert result.value == pytest.approx(solved_without(monkeypatch, problem).value, rel=1e-9)
 
 

@@ -9,9 +9,9 @@ from scipy import sparse
 from scipy.optimize import LinearConstraint
 
 import bpoe
-from bpoe.optimize._solver.certificate import Lagrangian, lower_bound
-from bpoe.optimize._solver.problem import Hinge, Problem
-from bpoe.optimize._solver.rows import Rows
+from bpoe._solver.certificate import Lagrangian, lower_bound
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.problem import Hinge, Problem
 
 FREE = (None, None)
 

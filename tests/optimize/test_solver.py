@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.optimize import linprog
 
-from bpoe.optimize._solver.guess.interior import InteriorPoint
-from bpoe.optimize._solver.problem import Hinge, Problem, dual_order
-from bpoe.optimize._solver.program import Guess
-from bpoe.optimize._solver.rows import Rows
-from bpoe.optimize._solver.solve import solve
+from bpoe._core.norms import dual_order
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.primal.interior_point import InteriorPoint
+from bpoe._solver.primal.subproblem import Estimate
+from bpoe._solver.problem import Hinge, Problem
+from bpoe._solver.routing import solve
 
 WIDTH = 4
 
@@ -88,13 +89,13 @@ def test_sampled_problems_match_the_plain_program(storage):
 
 def test_the_second_method_takes_over_when_the_first_stalls(monkeypatch):
     monkeypatch.setattr(InteriorPoint, "steps", lambda self: iter([self.progress]))
-    monkeypatch.setattr(InteriorPoint, "guess", lambda self: _useless_guess(self))
+    monkeypatch.setattr(InteriorPoint, "estimate", lambda self: _useless_guess(self))
     assert_solves(random_problem(2, 50))
 
 
 def _useless_guess(iterate):
     rows, hinges = np.zeros(iterate.rows, bool), np.zeros(iterate.hinges, bool)
-    return Guess(iterate.point, rows, hinges, np.zeros(2, bool), 0.0)
+    return Estimate(iterate.point, rows, hinges, np.zeros(2, bool), 0.0)
 
 
 def test_an_unfinished_search_claims_no_gap():

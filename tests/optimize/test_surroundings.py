@@ -13,9 +13,9 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import bpoe
-from bpoe._threads import thread_map
-from bpoe.optimize._solver import blas, lapack
-from bpoe.optimize._solver.blas import single_threaded_blas
+from bpoe._core import blas, lapack
+from bpoe._core.blas import single_threaded_blas
+from bpoe._core.threads import thread_map
 
 posix = pytest.mark.skipif(os.name != "posix", reason="this system has no forks or signals")
 
@@ -105,8 +105,8 @@ def test_a_limit_for_each_thread_is_set_and_lifted_on_each(monkeypatch):
 
 FORK = """
 import functools, os, signal, threading, time
-import numba.core.compiler_lock, scipy.linalg, threadpoolctl, bpoe._jit
-from bpoe.optimize._solver import blas
+import numba.core.compiler_lock, scipy.linalg, threadpoolctl, bpoe._core.compiling
+from bpoe._core import blas
 
 class Slow:
     @functools.cached_property
@@ -145,8 +145,8 @@ def test_a_child_forked_while_another_thread_holds_every_lock_can_solve():
 # Splitting a market in whole numbers is a small problem on which HiGHS spends hours.
 LONG_PROGRAM = """
 import signal, threading, numba, numpy as np
-from bpoe._threads import thread_map
-from bpoe.optimize._solver import interrupt
+from bpoe._core.threads import thread_map
+from bpoe._solver.primal import interrupt
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 numba.config.NUMBA_NUM_THREADS, interrupt._QUICK, interrupt._GRACE = 2, 0, 0.1

@@ -13,18 +13,9 @@ import svm
 from tests.stored.answers import labels, plain, rows
 from tests.stored.archive import INDEX, assert_tells, each_object, opened
 
-# Format 1's private modules are hidden once their live code has been imported, as if it had moved.
-AFTER_A_MOVE = """
+IN_A_NEW_PROCESS = """
 import pickle, sys, zipfile
-import bpoe
-from bpoe._stored.format_1 import provide_former_names
 
-error = bpoe.SolverError
-for name in "_labels", "_pieces", "optimize._solver", "optimize._solver.search":
-    sys.modules.pop(f"bpoe.{name}", None)
-vars(sys.modules["bpoe._inputs"]).pop("Samples")
-sys.modules["bpoe"].__path__ = sys.modules["bpoe.optimize"].__path__ = []
-provide_former_names()
 with zipfile.ZipFile(sys.argv[1]) as archive:
     loaded = {name: pickle.loads(archive.read(name)) for name in sys.argv[2:]}
 assert not hasattr(sys.modules["bpoe._pieces"], "__file__")
@@ -44,7 +35,13 @@ def test_it_gives_them_when_stored_again(name):
 
 def test_it_opens_once_the_private_classes_that_it_names_are_gone():
     names = "Rolling, chunked polars frame", "Empirical, polars frame", "SolverError"
-    command = [sys.executable, "-c", AFTER_A_MOVE, Path(__file__).with_name("0.2.0.zip"), *names]
+    command = [
+        sys.executable,
+        "-c",
+        IN_A_NEW_PROCESS,
+        Path(__file__).with_name("0.2.0.zip"),
+        *names,
+    ]
     loaded = pickle.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     for name in names:
         assert_tells(plain(loaded[name]), INDEX["answers"][name])

@@ -11,13 +11,7 @@ from sklearn.svm import SVC, NuSVC
 
 from svm import CSVM, ENuSVM, HardMarginSVM, NuSVM, SoftMarginSVM
 from tests.svm import oracles
-from tests.svm.checks import (
-    assert_duality_closes,
-    fit,
-    hyperplane,
-    mentions,
-    normalised_losses,
-)
+from tests.svm.checks import assert_duality_closes, fit, hyperplane, mentions, normalised_losses
 from tests.svm.samples import blobs, crossed_line, each_intercept, each_norm, on_a_line, problems
 
 any_norm = pytest.mark.parametrize("norm", [1, 1.5, 2, 3, np.inf])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import sparse
 
-from bpoe.optimize._solver.rows import Rows
+from bpoe._solver.data.rows import Rows
 from svm import ECSVM, ENuSVM
 from svm._non_convex import dca
 from svm._non_convex.objectives import LeastBpoe, LeastSuperquantile

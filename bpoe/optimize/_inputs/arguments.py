@@ -5,12 +5,12 @@ from typing import Any, SupportsInt
 
 import numpy as np
 
+from bpoe._core.types import Floats
 from bpoe._inputs.aligning import aligned, as_vector, read_vector, without_row_axis
 from bpoe._inputs.axes import UNLABELLED, Axes, axes_of
 from bpoe._inputs.frames import is_lazy_table, library_of
 from bpoe._inputs.labels import Labels
 from bpoe._inputs.numbers import as_numbers, not_a_probability
-from bpoe.optimize._solver.matrix import Floats
 
 
 def read_number(name: str, value: Any) -> float:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.optimize import Bounds
 
+from bpoe._core.types import Floats
 from bpoe._inputs.aligning import has_labels
 from bpoe._inputs.axes import axes_of, without_column_axis
 from bpoe._inputs.frames import library_of, loaded
 from bpoe._inputs.numbers import as_numbers
 from bpoe.optimize._inputs.arguments import Names, is_number
 from bpoe.optimize._solution import InfeasibleError
-from bpoe.optimize._solver.matrix import Floats
 
 _OPEN = -np.inf, np.inf
 

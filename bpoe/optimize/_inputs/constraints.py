@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy.optimize import LinearConstraint
 
+from bpoe._core.types import Floats
 from bpoe._inputs.numbers import as_numbers
 from bpoe.optimize._inputs.arguments import Names, read_number
 from bpoe.optimize._inputs.bounds import check_sides, read_bounds
 from bpoe.optimize._inputs.region import Region
-from bpoe.optimize._solver.matrix import Floats
 
 
 def read_region(budget: Any, bounds: Any, constraints: Any, width: int, labels: Names) -> Region:

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from bpoe._core.types import Floats, Mask
+from bpoe._solver.certificate import FEASIBLE
 from bpoe.optimize._solution import InfeasibleError
-from bpoe.optimize._solver.certificate import FEASIBLE
-from bpoe.optimize._solver.matrix import Floats, Mask
 
 
 class Marginals(NamedTuple):

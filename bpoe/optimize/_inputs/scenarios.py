@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from bpoe._capacity import check_convertible
+from bpoe._core.capacity import check_convertible
+from bpoe._core.matrix import canonical
+from bpoe._core.types import Floats, Matrix
 from bpoe._inputs.aligning import read_vector
 from bpoe._inputs.axes import axes_of, rows_of
 from bpoe._inputs.frames import is_lazy
 from bpoe._inputs.missing import check_columns
 from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.samples import weight_scale
+from bpoe._solver.data.rows import Rows
 from bpoe.optimize._inputs.arguments import Names, is_number
-from bpoe.optimize._solver.matrix import Floats, Matrix, canonical
-from bpoe.optimize._solver.rows import Rows
 
 _ROUNDING = 1e-13
 
@@ -81,7 +82,7 @@ def read_scenarios(
     kind = Rows
     if is_lazy(losses):
         from bpoe._inputs.lazy import whole_rows
-        from bpoe.optimize._solver.chunked_rows import ChunkedRows
+        from bpoe._solver.data.chunked_rows import ChunkedRows
 
         matrix, kind = whole_rows(losses, "losses"), ChunkedRows
     else:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from bpoe._core.types import Floats
+from bpoe._solver.certificate import beyond_rounding
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.primal.interrupt import linprog
+from bpoe._solver.problem import Hinge, Problem
+from bpoe._solver.result import Result
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.proof import BOX, proved, wider
 from bpoe.optimize._solution import InfeasibleError
-from bpoe.optimize._solver.certificate import beyond_rounding
-from bpoe.optimize._solver.interrupt import linprog
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import Hinge, Problem
-from bpoe.optimize._solver.rows import Rows
-from bpoe.optimize._solver.solve import Result
 
 _HARD_CAP = 2.0  # no row's multiplier reaches it, as together they sum to 1
 _MOST_NAMED = 6

@@ -9,7 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bpoe._capacity import check_square
+from bpoe._core.capacity import check_square
+from bpoe._core.types import Floats
+from bpoe._solver.problem import Hinge, Problem
+from bpoe._solver.result import SolverError
 from bpoe.optimize._inputs.region import Marginals, Region
 from bpoe.optimize._inputs.scenarios import Scenarios
 from bpoe.optimize._programs.least_risk import RiskProblem
@@ -17,9 +20,6 @@ from bpoe.optimize._programs.proof import BOX, PROMISED_GAP, proved
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.units import Optimum, first_guess, widen
 from bpoe.optimize._solution import NotAttainedError
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import Hinge, Problem
-from bpoe.optimize._solver.solve import SolverError
 
 _TYPICAL = 0.05  # the bPOE at which the solver's objective is 1
 _SHARPNESS = 5.0  # a, typically, times the scale of the losses

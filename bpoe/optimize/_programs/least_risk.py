@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bpoe._core.types import Floats
+from bpoe._solver.result import SolverError
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.proof import BOX
 from bpoe.optimize._programs.risk import Risk
@@ -12,8 +14,6 @@ from bpoe.optimize._programs.risk_program import RiskProgram, Start
 from bpoe.optimize._programs.riskless import riskless_optimum
 from bpoe.optimize._programs.units import Optimum, first_guess, widen
 from bpoe.optimize._solution import InfeasibleError, UnboundedError
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.solve import SolverError
 
 _PRICES = (1e2, 1e5, 1e8, np.inf)  # of breaking the limits; one above their multipliers is exact
 _MET = 1e-12  # an excess over the limits that is rounding

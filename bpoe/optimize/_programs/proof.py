@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import Problem
-from bpoe.optimize._solver.solve import Result, SolverError, Warm, solve
+from bpoe._core.types import Floats
+from bpoe._solver.problem import Problem
+from bpoe._solver.result import Result, SolverError, Warm
+from bpoe._solver.routing import solve
 
 BOX = 100.0
 """A problem is searched within so many units of the origin."""

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from bpoe._core.types import Floats
+from bpoe._solver.data.rows import Rows
 from bpoe.optimize._inputs.scenarios import Scenarios
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.rows import Rows
 
 _HARD_CAP = 2.0  # no scenario's multiplier reaches it, as together they sum to 1
 _LEAST_SCALE = 1e-5  # of the linear part

@@ -11,14 +11,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from bpoe._core.types import Floats
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.problem import Hinge, Problem
+from bpoe._solver.result import Warm
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.proof import BOX, proved
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.units import Optimum
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.problem import Hinge, Problem
-from bpoe.optimize._solver.rows import Rows
-from bpoe.optimize._solver.solve import Warm
 
 
 class Start(NamedTuple):

@@ -12,13 +12,13 @@ from itertools import compress
 
 import numpy as np
 
+from bpoe._core.types import Floats, Mask
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.feasibility import some_point
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import RiskProgram, Start
 from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import InfeasibleError
-from bpoe.optimize._solver.matrix import Floats, Mask
 
 _FEW_ROWS = 500  # so few on the kink are no trouble
 _ROUNDING = 1e-13

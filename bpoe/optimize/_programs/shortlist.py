@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bpoe._core.types import Mask
 from bpoe.optimize._programs.units import Optimum
-from bpoe.optimize._solver.matrix import Mask
 
 _LOOKAHEAD = 4  # points
 _WORTH_A_COPY = 0.7

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bpoe._core.types import Floats
+from bpoe._solver.result import Result, SolverError
 from bpoe.optimize._inputs.region import Marginals, Region
 from bpoe.optimize._programs.feasibility import balanced_units, some_point
 from bpoe.optimize._programs.proof import BOX, wider
 from bpoe.optimize._programs.risk import Risk
-from bpoe.optimize._solver.matrix import Floats
-from bpoe.optimize._solver.solve import Result, SolverError
 
 _MOST_BOXES = 20
 

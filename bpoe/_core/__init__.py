@@ -1,0 +1,1 @@
+"""What every other folder builds on: types, tolerances, compilation, threads, rows and norms."""

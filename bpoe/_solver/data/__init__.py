@@ -1,0 +1,1 @@
+"""The data of a problem: dense, CSR and dask rows, and kernels."""

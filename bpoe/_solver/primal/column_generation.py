@@ -1,0 +1,183 @@
+"""Column generation: solve on a few columns, price every other one, and bring in the worst.
+
+Under an L1 norm, or bounds at 0, most of w is 0 at the optimum. A solution on some columns is the
+whole problem's once its multipliers give no other column a reason to move.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bpoe._core.types import Floats, Indices, Mask
+from bpoe._solver.certificate import Lagrangian, beyond_rounding, lower_bound
+from bpoe._solver.data.rows import Draw
+from bpoe._solver.primal.interrupt import linprog
+from bpoe._solver.primal.row_generation import RowGeneration
+from bpoe._solver.primal.step import Stopping
+from bpoe._solver.problem import Problem, relative_gap
+from bpoe._solver.result import Result, Warm
+
+_FIRST_COLUMNS = 64
+_ROUGH_GAP = 3e-3  # while many columns are missing, an exact solution would be wasted
+_ROUGH_ROUNDS = 12
+_BY_VARIABLE = "units", "quadratic", "lower", "upper", "box", "linear", "inequalities", "equalities"
+_FEW = 0.1
+_SPARE = 0.15  # this share more is brought in, as a round for a few latecomers costs as much
+_COPIES = 10  # so many times the columns that are wanted are searched for distinct ones
+_REACH = 0.1  # how far new columns are likely to move a residual
+
+
+def has_few_columns_in_use(problem: Problem) -> bool:
+    """Whether most of w is likely to be 0, and a choice of columns cannot break a limit."""
+    width, rows = problem.width, problem.hinges[0].rows
+    if width <= 2 * _FIRST_COLUMNS or len(problem.linear) > 1:
+        return False
+    if _is_bounded(problem):
+        return problem.norm is None and _optional(problem).sum() > 2 * _FIRST_COLUMNS
+    if np.isfinite(problem.bounds[1][:width]).any() or problem.inequalities is not None:
+        return False
+    if problem.equalities is not None and problem.equalities[:, :width].any():
+        return False
+    if problem.norm == 1:
+        return 20 * width > rows.shape[0]
+    is_plain = problem.norm is None and problem.quadratic is None
+    return is_plain and rows.is_dense and width > 4 * rows.shape[0]
+
+
+def generate_columns(
+    problem: Problem, start: Floats, warm: Warm | None, stopping: Stopping, max_iter: int
+) -> Result:
+    width, rough, v = problem.width, _ROUGH_GAP, start
+    if warm and warm.columns is not None:
+        kept, rough = warm.columns.copy(), 0.0
+    else:
+        kept, warm = _first_columns(problem, start, warm is not None), warm and Warm(warm.reach)
+    batch = _FIRST_COLUMNS * (1 if problem.hinges[0].rows.is_dense else 2)
+    for n_iter in range(1, max_iter + 1):
+        variables = np.append(np.flatnonzero(kept), np.arange(width, len(start)))
+        search = RowGeneration(_restricted(problem, variables), v[variables], warm)
+        found = search.run(stopping._replace(cutoff=np.inf, rough=rough), max_iter)
+        result, violation = _priced(problem, replace(found, n_iter=n_iter), variables, stopping)
+        v, is_missing = result.v, ~kept & (violation > 0)
+        if result.gap <= stopping.tol or not (rough or is_missing.any()):
+            return result
+        entering = _entering(violation, kept, batch)
+        warm = Warm(_REACH if rough else _REACH / 4)
+        if rough:  # columns leave only in these rounds, so the exact ones must end
+            size = np.abs(v[:width] / problem.units[:width])
+            is_idle = (violation < -_FEW * np.abs(violation[kept]).max()) & (
+                size < _FEW**2 * size.max()
+            )
+            kept = _feasible(problem, kept & ~is_idle)
+            rough *= is_missing[entering].sum() > _FEW * kept.sum() and n_iter < _ROUGH_ROUNDS
+        kept[entering] = True
+        kept[np.flatnonzero(is_missing)[:1]] = True
+    return result
+
+
+def _entering(violation: Floats, kept: Mask, batch: int) -> Indices:
+    """The most urgent columns, and some that may soon be. Of equally urgent ones, only the first.
+
+    Those are mostly copies, such as the words that occur in the same few texts.
+    """
+    outside, most = np.flatnonzero(~kept), max(int(kept.sum()), batch)
+    if len(outside) > _COPIES * most:
+        outside = outside[np.argpartition(-violation[outside], _COPIES * most)[: _COPIES * most]]
+    values, first = np.unique(-violation[outside], return_index=True)
+    is_new = ~np.isin(values, -violation[kept])
+    wanted = np.count_nonzero(values[is_new] < 0) + int(_SPARE * kept.sum()) + 8
+    return outside[first[is_new]][: min(wanted, most)]
+
+
+def _is_bounded(problem: Problem) -> bool:
+    """Whether some entry of w has a lower bound."""
+    return bool(np.isfinite(problem.bounds[0][: problem.width]).any())
+
+
+def _optional(problem: Problem) -> Mask:
+    """The columns that may be left out."""
+    return (problem.bounds[0][: problem.width] == 0) | (not _is_bounded(problem))
+
+
+def _first_columns(problem: Problem, start: Floats, warm: bool) -> Mask:
+    """Those with the steepest slope at the start, and those that a warm start uses."""
+    width = problem.width
+    slope = problem.linear[0, :-1].copy()
+    for hinge in problem.hinges:
+        scan = hinge.rows.scan(hinge.coefficients(start), Draw(0))
+        slope[:width] += hinge.factor * hinge.gain * scan.gradient[:width]
+    order = np.argsort(slope[:width] if _is_bounded(problem) else -np.abs(slope[:width]))
+    kept = warm & (start[:width] != 0)
+    kept[order[:_FIRST_COLUMNS]] = True
+    return _feasible(problem, kept)
+
+
+def _feasible(problem: Problem, kept: Mask) -> Mask:
+    """The kept columns, with those that it takes to meet the bounds and linear constraints."""
+    if not _is_bounded(problem):
+        return kept
+    kept = kept | ~_optional(problem)
+    units = np.append(problem.units, 1.0)
+    blocks = [
+        np.empty((0, len(units))) if rows is None else rows * units
+        for rows in (problem.inequalities, problem.equalities)
+    ]
+    blocks = [rows / np.abs(rows).max(axis=1, keepdims=True, initial=1e-300) for rows in blocks]
+    result = linprog(
+        np.pad(1.0 * ~kept, (0, len(problem.units) - problem.width)),
+        *(part for rows in blocks for part in (rows[:, :-1], -rows[:, -1])),
+        bounds=(problem.bounds / problem.units).T,
+    )
+    return kept | (result.x[: problem.width] != 0 if result.status == 0 else True)
+
+
+def _restricted(problem: Problem, variables: Indices) -> Problem:
+    """The problem with every other variable at 0."""
+    columns = variables[variables < problem.width]
+    hinges = [replace(hinge, rows=hinge.rows.columns(columns)) for hinge in problem.hinges]
+    changes = {}
+    for name in _BY_VARIABLE:
+        if (values := getattr(problem, name)) is not None:
+            changes[name] = values[variables] if values.ndim == 1 else values[:, [*variables, -1]]
+    return replace(problem, hinges=hinges, **changes)
+
+
+def _priced(
+    problem: Problem, found: Result, variables: Indices, stopping: Stopping
+) -> tuple[Result, Floats]:
+    """A result on some variables as one on all, and each column's reduced cost, negated."""
+    width, sums = problem.width, _lagrangian(problem, found)
+    v, slopes = np.zeros(len(problem.units)), sums[0, :-1].copy()
+    v[variables], slopes[variables] = found.v, found.slopes
+    lagrangian, bound = None, stopping.floor
+    if found.lagrangian:
+        sums[:, [*variables, -1]] = found.lagrangian
+        lagrangian = Lagrangian(*sums)
+        bound = max(bound, lower_bound(problem, lagrangian, v, found.is_boxed))
+    left = beyond_rounding(*sums[:, :width])
+    if problem.norm:
+        violation = np.abs(left) - np.abs(left[variables[variables < width]]).max()
+    else:
+        violation = -left if _is_bounded(problem) else np.abs(left) * problem.units[:width]
+    is_feasible = found.gap < np.inf
+    gap = relative_gap(found.value, bound, found.scale) if is_feasible else np.inf
+    return replace(
+        found, v=v, slopes=slopes, bound=bound, gap=gap, lagrangian=lagrangian
+    ), violation
+
+
+def _lagrangian(problem: Problem, result: Result) -> Floats:
+    """The slope in each entry of w and, below it, that sum's terms. The other entries are 0."""
+    width, sums = problem.width, np.zeros((2, len(problem.units) + 1))
+    for hinge, shares in zip(problem.hinges, result.shares, strict=True):
+        factor = hinge.factor * hinge.gain * result.group_multipliers[hinge.group]
+        sums[:, :width] += [[factor], [abs(factor)]] * hinge.rows.pull_and_terms(shares.dense())
+    for rows, multipliers in (
+        (problem.linear, result.group_multipliers),
+        (problem.inequalities, result.inequality_multipliers),
+        (problem.equalities, result.equality_multipliers),
+    ):
+        if rows is not None:
+            sums[0, :width] += multipliers @ rows[:, :width]
+            sums[1, :width] += np.abs(multipliers) @ np.abs(rows[:, :width])
+    return sums

@@ -1,0 +1,138 @@
+"""What a round aims at, where it starts, and what the point that it reaches proves."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bpoe._core.types import Floats
+from bpoe._solver.certificate import FEASIBLE, Lagrangian, lower_bound
+from bpoe._solver.primal.sampled import SampledProblem
+from bpoe._solver.primal.subproblem import Subproblem, affine
+from bpoe._solver.problem import relative_gap
+from bpoe._solver.result import Point
+
+_ON_FLOOR = 1e-14
+_WIDEST = 3.0
+_NEAR_ZERO = 1e-3  # a value below this share of its terms has its gap measured against that
+
+
+class Stopping(NamedTuple):
+    tol: float
+    scale: float
+    floor: float
+    cutoff: float
+    rough: float = 0.0
+    """A relative gap at which an unproved point is enough."""
+
+    def size(self, value: float) -> float:
+        return max(abs(value), self.scale)
+
+    def snapped(self, value: float) -> float:
+        """The floor, for an objective that is within rounding of it."""
+        return self.floor if value < self.floor + _ON_FLOOR else value
+
+
+class InnerStart(NamedTuple):
+    point: Point
+    mu: float
+    """Where on the central path to begin: the farther back, the less is known of the optimum."""
+    width: float
+    """Over how wide a band of residuals to smooth the hinges at first."""
+
+
+class Step(NamedTuple):
+    point: Point
+    value: float
+    """The model's objective at the point."""
+    infeasibility: float = 0.0
+    """What the point may gain in the objective by breaking constraints."""
+    bound: float = -np.inf
+    """A lower bound on the problem itself."""
+    settled: bool = False
+    """Whether the point is feasible and the model has nothing more to give."""
+    scale: float = 0.0
+    """What the gap is relative to, if the value is nearer to 0."""
+    lagrangian: Lagrangian | None = None
+    group_terms: Floats | float = 0.0
+    is_boxed: bool = False
+    """Whether the bound holds only in the problem's box."""
+
+
+def loose_start(sampled: SampledProblem, point: Point) -> InnerStart:
+    """A start that trusts `point` only for the size of the residuals."""
+    subproblem, drawn = sampled.subproblem, sampled.drawn
+    distance = np.abs(subproblem.residuals(point.v)[:drawn])
+    mu = 0.5 * float(subproblem.cap[:drawn] @ (distance + 1)) / drawn
+    return InnerStart(point, mu, _WIDEST)
+
+
+def rough(subproblem: Subproblem, point: Point) -> Step:
+    return Step(point, float(subproblem.groups(point.v, subproblem.residuals(point.v))[0]))
+
+
+def certified(sampled: SampledProblem, point: Point, stopping: Stopping) -> Step:
+    """Put the multipliers where the whole problem allows them, and see what they prove."""
+    subproblem, scaling, rows = sampled.subproblem, sampled.scaling, sampled.weighted_rows
+    lam = np.maximum(point.lam, 0.0)
+    caps = subproblem.multiplier_caps(lam)
+    beta = np.minimum(np.maximum(point.beta, 0.0), caps)
+    beta[rows] = caps[rows] * sampled.was_active
+    point = point._replace(beta=beta, lam=lam)
+    lagrangian, largest = sampled.lagrangian(point), float(np.abs(point.v).max())
+    best, last = None, None
+    for noise in (FEASIBLE * max(largest, 1.0), FEASIBLE * largest, 0.0):
+        v = scaling.tidied(point.v, noise)
+        if last is None or (v != last).any():
+            step, last = _judged(sampled, point._replace(v=v), lagrangian, stopping), v
+            best = step if is_proved(step, stopping) else better(best, step)
+            if is_proved(best, stopping):
+                break
+    assert best
+    return best
+
+
+def _judged(
+    sampled: SampledProblem, point: Point, lagrangian: Lagrangian, stopping: Stopping
+) -> Step:
+    subproblem, problem, v = sampled.subproblem, sampled.scaling.problem, point.v
+    residuals, row_terms = subproblem.residuals(v), subproblem.row_terms(v)
+    groups = subproblem.groups(v, residuals)
+    terms = subproblem.group_terms(v, row_terms * (residuals > -FEASIBLE * row_terms))
+    hard = slice(len(subproblem.cap), None)
+    excess = np.append(residuals[hard], np.abs(affine(subproblem.equalities, v)))
+    allowed = np.append(row_terms[hard], affine(np.abs(subproblem.equalities), np.abs(v)))
+    is_feasible = (excess <= FEASIBLE * allowed).all()
+    is_feasible &= (groups <= FEASIBLE * terms)[1 : len(problem.linear)].all()
+    own = v * problem.units
+    cancelled = _NEAR_ZERO * float(np.abs(lagrangian.terms) @ np.append(np.abs(own), 1.0))
+    step = Step(
+        point,
+        stopping.snapped(float(groups[0])),
+        bound=max(stopping.floor, lower_bound(problem, lagrangian, own)),
+        settled=bool(is_feasible),
+        scale=min(cancelled, problem.scale) if terms[0] else problem.idle_scale,
+        lagrangian=lagrangian,
+        group_terms=terms,
+    )
+    if problem.box is None or is_proved(step, stopping):
+        return step
+    if step.bound == stopping.floor and (np.abs(own) < 0.99 * problem.box).all():
+        return step  # the slopes are only inexact
+    boxed = step._replace(bound=lower_bound(problem, lagrangian, own, boxed=True), is_boxed=True)
+    return boxed if is_proved(boxed, stopping) else step
+
+
+def is_proved(step: Step, stopping: Stopping) -> bool:
+    return step.settled and relative_gap(step.value, step.bound, step.scale) <= stopping.tol
+
+
+def better(old: Step | None, new: Step) -> Step:
+    """The better variables of two steps, with the better multipliers."""
+    if old is None:
+        return new
+    primal = min(old, new, key=lambda step: (not step.settled, step.value))
+    dual = max(old, new, key=lambda step: step.bound)
+    point = dual.point._replace(v=primal.point.v)
+    return primal._replace(
+        point=point, bound=dual.bound, lagrangian=dual.lagrangian, is_boxed=dual.is_boxed
+    )

@@ -1,1 +1,0 @@
-"""The methods that make a guess exact. `finishes` chooses among them."""

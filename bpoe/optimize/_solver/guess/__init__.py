@@ -1,1 +1,0 @@
-"""The methods that come near a small program's optimum. `guesses` chooses among them."""
