@@ -15,7 +15,7 @@ from svm._estimators.path import path
 from svm._estimators.range import ParameterRange, parameter_range
 from svm._estimators.soft_margin import SoftMarginSVM
 from svm._estimators.streaming import StreamingECSVM
-from svm._problems.normalized_bpoe import minimize_normalized_bpoe
+from svm._normalized_bpoe import minimize_normalized_bpoe
 from svm._reading.equivalent import equivalent
 from svm._reading.explain import Explanation, explain
 from svm._reading.losses import normalized_losses

@@ -10,7 +10,7 @@ import svm
 from bpoe._core import capacity
 from svm._dual.kernel import Kernel
 from svm._dual.kernel_space import KernelSpace
-from svm._non_convex.wide_span import _sparse_factors
+from svm._problems.wide_span import _sparse_factors
 
 MEMORY = 10**6
 RNG = np.random.default_rng(0)

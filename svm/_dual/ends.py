@@ -14,9 +14,9 @@ from svm._dual.kernel import Kernel
 from svm._dual.kernel_space import KernelSpace
 from svm._dual.solve import Solver, linear_solver
 from svm._dual.training import DualTraining, KernelTraining, MiddlingTraining
-from svm._non_convex.span import Span
 from svm._problems.ends import Ends
 from svm._problems.formulation import Tangent, tail_plane
+from svm._problems.span import Span
 from svm._problems.training import ROUNDING, Plane, Training
 from svm._problems.verdicts import cancelling_mass
 

@@ -22,8 +22,8 @@ from svm._data.one_vs_one import per_pair
 from svm._dual import DualTraining, Kernel, KernelTraining
 from svm._estimators.callbacks import Reporting, with_callbacks
 from svm._estimators.pairwise import PairwiseClassifier
-from svm._problems.auto import Choice, held_back, is_swamped, wanted
-from svm._problems.cut import even_odds
+from svm._fits.auto import Choice, held_back, is_swamped, wanted
+from svm._fits.cut import even_odds
 from svm._problems.ends import Ends
 from svm._problems.training import Plane
 

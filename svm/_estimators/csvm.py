@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from svm import _inputs
 from svm._estimators.base import BaseSVM, Fit, constant_with_warning
-from svm._problems.auto import Choice
+from svm._fits.auto import Choice
+from svm._fits.ec import completed
+from svm._fits.penalised import Penalised
 from svm._problems.ends import Ends
-from svm._problems.fit_ec import completed
-from svm._problems.fit_penalised import Penalised
 from svm._problems.training import Plane
 
 

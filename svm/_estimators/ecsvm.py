@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from svm import _inputs
 from svm._estimators.base import ExtendedSVM, Fit, constant_with_warning
-from svm._problems.auto import Choice
+from svm._fits.auto import Choice
+from svm._fits.ec import fit_ec
 from svm._problems.ends import Ends
-from svm._problems.fit_ec import fit_ec
 from svm._problems.training import Plane
 
 

@@ -20,10 +20,10 @@ from svm._estimators.callbacks import with_callbacks
 from svm._estimators.folds import Fold, Given, fold_scorer, folds_of
 from svm._estimators.path import sweep
 from svm._estimators.range import least_C
+from svm._fits.auto import disturbance, is_swamped, wanted
+from svm._fits.ec import fit_ec, fit_ec_or_none
 from svm._non_convex.fits import nonconvex_enu
-from svm._problems.auto import disturbance, is_swamped, wanted
 from svm._problems.ends import Ends
-from svm._problems.fit_ec import fit_ec, fit_ec_or_none
 from svm._problems.training import Plane
 
 _NARROW = 0.8  # the convex part is narrow where nu_min is more than this share of nu_max

@@ -5,9 +5,9 @@ from typing import Any
 
 from svm import _inputs
 from svm._estimators.base import ExtendedSVM, Fit
-from svm._problems.auto import Choice
+from svm._fits.auto import Choice
+from svm._fits.enu import fit_enu
 from svm._problems.ends import Ends
-from svm._problems.fit_enu import fit_enu
 from svm._problems.training import ROUNDING, Plane, Training
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from svm import _inputs
 from svm._estimators.base import BaseSVM, Fit, constant_with_warning
 from svm._estimators.enusvm import checked_nu, nu_reading
-from svm._problems.auto import Choice
+from svm._fits.auto import Choice
+from svm._fits.enu import convex_enu, normalised
 from svm._problems.ends import Ends
-from svm._problems.fit_enu import convex_enu, normalised
 from svm._problems.training import Plane
 
 

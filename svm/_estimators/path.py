@@ -13,8 +13,8 @@ from svm import _inputs
 from svm._data.dataset import Dataset
 from svm._estimators.base import BaseSVM, Solved
 from svm._estimators.ecsvm import ECSVM, ec_reading
+from svm._fits.ec import fit_ec
 from svm._problems.ends import Ends
-from svm._problems.fit_ec import fit_ec
 from svm._problems.training import Plane, Training
 
 Fitter: TypeAlias = Callable[[Ends, float, Plane | None], Plane]

@@ -7,8 +7,8 @@ from numbers import Real
 from svm import _inputs
 from svm._estimators.base import BaseSVM, Fit
 from svm._estimators.hard_margin import hard_margin
+from svm._fits.penalised import Penalised
 from svm._problems.ends import Ends
-from svm._problems.fit_penalised import Penalised
 from svm._problems.training import Plane
 
 

@@ -7,9 +7,9 @@ from typing import TypeAlias
 import numpy as np
 
 from bpoe._core.types import Floats
-from svm._non_convex.span import Span, WideSpan
 from svm._problems.ends import Ends
 from svm._problems.formulation import Tangent, least_bpoe, least_superquantile
+from svm._problems.span import Span, WideSpan
 from svm._problems.training import ROUNDING, Plane, Training
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe._core.types import Floats, Indices
-from svm._non_convex.span import Span, WideSpan
 from svm._non_convex.tails import Tails
+from svm._problems.span import Span, WideSpan
 from svm._problems.training import Plane, Training
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from bpoe._core.norms import dual_order, norm_gradient
 from bpoe._solver.certificate import beyond_rounding
-from svm._non_convex.span import Span, WideSpan, span_of
 from svm._problems.formulation import (
     FAINT,
     Tangent,
@@ -16,6 +15,7 @@ from svm._problems.formulation import (
     least_superquantile_at_limit,
     tail_plane,
 )
+from svm._problems.span import Span, WideSpan, span_of
 from svm._problems.training import ROUNDING, Plane, Training
 from svm._problems.verdicts import cancelling_mass, undecided
 

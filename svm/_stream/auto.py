@@ -12,8 +12,8 @@ import numpy as np
 
 from bpoe._core.types import Floats, Indices, Matrix
 from svm._data import one_vs_one
-from svm._problems.auto import least_disturbance
-from svm._problems.cut import even_score, score_counts
+from svm._fits.auto import least_disturbance
+from svm._fits.cut import even_score, score_counts
 from svm._stream.learner import Budget, Learner
 from svm._stream.objective import Sample
 from svm._stream.visits import signed_weights

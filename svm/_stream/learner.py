@@ -16,7 +16,7 @@ from bpoe._core.blas import single_threaded_blas
 from bpoe._core.matrix import storage
 from bpoe._core.types import Floats, Indices, Matrix
 from svm._stream import method
-from svm._stream.kernels import Stream, end_batch
+from svm._stream.loops import Stream, end_batch
 from svm._stream.memory import Memory, narrow, new_memory, offsets, resized, reweighed, sift
 from svm._stream.objective import Objective, Sample
 from svm._stream.origin import Origin, new_origin

@@ -15,7 +15,7 @@ from bpoe._core.blas import single_threaded_blas
 from bpoe._core.compiling import jit_sums, jitable_sums
 from bpoe._core.matrix import storage
 from bpoe._core.types import Floats, Indices, Matrix
-from svm._stream.kernels import TALLY, Stream, norm_and_slope, visit
+from svm._stream.loops import TALLY, Stream, norm_and_slope, visit
 from svm._stream.origin import Origin, probe, recentre
 
 _WIDEST_FULL = 512  # beyond this many columns only the curvature's diagonal is kept

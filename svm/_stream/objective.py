@@ -11,9 +11,9 @@ from bpoe._core.matrix import dense
 from bpoe._core.norms import vector_norm
 from bpoe._core.types import Floats, Matrix
 from svm._data.dataset import Dataset
-from svm._problems.auto import fit_auto
+from svm._fits.auto import fit_auto
+from svm._fits.ec import completed
 from svm._problems.ends import Ends
-from svm._problems.fit_ec import completed
 
 _SOLVER = {"tol": 1e-4, "max_iter": 100, "seed": 0, "cache_size": 50.0}
 _CLEARANCE = 1 + 1e-9  # so that rounding leaves no hinge on rows that can be separated

@@ -13,7 +13,7 @@ from bpoe._core.compiling import jit_sums
 from bpoe._core.matrix import canonical, is_dense
 from bpoe._core.row_loops import extent
 from bpoe._core.types import Floats, Indices, Matrix
-from svm._stream.kernels import Stream
+from svm._stream.loops import Stream
 from svm._stream.rows import entry
 
 _FAR = 4.0  # standard deviations

@@ -14,7 +14,7 @@ from bpoe._solver.data.rows import Rows
 from svm import ECSVM, ENuSVM
 from svm._non_convex import dca
 from svm._non_convex.objectives import LeastBpoe, LeastSuperquantile
-from svm._non_convex.span import Span
+from svm._problems.span import Span
 from svm._problems.training import Training
 from tests.svm import checks, oracles
 from tests.svm.checks import fit

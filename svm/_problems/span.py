@@ -4,9 +4,9 @@ A point is a normal in whitened coordinates, where its length is the deviation o
 Normals, points and slopes come singly, or as the rows of a matrix.
 """
 
-from svm._non_convex.narrow_span import Span
-from svm._non_convex.wide_span import WideSpan
+from svm._problems.narrow_span import Span
 from svm._problems.training import Training
+from svm._problems.wide_span import WideSpan
 
 
 def span_of(training: Training) -> Span | WideSpan:

@@ -17,9 +17,9 @@ from bpoe._inputs.frames import is_lazy
 from bpoe._solver.data.rows import bulk
 from bpoe._solver.problem import relative_gap
 from svm._dual import KernelTraining
+from svm._fits.ec import completed, fit_ec
+from svm._fits.penalised import Penalised
 from svm._problems.ends import Ends
-from svm._problems.fit_ec import completed, fit_ec
-from svm._problems.fit_penalised import Penalised
 from svm._problems.formulation import least_bpoe
 from svm._problems.training import ROUNDING, Plane, Training
 

@@ -12,8 +12,8 @@ from bpoe._core.capacity import check_memory
 from bpoe._core.matrix import dense, is_dense, standardized
 from bpoe._core.types import Floats, Matrix
 from bpoe._solver.data.rows import Rows
-from svm._non_convex.narrow_span import LinearProgram, Span
 from svm._problems.basis import Factors, factors_of
+from svm._problems.narrow_span import LinearProgram, Span
 from svm._problems.training import Plane, Training
 
 _DEPENDENT = 1e-10  # of the longest row; or of its square, where only products of rows are known

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from bpoe._solver.problem import relative_gap
 from bpoe._solver.result import SolverError
+from svm._fits.ec import centred
 from svm._problems.ends import Ends
-from svm._problems.fit_ec import centred
 from svm._problems.formulation import least_penalised, penalised
 from svm._problems.training import ROUNDING, Plane
 

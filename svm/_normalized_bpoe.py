@@ -17,9 +17,9 @@ from bpoe.optimize._solution import Solution
 from svm import _inputs
 from svm._data.merge import merge_rows
 from svm._dual import linear_ends
+from svm._fits.enu import fit_enu
 from svm._non_convex.fits import nonconvex_ec
 from svm._problems.ends import Ends
-from svm._problems.fit_enu import fit_enu
 from svm._problems.training import Training
 
 _TOL = 1e-9
