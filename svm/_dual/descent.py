@@ -19,12 +19,14 @@ def descend(
     """Until no multiplier is pulled by more than `precision`. Returns the rows visited."""
     box, urge, (values, squares) = state.box, state.urge(), space.rounded
     worst = idle = abs(float(urge.max()))
+    if space.units is not None:  # float32 cannot follow an outlier's score
+        urge[space.units > 1] = -np.inf
     active, change = np.flatnonzero(urge >= -worst), np.zeros(space.width, np.float32)
     table = np.column_stack([box.sign, box.low, box.high, box.a, state.scores, squares, urge])
     totals = np.array([state.b, state.level, box.a.sum(), box.mass, space.square(state.w)])
     arrays = values, *storage(space.matrix)[1:], table, change
     units = state.level, space.variance / state.level
-    balance, softest, visited = Spring(), space.variance / len(active), 0
+    balance, softest, visited = Spring(), space.variance / max(len(active), 1), 0
     for seed in rng.integers(1 << 62, size=_SWEEPS).tolist():
         b, level, excess, mass, square = totals.tolist()
         square += 2 * b * excess  # as it would be with the classes in balance

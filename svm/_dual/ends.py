@@ -13,7 +13,7 @@ from svm._dual.ellipsoids import EllipsoidTraining
 from svm._dual.kernel import Kernel
 from svm._dual.kernel_space import KernelSpace
 from svm._dual.solve import Solver, linear_solver
-from svm._dual.training import DualTraining, KernelTraining, MiddlingTraining
+from svm._dual.training import DualTraining, KernelTraining, MiddlingTraining, MonomialTraining
 from svm._problems.ends import Ends
 from svm._problems.formulation import Tangent, tail_plane
 from svm._problems.span import Span
@@ -67,8 +67,19 @@ class MiddlingEnds(Ends):
         return _no_narrower(self, super().widest)
 
 
-class KernelEnds(DualEnds):
-    """Only the convex range is open to a kernel. Its solver proves ``w = 0``, or raises."""
+class ConvexEnds(Ends):
+    """Only the convex range is open to a kernel."""
+
+    @cached_property
+    def span(self) -> Span:
+        raise _beyond_kernels(_OVERLAP, self.caveat)
+
+    def allow_nonconvex(self) -> None:
+        raise _beyond_kernels("C is negative")
+
+
+class KernelEnds(ConvexEnds, DualEnds):
+    """The solver proves ``w = 0``, or raises."""
 
     @cached_property
     def limit(self) -> Plane:
@@ -80,10 +91,6 @@ class KernelEnds(DualEnds):
     @property
     def caveat(self) -> str:
         return f" That is to within the rounding of the kernel's values.{self.training.blame}"
-
-    @cached_property
-    def span(self) -> Span:
-        raise _beyond_kernels(_OVERLAP, self.caveat)
 
     @cached_property
     def overlap(self) -> Plane:
@@ -99,9 +106,6 @@ class KernelEnds(DualEnds):
 
     def convex(self, C: float, start: Plane | None = None) -> Plane | None:
         return super().convex(C, start) if C else self.overlap
-
-    def allow_nonconvex(self) -> None:
-        raise _beyond_kernels("C is negative")
 
 
 def _no_narrower(ends: Ends, found: Plane | None) -> Plane | None:
@@ -152,6 +156,10 @@ def kernel_ends(
 ) -> Ends:
     if options["norm"] != 2:
         raise _beyond_kernels(f"norm is {options['norm']:g}")
+    if kernel.origin is not None:
+        centred = options["fit_intercept"]
+        rows = Rows.of(kernel.features(X, centred), weight, sign=sign, centred=centred)
+        return ConvexEnds(MonomialTraining(rows, X=X, **options))
     none = np.zeros(0)
     rows = Rows(np.zeros((len(sign), 0)), weight, sign, none, none, none, none, none)
     space = KernelSpace(kernel, X, weight, options["fit_intercept"], cache_size)

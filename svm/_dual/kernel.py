@@ -1,7 +1,7 @@
 """A kernel as the user names it, and its values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from bpoe._core.threads import thread_map
 from bpoe._core.types import Floats, Indices, Matrix
 from svm import _inputs
 from svm._dual import tiles
+from svm._dual.monomials import monomials, origin_of
 from svm._dual.points import INNER_PRODUCT, Points, evaluate, flat
 from svm._dual.tiles import Formula
 
@@ -34,6 +35,8 @@ class Kernel:
     coef0: float
     precomputed: Matrix = field(default=None, repr=False, compare=False)
     """The matrix of the training rows, during a fit."""
+    origin: Floats | None = field(default=None, repr=False, compare=False)
+    """If set, this polynomial kernel is fitted and evaluated by its `features`."""
 
     @classmethod
     def of(cls, kind: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix, weight: Floats) -> Self:
@@ -53,7 +56,10 @@ class Kernel:
             gamma = 1 / (X.shape[1] * (_variance(X, weight) if is_scaled else 1.0))
         allowed = 'a positive number, "scale" or "auto"'
         gamma = _inputs.number("gamma", gamma, allowed, np.finfo(float).tiny)
-        return cls(kind, gamma, degree, coef0, X if kind == "precomputed" else None)
+        kernel = cls(kind, gamma, degree, coef0, X if kind == "precomputed" else None)
+        if kind == "poly" and kernel.formula:
+            return replace(kernel, origin=origin_of(kernel.formula, X, weight))
+        return kernel
 
     @property
     def is_linear(self) -> bool:
@@ -75,6 +81,11 @@ class Kernel:
     def points(self, X: Matrix) -> Matrix:
         """What stands for the training rows: themselves, or their numbers if precomputed."""
         return np.arange(float(X.shape[0]))[:, None] if self.kind == "precomputed" else X
+
+    def features(self, X: Matrix, centred: bool) -> Floats:
+        """The rows in the space of a kernel that has an `origin`."""
+        assert self.formula and self.origin is not None
+        return monomials(self.formula, self.origin, X, centred)
 
     def matrix(self, A: Matrix, B: Matrix) -> Floats:
         """The dense matrix of ``k(a, b)``."""

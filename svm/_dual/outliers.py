@@ -6,10 +6,10 @@ method, which no scaling of a row affects, then moves them together with the fre
 
 import numpy as np
 
-from bpoe._core.types import Floats
+from bpoe._core.types import Floats, Indices
 from svm._dual.face import finish
 from svm._dual.smo import sweep
-from svm._dual.state import Box, intercept
+from svm._dual.state import Box, State, intercept
 
 _RELEASED = 50  # the most rows that one step of Newton's method frees from their bounds
 
@@ -42,6 +42,15 @@ def mend(
         moving[eager[urge[eager] > 0]] = True
         finish(gram, box, pull, stiffness, keeps_sum, moving)
     return False
+
+
+def step_outliers(state: State, rows: Indices) -> None:
+    """Solve the dual on a few outliers alone. They move too little to upset the balance."""
+    box, a = state.box[rows], state.box.a.copy()
+    moving = box.free | (state.urge()[rows] > 0)
+    finish(state.space.gram(rows), box, state.pull[rows] - state.b, 0.0, False, moving)
+    a[rows] = box.a
+    state.move(a)
 
 
 def _urge(box: Box, pull: Floats, units: Floats, keeps_sum: bool) -> Floats:

@@ -10,11 +10,13 @@ from svm._dual.blocks import solve_block
 from svm._dual.descent import descend
 from svm._dual.form import Form
 from svm._dual.linear_space import LinearSpace
+from svm._dual.outliers import step_outliers
 from svm._dual.state import State
 from svm._dual.steering import Steering
 
 _NEAR_PATH, _NEAR_END = 0.05, 1e-3
 _SHALLOW, _DEEP = 0.1, 0.01  # a round leaves this share of the largest pull
+_FEW_OUTLIERS = 50
 _DENSE_BLOCK, _SPARSE_BLOCK = 500, 200  # with fewer rows, the Gram matrix is cheaper than descent
 
 
@@ -27,7 +29,7 @@ class Rounds:
         space = state.space
         self.by_descent = (
             isinstance(space, LinearSpace)
-            and space.units is None
+            and (space.units is None or np.count_nonzero(space.units > 1) <= _FEW_OUTLIERS)
             and space.height > (_DENSE_BLOCK if is_dense(space.matrix) else _SPARSE_BLOCK)
         )
 
@@ -72,6 +74,8 @@ class Rounds:
         state, space, before = self.state, self.state.space, self.seen.off_path
         assert isinstance(space, LinearSpace)
         visits = descend(state, space, self.steering, precision, self.rng)
+        if space.units is not None:
+            step_outliers(state, np.flatnonzero(space.units > 1))
         self.seen = seen = state.survey()
         descent, blocks = _nanoseconds(space, visits, seen.free)
         self.spent += descent

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from bpoe._core.types import Floats
+from bpoe._core.types import Floats, Matrix
 from bpoe._solver.data.blame import blame
 from svm._dual.form import Form, Tail, form_of
 from svm._dual.kernel_space import KernelSpace
@@ -144,3 +144,14 @@ class KernelTraining(DualTraining):
         """A row's coefficient in `w` is this times its sign, its weight and its share."""
         size = np.abs(plane.w[: self.space.height]).sum()
         return float(size and size / (self.rows.weight @ plane.shares))
+
+
+@dataclass(frozen=True)
+class MonomialTraining(Training):
+    """Its `rows` are a polynomial kernel's features of X."""
+
+    X: Matrix = field(kw_only=True)
+
+    @property
+    def blame(self) -> str:
+        return blame(self.X)

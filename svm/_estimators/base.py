@@ -63,6 +63,8 @@ class BaseSVM(Reporting, PairwiseClassifier):
     """The objective's relative gap over that of the problem which is solved in its place."""
     _is_rebalanced = False
     """Whether the fit gave the classes equal weight of its own accord."""
+    _origin = None
+    """That of a polynomial kernel whose `_expansion` has a coefficient for each monomial."""
 
     norm: float = 2
     kernel: str | Callable[..., Any] = "linear"
@@ -117,7 +119,9 @@ class BaseSVM(Reporting, PairwiseClassifier):
         if hasattr(self, "coef_"):
             return super()._scores(X)
         assert_all_finite(X, input_name="X")
-        kernel = Kernel(self.kernel, self.gamma_, self.degree, self.coef0)
+        kernel = Kernel(self.kernel, self.gamma_, self.degree, self.coef0, origin=self._origin)
+        if kernel.origin is not None:
+            return kernel.features(X, self.fit_intercept) @ self._expansion.T + self.intercept_
 
         def sums(rows: slice, coefficients: Floats) -> Floats:
             return kernel.times(X, self.support_vectors_[rows], coefficients)
@@ -289,7 +293,11 @@ class BaseSVM(Reporting, PairwiseClassifier):
             self.coef_ = np.array(normals)
         else:
             self.gamma_, self.support_vectors_ = data.kernel.gamma, data.X[self.support_]
-            self._expansion = one_vs_one.packed(supports, normals, data.labels, n_classes)[1]
+            self._origin = data.kernel.origin
+            if self._origin is None:
+                self._expansion = one_vs_one.packed(supports, normals, data.labels, n_classes)[1]
+            else:
+                self._expansion = np.array(normals)
         for name in numbers[0]:
             setattr(self, name, per_pair([pair[name] for pair in numbers]))
 

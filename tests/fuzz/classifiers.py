@@ -15,6 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import bpoe
 import svm
+from svm._dual import Kernel
 from tests.fuzz.hyperplanes import TAILS, Task
 from tests.fuzz.kinds import KINDS, Spoiled, kind_of
 from tests.fuzz.outcome import Outcome, Status
@@ -135,11 +136,10 @@ def _judge_fit(case, model):
     boosts = model.class_weight_[(case.sign > 0).astype(int)]  # "auto" may balance the classes
     case = case._replace(data=case.data._replace(weights=case.weights * boosts))
     task, claimed = _task(case, model), model.objective_
+    w = (model.coef_ if model.kernel == "linear" else model._expansion)[0]
     if task.is_kernel:
-        w = np.bincount(model.support_, model._expansion[0], len(case.sign))
-    else:
-        w = model.coef_[0]
-    own, tol = (w, _uncut(model)), 1e-6 if task.is_kernel else 1e-8
+        w = np.bincount(model.support_, w, len(case.sign))
+    own, tol = (w, _uncut(model)), 1e-8 if model.kernel == "linear" else 1e-6
     size = max(abs(claimed), _near_zero(task, *own))
     if model.duality_gap_ <= tol and (value := task.value(*own, -1)) > claimed + tol * size:
         return Status.FALSE_PROOF, f"it reports {claimed:.12g}, but its plane has {value:.12g}"
@@ -178,20 +178,21 @@ def _task(case, model):
     parameter = getattr(model, f"{key}_", getattr(model, key)) if key else 0.0
     if parameter == "auto":  # it was refused, so no parameter may classify
         name, parameter = "CSVM", 1e-3
-    if model.kernel != "linear":
-        X = _kernel_matrix(case, model)
-    options = model.norm, model.fit_intercept, model.kernel != "linear"
+    gamma = getattr(model, "gamma_", model.gamma)
+    kernel = Kernel.of(model.kernel, gamma, model.degree, model.coef0, X, case.weights)
+    is_kernel = model.kernel != "linear" and kernel.origin is None
+    if is_kernel:
+        X = _kernel_matrix(X, kernel)
+    elif model.kernel != "linear":  # a test of their own holds these to the kernel's exact values
+        X = kernel.features(X, model.fit_intercept)
+    options = model.norm, model.fit_intercept, is_kernel
     return Task(name, parameter, X, case.sign, case.weights, *options)
 
 
-def _kernel_matrix(case, model):
-    X, gamma = case.data.table, getattr(model, "gamma_", model.gamma)
-    if gamma == "scale":
-        mean = np.average(X.mean(axis=1), weights=case.weights)
-        gamma = 1 / np.average(((X - mean) ** 2).sum(axis=1), weights=case.weights)
-    if model.kernel == "rbf":
-        return np.exp(-gamma * cdist(X, X, "sqeuclidean"))
-    return (gamma * X @ X.T + model.coef0) ** model.degree
+def _kernel_matrix(X, kernel):
+    if kernel.kind == "rbf":
+        return np.exp(-kernel.gamma * cdist(X, X, "sqeuclidean"))
+    return (kernel.gamma * X @ X.T + kernel.coef0) ** kernel.degree
 
 
 def _rivals(case, task):
@@ -200,7 +201,8 @@ def _rivals(case, task):
     if height <= _MOST_FOR_CLARABEL and task.parameter >= 0:
         yield "the general solver", task.general_plane()
     tame = np.setdiff1d(np.arange(width), case.data.nasty)
-    if task.is_kernel or not len(tame) or (len(tame) == width and height <= _MOST_FOR_CLARABEL):
+    is_redundant = len(tame) == width and height <= _MOST_FOR_CLARABEL
+    if case.model.kernel != "linear" or not len(tame) or is_redundant:
         return
     key, model = _PARAMETERS[task.name][0], getattr(svm, task.name)()
     model.set_params(norm=task.norm, fit_intercept=task.has_intercept, max_iter=30)
