@@ -11,7 +11,8 @@ from math import comb, factorial, prod
 
 import numpy as np
 
-from bpoe.optimize._solver.matrix import Floats, Matrix, dense
+from bpoe._core.matrix import dense
+from bpoe._core.types import Floats, Matrix
 from svm._dual.tiles import Formula
 
 _MOST, _MOST_ENTRIES = 300, 1 << 24

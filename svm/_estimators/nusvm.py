@@ -10,7 +10,9 @@ from svm._estimators.enusvm import checked_nu, nu_reading
 from svm._fits.auto import Choice
 from svm._fits.enu import convex_enu, normalised
 from svm._problems.ends import Ends
+from svm._problems.formulation import FAINT
 from svm._problems.training import Plane
+from svm._problems.verdicts import undecided
 
 
 @dataclass(repr=False, eq=False)
@@ -49,6 +51,8 @@ class NuSVM(BaseSVM):
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
         nu = checked_nu(self.nu, ends.training)
         plane = convex_enu(ends, nu, start) if nu else None
+        if plane and plane.value >= 0 and not ends.overlaps_at(nu * (1 - FAINT)):
+            raise undecided(ends.training, f"nu = {nu:.6g}, which is above nu_min, has a margin")
         if plane is None or plane.value >= 0:
             raise ValueError(_too_small(ends, nu))
         return _reading(ends, nu, plane)

@@ -22,6 +22,7 @@ from svm._fits.penalised import Penalised
 from svm._problems.ends import Ends
 from svm._problems.formulation import least_bpoe
 from svm._problems.training import ROUNDING, Plane, Training
+from svm._problems.verdicts import least_feasible_C
 
 _SHARE_OF_SPREAD = 0.03
 _QUIET_QUANTILE = 0.25
@@ -31,6 +32,7 @@ _SOFT_C = 1.0  # scikit-learn's C, for rows of weight 1 whose quiet columns have
 _KERNEL_C = 3.0  # the same, for rows at a squared distance of 1 from their centre
 _HIGHEST_LEVEL = 50.0  # of 1 + C * norm(w); above it, C is too near the hard margin to fix w
 _TRIES = 12
+_NUDGE = 1e-6  # the share by which C may rise so that given multipliers are feasible
 _LEAST_GAIN = 0.35  # over the mean hinge of w = 0, as a share of it, where a class is very rare
 
 
@@ -134,20 +136,25 @@ def _by_soft_margin(ends: Ends, penalty: float, soft: Plane | None) -> Choice | 
         C = penalty * length / mass  # at which the same multipliers are feasible in the EC-SVM
         slack = 1 - C * length  # its share of the tail's mean hinge, and one over the level
         if slack * _HIGHEST_LEVEL >= 1:
-            bound = mass if soft.gap <= training.tol else 0.0
-            return _proved(ends, C, soft.scaled(1 / slack), bound)
+            return _proved(ends, C, soft)
         if mass >= training.nu_max * (1 - ROUNDING) and not ends.room:
             return None
         penalty *= (2.5 - slack * _HIGHEST_LEVEL) / soft.shares.max()
     return None
 
 
-def _proved(ends: Ends, C: float, plane: Plane, bound: float) -> Choice | None:
-    """A plane near the EC-SVM's optimum, solved further if `bound` does not prove it.
+def _proved(ends: Ends, C: float, soft: Plane) -> Choice | None:
+    """A soft margin as the EC-SVM at about C, solved further if its multipliers do not prove it.
 
     None at the end of the range, where the intercept is not unique.
     """
-    training = ends.training
+    training, bound = ends.training, 0.0
+    if soft.gap <= training.tol:
+        is_kernel = isinstance(training, KernelTraining)  # whose w holds the multipliers themselves
+        least = C if is_kernel else least_feasible_C(training, soft.shares)
+        if least <= C * (1 + _NUDGE):
+            C, bound = max(C, least), training.mass(soft)
+    plane = soft.scaled(1 / (1 - C * training.length(soft.w)))
     value = training.mean_hinge(plane)
     if value > training.nu_max * (1 - max(training.tol, 1e-6)):
         return None

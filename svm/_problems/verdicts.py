@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse.linalg import lsqr
 
 from bpoe._core.matrix import standardized
+from bpoe._core.norms import dual_order, vector_norm
 from bpoe._core.types import Floats
 from bpoe._solver.certificate import ROUNDING, beyond_rounding
 from bpoe._solver.result import SolverError
@@ -18,6 +19,16 @@ def undecided(training: Training, question: str) -> SolverError:
         f"It could not be proved whether {question}, in float64 and within max_iter = "
         f"{training.max_iter} rounds.{training.blame}"
     )
+
+
+def least_feasible_C(training: Training, shares: Floats) -> float:
+    """From this C up, the mass of these multipliers is a lower bound on the EC-SVM's optimum."""
+    rows = training.rows
+    mass, excess = float(rows.weight @ shares), float(rows.sign @ (rows.weight * shares))
+    if training.fit_intercept and abs(excess) > ROUNDING * mass:
+        return np.inf
+    pull = beyond_rounding(*rows.pull_and_terms(shares))
+    return vector_norm(pull, dual_order(training.norm)) / mass
 
 
 def cancelling_mass(training: Training, shares: Floats) -> float:

@@ -45,3 +45,8 @@ def test_a_fit_that_overlooks_a_column_is_caught(name, options, status):
     case = getattr(svm, name)(**options), Spoiled(X), np.sign(X.sum(axis=1)), False
     assert classifiers.judge(classifiers.Case(*case))[0] is Status.SOLVED
     assert classifiers.judge(Blind(*case))[0] is status
+
+
+@pytest.mark.parametrize("seed", [463, 1148, 1174, 1445, 1697])
+def test_classifiers_that_were_once_wrong(seed):
+    assert not run("classifiers", seed).is_wrong
