@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.types import Floats, Numbers
 from bpoe._inputs.axes import Axes, axes_of, first_line, shown, taken, without_column_axis
 from bpoe._inputs.missing import check_finite
-from bpoe._inputs.numbers import Numbers, as_numbers
-from bpoe._kernels.sums import Floats
+from bpoe._inputs.numbers import as_numbers
 
 
 def read_vector(name: str, given: Any, length: int, along: Axes, each: str) -> Floats:

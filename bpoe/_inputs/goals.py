@@ -1,22 +1,13 @@
 """What a caller asks for: some measures, each at the same levels or thresholds."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bpoe._core.capacity import check_memory
-from bpoe._inputs.numbers import as_numbers, check_option, not_a_probability
-from bpoe._kernels import cuts
-from bpoe._kernels.sums import Floats, Integers
-
-Kind = Literal["lower", "upper"]
-
-# A search returns its answers, with the goals along the last axis, and a status.
-Found = tuple[Floats, int]
-
-_QUANTILES = {"lower": cuts.LOWER_QUANTILE, "upper": cuts.UPPER_QUANTILE}
-_BPOES = {"lower": cuts.LOWER_BPOE, "upper": cuts.UPPER_BPOE}
+from bpoe._core.types import Floats, Integers
+from bpoe._inputs.numbers import as_numbers, not_a_probability
 
 
 class Goals(NamedTuple):
@@ -64,34 +55,3 @@ class Goals(NamedTuple):
 
 def _is_allowed(name: str, targets: float | NDArray[Any]) -> Any:
     return (targets >= 0) & (targets <= 1) if name == "alpha" else targets == targets
-
-
-def quantile_goals(alpha: ArrayLike, kind: Kind) -> Goals:
-    """The goals of `quantile`."""
-    return Goals.of("alpha", alpha, _QUANTILES[check_option("kind", kind, _QUANTILES)])
-
-
-def superquantile_goals(alpha: ArrayLike) -> Goals:
-    """The goals of `superquantile`."""
-    return Goals.of("alpha", alpha, cuts.SUPERQUANTILE)
-
-
-def poe_goals(threshold: ArrayLike) -> Goals:
-    """The goals of `poe`."""
-    return Goals.of("threshold", threshold, cuts.POE)
-
-
-def bpoe_goals(threshold: ArrayLike, kind: Kind) -> Goals:
-    """The goals of `bpoe`."""
-    return Goals.of("threshold", threshold, _BPOES[check_option("kind", kind, _BPOES)])
-
-
-def tail_goals(alpha: ArrayLike | None, threshold: ArrayLike | None) -> Goals:
-    """The goals of `tail`, in the order of its fields. A level's probability needs no search."""
-    if alpha is not None and threshold is None:
-        return Goals.of("alpha", alpha, cuts.SUPERQUANTILE, *_QUANTILES.values())
-    if threshold is not None and alpha is None:
-        measures = cuts.UPPER_BPOE, cuts.TAIL_MEAN, cuts.LOWER_MINIMISER, cuts.UPPER_MINIMISER
-        return Goals.of("threshold", threshold, *measures)
-    given = "neither" if alpha is None else "both"
-    raise ValueError(f"give exactly one of alpha and threshold, got {given}")

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._core.threads import thread_count, thread_map
+from bpoe._core.types import Floats, Integers
 from bpoe._inputs.frames import chunks_of, columns_of, is_frame, is_plain, library_of
+from bpoe._inputs.loops import EMPTY, Codes, Words, count_codes, number_by_offset, number_keys
 from bpoe._inputs.numbers import for_kernel, is_null
 from bpoe._inputs.pieces import joined
-from bpoe._kernels.groups import EMPTY, Codes, Words, count_codes, number_by_offset, number_keys
-from bpoe._kernels.sums import Floats, Integers
 
 STRETCH = 2**16  # the fewest rows that are worth a thread
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bpoe._core.types import Integers
 from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import Axes, axes_of, rows_of
 from bpoe._inputs.frames import is_frame, library_of, loaded, plain_array
-from bpoe._kernels.sums import Integers
 
 _MOST_PARTS = 64  # names, among which a list of parts shows its first array
 

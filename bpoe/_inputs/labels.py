@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.types import Floats
 from bpoe._inputs.frames import columns_of, is_frame, library_of
 from bpoe._inputs.goals import Goals
-from bpoe._kernels.sums import Floats
 
 
 @dataclass(frozen=True)

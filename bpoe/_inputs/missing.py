@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.types import Numbers
 from bpoe._inputs.axes import UNLABELLED, Axes
 from bpoe._inputs.frames import is_lazy
-from bpoe._inputs.numbers import Numbers
 
 _NOUNS = "row", "column"
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from bpoe._core.capacity import check_loadable
+from bpoe._core.types import Numbers
 from bpoe._inputs.frames import (
     columns_of,
     frame_array,
@@ -18,9 +19,7 @@ from bpoe._inputs.frames import (
     plain_array,
     series_array,
 )
-from bpoe._kernels.groups import gather_rows
-
-Numbers = NDArray[Any]  # of any real dtype, byte order and strides
+from bpoe._inputs.loops import gather_rows
 
 NATIVE = np.dtype(np.float64), np.dtype(np.float32)  # what kernels can read without a conversion
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.types import Numbers
 from bpoe._inputs.frames import chunks_of, columns_of, is_frame, library_of
-from bpoe._inputs.numbers import Numbers, column_numbers, series_numbers
+from bpoe._inputs.numbers import column_numbers, series_numbers
 
 TALL = 2**15  # rows; shorter columns are quicker to join than to take one by one
 

@@ -5,14 +5,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from bpoe._core.types import Numbers
 from bpoe._inputs.aligning import aligned
-from bpoe._inputs.axes import UNLABELLED, Axes, axes_of, without_column_axis
+from bpoe._inputs.axes import Axes, axes_of, without_column_axis
 from bpoe._inputs.frames import is_lazy_table
 from bpoe._inputs.labels import Labels, labels_of
-from bpoe._inputs.missing import first_nan
-from bpoe._inputs.numbers import Numbers, as_numbers, check_option
+from bpoe._inputs.numbers import as_numbers, check_option
 from bpoe._inputs.pieces import in_place
-from bpoe._kernels.cuts import SAW_NAN
 
 NanPolicy = Literal["raise", "omit", "propagate"]
 
@@ -138,17 +137,3 @@ def in_units(weights: Numbers, scale: Numbers | None) -> Numbers:
         return weights
     with np.errstate(under="ignore"):
         return np.maximum(weights / scale, (weights > 0) * np.finfo(float).smallest_subnormal)
-
-
-def check_status(
-    status: int, samples: Samples, axes: Axes = UNLABELLED, axis: int | None = 0
-) -> None:
-    """Refuse what only a pass over the losses could find. `axes` are the caller's."""
-    if status & SAW_NAN and samples.nan_policy == "raise":
-        place = "" if axis is None else first_nan(samples.values, samples.weights, axes, axis)
-        raise ValueError(
-            f"losses contains NaN or missing values{place}; pass nan_policy='omit' to leave them "
-            "out, or 'propagate' to get NaN"
-        )
-    if status == SAW_NAN and samples.omit_nan:
-        raise ValueError("losses is empty once NaN and missing values are omitted")

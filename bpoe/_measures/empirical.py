@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bpoe._core.types import Floats, Numbers
 from bpoe._inputs.axes import axes_of
-from bpoe._inputs.goals import Found, Goals, tail_goals
+from bpoe._inputs.goals import Goals
 from bpoe._inputs.labels import results_of
-from bpoe._inputs.numbers import Numbers, flat
-from bpoe._inputs.samples import NanPolicy, check_status, read_samples
-from bpoe._kernels.cuts import SAW_CANCELLATION, SAW_NAN, SAW_VALUE
-from bpoe._kernels.ladder import ladder_of, mark_moments, mend_means, search_ladder
-from bpoe._kernels.sums import Floats
+from bpoe._inputs.numbers import flat
+from bpoe._inputs.samples import NanPolicy, read_samples
+from bpoe._measures.goals import Found, check_status, tail_goals
+from bpoe._measures.loops.cumulative import ladder_of, mark_moments, mend_means, search_ladder
+from bpoe._measures.loops.cuts import SAW_CANCELLATION, SAW_NAN, SAW_VALUE
 from bpoe._measures.methods import Measures
+from bpoe._measures.search.scaling import Sizes, mended, needs_mending, times_power
+from bpoe._measures.search.sorting import sorted_samples
 from bpoe._measures.tail import Tail
-from bpoe._search.scaling import Sizes, mended, needs_mending, times_power
-from bpoe._search.sorting import sorted_samples
 from bpoe._stored import State
 
 

@@ -7,22 +7,23 @@ from numpy.typing import ArrayLike
 from bpoe._core.docstrings import filled_with
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.frames import is_lazy
-from bpoe._inputs.goals import (
-    Goals,
+from bpoe._inputs.goals import Goals
+from bpoe._inputs.labels import results_of
+from bpoe._inputs.numbers import as_numbers
+from bpoe._inputs.pieces import is_short_series
+from bpoe._inputs.samples import NanPolicy, read_samples
+from bpoe._measures.goals import (
     Kind,
     bpoe_goals,
+    check_status,
     poe_goals,
     quantile_goals,
     superquantile_goals,
     tail_goals,
 )
-from bpoe._inputs.labels import results_of
-from bpoe._inputs.numbers import as_numbers
-from bpoe._inputs.pieces import is_short_series
-from bpoe._inputs.samples import NanPolicy, check_status, read_samples
-from bpoe._kernels.cuts import SAW_VALUE
+from bpoe._measures.loops.cuts import SAW_VALUE
+from bpoe._measures.search.memory import search, search_plain
 from bpoe._measures.tail import Tail
-from bpoe._search.memory import search, search_plain
 
 _SHARED_DOCS = {
     "losses": """losses : array-like, frame, dask collection or frozen scipy.stats distribution
@@ -58,11 +59,11 @@ def _measure(
     if has_defaults and (answers := search_plain(losses, goals)) is not None:
         return results_of(goals, answers)
     if hasattr(type(losses), "support"):  # a scipy.stats distribution
-        from bpoe._distributions import measure_distribution
+        from bpoe._measures.distributions import measure_distribution
 
         return measure_distribution(losses, goals, sample_weight)
     if is_lazy(losses) or is_lazy(sample_weight):
-        from bpoe._search.lazy import measure_lazily
+        from bpoe._measures.search.lazy import measure_lazily
 
         return measure_lazily(losses, goals, sample_weight, axis, nan_policy)
     samples = read_samples(losses, sample_weight, axis, nan_policy, join=False)

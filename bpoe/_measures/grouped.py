@@ -8,28 +8,22 @@ from typing import Any
 import numpy as np
 
 from bpoe._core.threads import thread_map
+from bpoe._core.types import Floats, Integers, Numbers
 from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import axes_of, rows_of
 from bpoe._inputs.frames import loaded
-from bpoe._inputs.goals import Found, Goals
+from bpoe._inputs.goals import Goals
 from bpoe._inputs.groups import Groups, find_groups
 from bpoe._inputs.keys import as_keys, keys_at, split_keys
-from bpoe._inputs.numbers import Numbers, flat
+from bpoe._inputs.loops import scatter
+from bpoe._inputs.numbers import flat
 from bpoe._inputs.pieces import stretches
-from bpoe._inputs.samples import (
-    NanPolicy,
-    Samples,
-    check_status,
-    in_units,
-    read_samples,
-    weight_scale,
-)
-from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
-from bpoe._kernels.groups import scatter
-from bpoe._kernels.sums import Floats, Integers
+from bpoe._inputs.samples import NanPolicy, Samples, in_units, read_samples, weight_scale
+from bpoe._measures.goals import Found, check_status
+from bpoe._measures.loops.cuts import SAW_NAN, SAW_VALUE
 from bpoe._measures.methods import RowMeasures
-from bpoe._search.memory import CHUNK, pays_to_sort, search, search_runs
-from bpoe._search.sorting import sorted_runs
+from bpoe._measures.search.memory import CHUNK, pays_to_sort, search, search_runs
+from bpoe._measures.search.sorting import sorted_runs
 
 LEAST_SORTED = 1000  # the average group's rows times the goals, which repay a call to sort it
 

@@ -5,18 +5,18 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from bpoe._inputs.goals import (
+from bpoe._inputs.goals import Goals
+from bpoe._inputs.samples import Samples
+from bpoe._measures.goals import (
     Found,
-    Goals,
     Kind,
     bpoe_goals,
     poe_goals,
     quantile_goals,
     superquantile_goals,
 )
-from bpoe._inputs.samples import Samples
-from bpoe._search.scaling import search_samples
-from bpoe._stored.measures import StoredLosses
+from bpoe._measures.search.scaling import search_samples
+from bpoe._measures.stored import StoredLosses
 
 
 class Measures(StoredLosses, ABC):

@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 
 from bpoe._core.threads import thread_map
+from bpoe._core.types import Numbers
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.frames import loaded
-from bpoe._inputs.goals import Found, Goals
-from bpoe._inputs.numbers import Numbers, are_interleaved, flat
+from bpoe._inputs.goals import Goals
+from bpoe._inputs.numbers import are_interleaved, flat
 from bpoe._inputs.samples import Samples, read_samples
 from bpoe._inputs.times import check_time_order
-from bpoe._kernels.heaps import storage
-from bpoe._kernels.window import BUDGET, JOB, PROGRESS, search_windows
+from bpoe._measures.goals import Found
+from bpoe._measures.loops.heaps import storage
+from bpoe._measures.loops.window import BUDGET, JOB, PROGRESS, search_windows
 from bpoe._measures.methods import RowMeasures
-from bpoe._search.memory import panels
+from bpoe._measures.search.memory import panels
 
 TASK = 2**15  # windows and goals for one thread at a time
 STEPS = 2**19  # of the heaps, between two chances to see Ctrl-C

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._core.threads import thread_map
+from bpoe._core.types import Floats, Numbers
 from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import rows_of
 from bpoe._inputs.frames import loaded, plain_array
 from bpoe._inputs.missing import check_finite
-from bpoe._inputs.numbers import Numbers, as_numbers, flat
+from bpoe._inputs.numbers import as_numbers, flat
 from bpoe._inputs.samples import weight_scale
-from bpoe._kernels.cuts import ROUNDING
-from bpoe._kernels.ladder import ladder_of
-from bpoe._kernels.pairs import pairs_within
-from bpoe._kernels.sums import Floats
-from bpoe._search.memory import CHUNK
-from bpoe._search.sorting import sorted_samples
+from bpoe._measures.loops.cumulative import ladder_of
+from bpoe._measures.loops.cuts import ROUNDING
+from bpoe._measures.loops.pairs import pairs_within
+from bpoe._measures.search.memory import CHUNK
+from bpoe._measures.search.sorting import sorted_samples
 
 
 def buffered_auc(

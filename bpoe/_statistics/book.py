@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpoe._core.threads import thread_map
+from bpoe._core.types import Floats, Numbers
 from bpoe._inputs.aligning import read_vector, without_row_axis
 from bpoe._inputs.axes import Axes, axes_of, without_column_axis
 from bpoe._inputs.frames import loaded
 from bpoe._inputs.goals import Goals
 from bpoe._inputs.labels import Labels, results_of
 from bpoe._inputs.missing import check_columns
-from bpoe._inputs.numbers import Numbers, flat
+from bpoe._inputs.numbers import flat
 from bpoe._inputs.samples import Samples, read_samples
-from bpoe._kernels.sums import Floats
-from bpoe._kernels.tables import rounding_in, row_totals, tail_shares, weighted_rows
-from bpoe._search.memory import search
+from bpoe._measures.loops.tables import rounding_in, row_totals, tail_shares, weighted_rows
+from bpoe._measures.search.memory import search
 
 TASK = 2**19  # entries that one thread reads at a time, in order
 GATHERED = 2**17  # and from scattered rows

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.types import Floats
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.numbers import flat
-from bpoe._inputs.samples import check_status, read_samples
-from bpoe._kernels.cuts import SAW_NAN, SAW_VALUE
-from bpoe._kernels.sums import Floats
+from bpoe._inputs.samples import read_samples
+from bpoe._measures.goals import check_status
+from bpoe._measures.loops.cuts import SAW_NAN, SAW_VALUE
 
 try:
     from matplotlib.axes import Axes

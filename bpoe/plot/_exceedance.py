@@ -5,9 +5,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bpoe._inputs.goals import poe_goals
-from bpoe._kernels.sums import Floats
+from bpoe._core.types import Floats
 from bpoe._measures.empirical import Empirical
+from bpoe._measures.goals import poe_goals
 from bpoe._statistics.intervals import confidence_interval
 from bpoe.plot._canvas import BUFFERED, PLAIN, Axes, axes_or_new, read_sample
 

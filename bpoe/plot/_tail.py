@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bpoe._kernels.sums import Floats
+from bpoe._core.types import Floats
 from bpoe._measures import functions
 from bpoe._measures.tail import Tail
 from bpoe.plot._canvas import BODY, BUFFER, BUFFERED, PLAIN, Axes, axes_or_new, read_sample

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import bpoe
-from bpoe._search import lazy, passes
+from bpoe._measures.search import lazy, passes
 from tests.measures.oracles import MEASURES, shapes
 
 SIZE = 200_000

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import bpoe
-from bpoe._search import chunks, memory, passes, sorting
+from bpoe._measures.search import chunks, memory, passes, sorting
 from tests.measures.oracles import Sorted, eighths, levels, samples, shapes
 
 LONG = 300_007

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import bpoe
-from bpoe._search import memory
+from bpoe._measures.search import memory
 from tests.measures.oracles import Exact
 
 SIZE = 300

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bpoe
-from bpoe._kernels import window as kernel
 from bpoe._measures import rolling
+from bpoe._measures.loops import window as kernel
 from tests.measures.oracles import MEASURES, eighths, levels, shapes
 
 KINDS = [("quantile", {"kind": "upper"}), ("bpoe", {"kind": "lower"})]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import bpoe
-from bpoe._search import memory
+from bpoe._measures.search import memory
 from tests.measures.oracles import MEASURES, Exact
 
 BASE = np.array([3.0, -2, 1, 7, 0, 5, -4, 6])

@@ -15,7 +15,7 @@ import pytest
 
 import bpoe
 from bpoe._core.threads import thread_map
-from bpoe._search import memory, passes
+from bpoe._measures.search import memory, passes
 
 LOSSES = np.random.default_rng(0).normal(size=600_000)
 

@@ -10,7 +10,7 @@ import pytest
 import scipy.sparse
 
 import bpoe
-from bpoe._search import memory
+from bpoe._measures.search import memory
 from tests.measures.oracles import MEASURES
 
 RNG = np.random.default_rng(0)

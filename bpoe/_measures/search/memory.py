@@ -1,0 +1,155 @@
+"""Choosing how to find the cuts of samples in memory, and sharing that work among threads."""
+
+from collections.abc import Sequence
+from functools import partial, reduce
+from math import prod
+from operator import or_
+from typing import Any
+
+import numpy as np
+
+from bpoe._core.threads import thread_map
+from bpoe._core.types import Floats, Integers, Numbers
+from bpoe._inputs.goals import Goals
+from bpoe._inputs.numbers import are_interleaved, flat, for_kernel
+from bpoe._inputs.pieces import stretches
+from bpoe._inputs.samples import Samples
+from bpoe._measures.goals import Found
+from bpoe._measures.loops.cumulative import search_sorted_runs
+from bpoe._measures.loops.cuts import POE, SAW_UNDERFLOW, SAW_VALUE
+from bpoe._measures.loops.select import longest_run, select_runs
+from bpoe._measures.search.chunks import (
+    NEIGHBOURS,
+    Bracket,
+    Points,
+    Sieved,
+    draw,
+    merge,
+    sieve_chunk,
+)
+from bpoe._measures.search.passes import search_by_passes, subsample_limit
+from bpoe._measures.search.scaling import search_samples
+from bpoe._measures.search.sorting import sorted_samples
+
+CHUNK = 2**18  # points in one thread's task
+SHORT = 2  # chunks; a longer sample is searched by passes
+WAVE = 64  # chunks between merges, which bounds the memory of a pass
+MOST_SIEVED = 24  # targets, beyond which a sort is quicker than a pass for each
+MOST_SORTED = 2**26  # points in a sample; a sort needs four times their memory
+
+
+def search(samples: Samples, goals: Goals) -> Found:
+    """Answer every goal for each sample."""
+    return search_samples(search_as_given, samples, goals)
+
+
+def search_plain(losses: Any, goals: Goals) -> Floats | None:
+    """The commonest call, a few goals on one short sample, without the cost of general checks.
+
+    Returns None if anything about the call or the losses is less than plain.
+    """
+    if type(losses) is not np.ndarray or losses.ndim != 1 or losses.dtype.kind not in "fiub":
+        return None
+    if losses.size > SHORT * CHUNK:
+        return None
+    answers, status = _search_one(losses, None, goals, False)
+    return answers if status & ~SAW_UNDERFLOW == SAW_VALUE else None
+
+
+def pays_to_sort(goals: Goals, length: int) -> bool:
+    """Whether sorting a short sample is quicker than selecting each target's cut."""
+    return len(goals.targets) > goals.width * max(length.bit_length() - 5, 2)
+
+
+def search_as_given(samples: Samples, goals: Goals) -> Found:
+    """Like `search`, but a sum that leaves the range of a float only shows in the status."""
+    length, targets = samples.values.shape[-1], prod(goals.shape)
+    if length <= SHORT * CHUNK and samples.values.ndim == 1:
+        return _search_one(samples.values, samples.weights, goals, samples.omit_nan)
+    goals.check_room(*samples.values.shape[:-1])
+    if length <= (CHUNK if are_interleaved(samples.values) else SHORT * CHUNK):
+        return _search_panels(samples, goals, pays_to_sort(goals, length))
+    if targets > MOST_SIEVED and length <= MOST_SORTED and not samples.on_disk:
+        return _search_panels(samples, goals, True)
+    shape = samples.values.shape[:-1]
+    if goals.measures[:1].tolist() == [POE]:  # a count needs no bracket
+        subsamples = [Points(np.empty(0), None, 1)] * prod(shape)
+    else:
+        subsamples = draw(samples.values, samples.weights, length, subsample_limit(shape))
+    return search_by_passes(partial(run_pass, samples), subsamples, shape, goals, samples.omit_nan)
+
+
+def run_pass(
+    samples: Samples, brackets: Sequence[Bracket], limit: int, threaded: bool = True
+) -> Sieved:
+    """One pass over samples in memory. The chunks are fixed, so threads change no sum."""
+    is_crowded = len(brackets) > MOST_SIEVED * prod(samples.values.shape[:-1])
+    size = 8 * CHUNK if is_crowded else CHUNK  # a chunk has a fixed cost for each bracket
+    if are_interleaved(samples.values):  # whose neighbours are copied together
+        size = max(size // 4, 1)
+
+    def run(stretch: slice) -> Sieved:
+        chunk = samples.part((..., stretch))
+        return sieve_chunk(chunk.values, chunk.weights, brackets, limit, is_crowded)
+
+    chunks, wave = stretches(samples.values, size), WAVE * CHUNK // size
+    mapped = thread_map if threaded else map
+    merged: list[Sieved] = []
+    for first in range(0, len(chunks), wave):
+        merged = [merge([*merged, *mapped(run, chunks[first : first + wave])], limit)]
+    return merged[0]
+
+
+def _search_one(values: Numbers, weights: Numbers | None, goals: Goals, omit_nan: bool) -> Found:
+    """One short sample, for which arranging panels would cost as much as the search."""
+    if sort := pays_to_sort(goals, values.size):
+        values, weights = sorted_samples(values, weights)
+    masses = None if weights is None else for_kernel(weights)
+    bounds, out = np.array((0, values.size)), np.empty((1, len(goals.targets)))
+    return out[0], search_runs(for_kernel(values), masses, bounds, goals, omit_nan, sort, out)
+
+
+def _search_panels(samples: Samples, goals: Goals, sort: bool) -> Found:
+    """Search panels of whole samples; only a panel at a time is converted or copied."""
+    shape, length = samples.values.shape[:-1], samples.values.shape[-1]
+    answers = np.empty((*shape, len(goals.targets)))
+
+    def run(panel: Any) -> int:
+        values, weights = samples.part(panel)[:2]
+        values, weights = sorted_samples(values, weights) if sort else (values, weights)
+        bounds = np.arange(0, values.size + 1, length)
+        out = answers[panel].reshape(len(bounds) - 1, len(goals.targets))
+        masses = None if weights is None else flat(weights)
+        return search_runs(flat(values), masses, bounds, goals, samples.omit_nan, sort, out)
+
+    if samples.values.size <= CHUNK:
+        return answers, run(())
+    neighbours = min(prod(shape) // 16, NEIGHBOURS) if are_interleaved(samples.values) else 1
+    parts = panels(shape, max(CHUNK // length, neighbours, 1))
+    return answers, reduce(or_, thread_map(run, parts))
+
+
+def panels(shape: tuple[int, ...], most: int) -> list[tuple[int | slice, ...]]:
+    """Indices that cut an array into consecutive parts of at most `most` items."""
+    if prod(shape) <= most:
+        return [()]
+    step = most // prod(shape[1:])
+    if step:
+        return [(slice(start, start + step),) for start in range(0, shape[0], step)]
+    return [(first, *rest) for first in range(shape[0]) for rest in panels(shape[1:], most)]
+
+
+def search_runs(
+    values: Floats,
+    weights: Floats | None,
+    bounds: Integers,
+    goals: Goals,
+    omit_nan: bool,
+    are_sorted: bool,
+    out: Floats,
+) -> int:
+    """Answer the goals for each run ``values[bounds[r]:bounds[r + 1]]``; return the status."""
+    arguments = values, weights, bounds, goals.measures, goals.targets, omit_nan, out
+    if are_sorted:
+        return search_sorted_runs(*arguments, np.empty((longest_run(bounds), 3)))
+    return select_runs(*arguments)
