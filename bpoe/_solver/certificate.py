@@ -83,15 +83,3 @@ def _least(slope: Floats, quadratic: Floats | None, lower: Floats, upper: Floats
     with np.errstate(divide="ignore", invalid="ignore"):
         v = np.clip(np.where(slope != 0, -slope / quadratic, 0.0), lower, upper)
         return v * np.where(quadratic > 0, slope + quadratic * v / 2, slope)
-
-
-def culprit(problem: Problem, lagrangian: Lagrangian, v: Floats) -> int:
-    """The column to blame for a failed proof: one with an outlier, or whose terms cancel most."""
-    width = problem.width
-    sizes = np.abs(lagrangian.terms[:width] * v[:width])
-    outlying = np.max([h.rows.spread / (h.rows.size + 1e-300) for h in problem.hinges], axis=0)
-    if outlying.max() > 1e3:
-        return int(outlying.argmax())
-    if sizes.max() < 1e3 * np.median(sizes[sizes > 0] if sizes.any() else 1.0):
-        return int(np.max([hinge.rows.spread for hinge in problem.hinges], axis=0).argmax())
-    return int(sizes.argmax())

@@ -67,8 +67,6 @@ class Result:
     """Whether the bound, and so the gap, holds only in the problem's box."""
     held: Mask | None = None
     """If so, the variables that the box holds back."""
-    culprit: int | None = None
-    """If the gap is not proved, the column that is likeliest to be why."""
 
 
 class Warm(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from bpoe._core.blas import single_threaded_blas
 from bpoe._core.types import Floats
-from bpoe._solver.certificate import culprit, minima
+from bpoe._solver.certificate import minima
 from bpoe._solver.primal.column_generation import generate_columns, has_few_columns_in_use
 from bpoe._solver.primal.row_generation import RowGeneration
 from bpoe._solver.primal.step import Stopping
@@ -35,9 +35,7 @@ def solve(
             result = generate_columns(problem, start, warm, stopping, max_iter)
         else:
             result = RowGeneration(problem, start, warm).run(stopping, max_iter)
-        if result.lagrangian and result.gap > tol:
-            return replace(result, culprit=culprit(problem, result.lagrangian, result.v))
-        if result.lagrangian and result.is_boxed:
+        if result.lagrangian and result.is_boxed and result.gap <= tol:
             lost = minima(problem, result.lagrangian, True) - minima(problem, result.lagrangian)
             return replace(result, held=lost >= 1e-3 * lost.max())
         return result

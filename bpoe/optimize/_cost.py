@@ -82,6 +82,7 @@ def minimize_cost(
         float(cost @ optimum.x),
         region,
         labels,
+        [limit.scenarios.rows for limit in read],
         tuple(map(_ReadLimit.multiplier, read, optimum.limit_multipliers, tails)),
         tail=tails[0] if read else None,
         mean_loss=read[0].scenarios.mean_loss(optimum.x) if read else None,

@@ -109,7 +109,13 @@ def minimize_bpoe(
     found = _tail_at(scenarios, x, threshold, region.budget)
     mean_loss = scenarios.mean_loss(x)
     return report(
-        optimum, found.probability, region, scenarios.labels, tail=found, mean_loss=mean_loss
+        optimum,
+        found.probability,
+        region,
+        scenarios.labels,
+        [scenarios.rows],
+        tail=found,
+        mean_loss=mean_loss,
     )
 
 

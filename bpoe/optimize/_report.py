@@ -1,11 +1,13 @@
 """From an optimum to the caller's `Solution`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from bpoe._core.types import Floats
 from bpoe._measures.functions import tail
+from bpoe._solver.data.rows import Rows
 from bpoe._solver.problem import relative_gap
 from bpoe.optimize._inputs.arguments import Names
 from bpoe.optimize._inputs.region import Region
@@ -20,6 +22,7 @@ def report(
     value: float,
     region: Region,
     labels: Names,
+    tables: Sequence[Rows],
     limit_multipliers: tuple[float, ...] = (),
     **fields: Any,
 ) -> Solution:
@@ -37,7 +40,7 @@ def report(
     gap = relative_gap(value, optimum.bound, optimum.scale)
     gap = gap if region.contains(optimum.x, 1e-11) else np.inf
     if not gap <= PROMISED_GAP:
-        raise unproved(gap, region.describe(int(np.abs(optimum.x).argmax())))
+        raise unproved(gap, tables, region.axes)
     return Solution(
         x=labels.attach(optimum.x + 0.0),
         value=value,
@@ -60,4 +63,6 @@ def report_superquantile(
 ) -> Solution:
     found = tail(losses, alpha=alpha, sample_weight=scenarios.sample_weight)
     value = found.superquantile
-    return report(optimum, value, region, scenarios.labels, tail=found, mean_loss=mean_loss)
+    return report(
+        optimum, value, region, scenarios.labels, [scenarios.rows], tail=found, mean_loss=mean_loss
+    )

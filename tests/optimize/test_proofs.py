@@ -135,5 +135,5 @@ def test_a_constraint_with_an_entry_that_highs_refuses_is_feasible():
 def test_what_float64_cannot_prove_names_a_column():
     losses = pd.DataFrame(table(7, 200, 3), columns=["A", "B", "COPY"])
     losses["COPY"] = losses["B"] + 1e-11 * losses["COPY"]
-    with pytest.raises(bpoe.SolverError, match=r"in float64.* column '(B|COPY)'"):
+    with pytest.raises(bpoe.SolverError, match=r"in float64.* Column '(B|COPY)' .* combination"):
         bpoe.minimize_superquantile(losses, 0.9, budget=1, bounds=FREE)

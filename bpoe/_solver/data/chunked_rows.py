@@ -17,6 +17,7 @@ from bpoe._core.types import Floats, Indices, Mask, Matrix
 from bpoe._inputs.numbers import as_numbers
 from bpoe._solver.data.rows import Draw, Rows, Sample, Scan, bulk, column_sums
 
+_PROBE = 1000  # rows
 _LEAST_DRAWN = 32  # from each chunk
 _MOST_GATHERED = 1 << 25  # entries
 
@@ -75,6 +76,10 @@ class ChunkedRows(Rows):
     @property
     def most_drawn(self) -> int:
         return _MOST_GATHERED // self.shape[1]
+
+    @property
+    def probe(self) -> Matrix:
+        return self.pilot(_PROBE).sample.matrix
 
     def measure(self, centred: bool) -> tuple[Floats, Floats, Floats]:
         first = next(k for k, part in enumerate(self._parts) if self.weight[part].any())

@@ -121,6 +121,11 @@ class Rows:
     def is_dense(self) -> bool:
         return is_dense(self.matrix)
 
+    @property
+    def probe(self) -> Matrix:
+        """The matrix in memory; or some of its rows, the outlying ones among them."""
+        return self.matrix
+
     @cached_property
     def totals(self) -> Floats:
         """The weight of the rows with a negative, then a positive sign."""

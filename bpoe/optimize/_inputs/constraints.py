@@ -25,7 +25,7 @@ def read_region(budget: Any, bounds: Any, constraints: Any, width: int, labels: 
     table = np.concatenate([np.empty((0, width + 2)), *blocks])
     lower, upper = read_bounds(bounds, width, labels, has_budget=budget is not None)
     matrix, low, high = table[:, :-2], table[:, -2], table[:, -1]
-    return Region(lower, upper, matrix, low, high, budget, heights, labels.describe)
+    return Region(lower, upper, matrix, low, high, budget, heights, labels.axes)
 
 
 def one_or_many(name: str, given: Any, *kinds: type) -> list[Any]:

@@ -1,14 +1,15 @@
 """The decisions that the bounds, the budget and the linear constraints allow."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from bpoe._core.types import Floats, Mask
+from bpoe._inputs.axes import Axes
 from bpoe._solver.certificate import FEASIBLE
+from bpoe._solver.terms import Term, Variable
 from bpoe.optimize._solution import InfeasibleError
 
 
@@ -33,8 +34,11 @@ class Region:
     """If set, the first row is the budget's."""
     heights: tuple[int, ...]
     """How many of the other rows each of the caller's constraints has."""
-    describe: Callable[[int], str]
-    """How a message names a variable."""
+    axes: Axes
+    """The variables' labels."""
+
+    def describe(self, variable: int) -> str:
+        return self.axes.describe(0, variable, "column")
 
     @cached_property
     def equalities(self) -> Floats:
@@ -47,6 +51,11 @@ class Region:
         _, has_high, has_low = self._sides
         above = np.column_stack([self.matrix, -self.high])[has_high]
         return np.concatenate([above, np.column_stack([-self.matrix, self.low])[has_low]])
+
+    def constraints(self, x: Variable, one: Term | float = 1.0) -> dict[str, Any]:
+        """The rows as a `Formulation`'s keywords, with their constants multiplied by `one`."""
+        blocks = {"inequalities": self.inequalities, "equalities": self.equalities}
+        return {name: [rows[:, :-1] @ x + rows[:, -1] * one] for name, rows in blocks.items()}
 
     @cached_property
     def needed_upper(self) -> Floats:
@@ -105,7 +114,7 @@ class Region:
             np.where(self.high - values <= near_rows, 0.0, np.inf),
             None if self.budget is None else 0.0,
             self.heights,
-            self.describe,
+            self.axes,
         )
 
     def spread_budget(self, shape: Floats) -> Floats:

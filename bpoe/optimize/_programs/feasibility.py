@@ -5,14 +5,14 @@ import numpy as np
 from bpoe._core.types import Floats
 from bpoe._solver.certificate import beyond_rounding
 from bpoe._solver.data.rows import Rows
+from bpoe._solver.formulation import Formulation
 from bpoe._solver.primal.interrupt import linprog
-from bpoe._solver.problem import Hinge, Problem
 from bpoe._solver.result import Result
+from bpoe._solver.terms import HARD_CAP, Variable, scores, superquantile
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.proof import BOX, proved, wider
 from bpoe.optimize._solution import InfeasibleError
 
-_HARD_CAP = 2.0  # no row's multiplier reaches it, as together they sum to 1
 _MOST_NAMED = 6
 
 
@@ -71,17 +71,10 @@ def _least_violation(region: Region, x: Floats, units: Floats) -> Result:
     sizes = _sizes(matrix * units)
     offset = -np.where(is_side, sides, 0.0) / sizes
     rows = Rows.of(matrix / sizes[:, None], 1.0 * is_side, offset=offset)
-    problem = Problem(
-        [Hinge(rows, np.array([[0.0, 0.0], [0.0, 1.0], [-1.0, 0.0]]), _HARD_CAP)],
-        np.eye(1, len(x) + 2, len(x)),
-        np.append(units, 1.0),
-        lower=np.append(region.lower, 0.0),
-        upper=np.append(region.upper, np.inf),
-        floor=0.0,
-        scale=1e-3,
-        box=np.append(region.box(BOX * units), np.inf),
-    )
-    return proved(problem, np.append(x, 0.0), region.describe)
+    point = Variable(units, x, region.lower, region.upper, region.box(BOX * units))
+    excess = Variable(lower=0.0)
+    largest = superquantile(scores(rows, shift=1.0), 1 / HARD_CAP, excess)
+    return proved(Formulation(point, largest, floor=0.0, scale=1e-3), region.axes)
 
 
 def _conflict(region: Region, least: Result) -> str:

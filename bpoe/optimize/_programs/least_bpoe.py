@@ -11,8 +11,9 @@ import numpy as np
 
 from bpoe._core.capacity import check_square
 from bpoe._core.types import Floats
-from bpoe._solver.problem import Hinge, Problem
+from bpoe._solver.formulation import Formulation
 from bpoe._solver.result import SolverError
+from bpoe._solver.terms import Variable, hinge, scores
 from bpoe.optimize._inputs.region import Marginals, Region
 from bpoe.optimize._inputs.scenarios import Scenarios
 from bpoe.optimize._programs.least_risk import RiskProblem
@@ -90,10 +91,22 @@ class _Scaled:
 
     def solve(self, units: Floats, least_a: float = 0.0) -> Optimum:
         """The optimum within the box of `units`, with ``(y, a)`` for its x."""
-        problem, region = self._problem(units, least_a), self.region
-        result = proved(problem, np.append(self.start, 0.0), region.describe)
+        scenarios, region, start, bounds = self.scenarios, self.region, self.start, self._bounds
+        box = np.where(region.extent * units[-1] <= BOX * units[:-1], np.inf, BOX * units[:-1])
+        lower = np.where(region.lower == 0, 0.0, -np.inf)
+        upper = np.where(region.needed_upper == 0, 0.0, np.inf)
+        scaled = Variable(units[:-1], start[:-1], lower, upper, box)
+        factor = Variable(units[-1], start[-1], least_a, box=BOX * units[-1])
+        common, constraints = Variable(), region.constraints(scaled, factor)
+        constant = scenarios.level + (self._level * (region.budget or 0.0) - self.threshold)
+        centre = (scenarios.rows.centre - self._level) @ scaled + constant * factor
+        constraints["equalities"].append(centre + 1 - common)
+        constraints["inequalities"].append(bounds[:, :-1] @ scaled + bounds[:, -1] * factor)
+        bpoe = hinge(scores(scenarios.rows, shift=factor) + common) / scenarios.total
+        formulation = Formulation(scaled, bpoe / _TYPICAL, **constraints, floor=0.0, scale=1e-4)
+        result = proved(formulation, region.axes)
         y, a, own = result.v[:-2], result.v[-2], len(region.inequalities)
-        of_bounds = result.inequality_multipliers[own:] @ self._bound_rows()[:, :-1]
+        of_bounds = result.inequality_multipliers[own:] @ bounds[:, :-1]
         of_equalities = result.equality_multipliers[:-1].copy()
         of_equalities[:1] -= self._level * result.equality_multipliers[-1]
         marginals = region.marginals(
@@ -123,33 +136,13 @@ class _Scaled:
             optimum.value,
         )
 
-    def _problem(self, units: Floats, least_a: float) -> Problem:
-        scenarios, region, width = self.scenarios, self.region, self.scenarios.width
-        box = np.where(region.extent * units[-1] <= BOX * units[:-1], np.inf, BOX * units[:-1])
-        lower = np.where(region.lower == 0, 0.0, -np.inf)
-        upper = np.where(region.needed_upper == 0, 0.0, np.inf)
-        constant = scenarios.level + (self._level * (region.budget or 0.0) - self.threshold)
-        common = np.append(scenarios.rows.centre - self._level, [constant, -1.0, 1.0])
-        mix = np.array([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])
-        return Problem(
-            [Hinge(scenarios.rows, mix, 1 / (_TYPICAL * scenarios.total))],
-            np.zeros((1, width + 3)),
-            np.append(units, 1.0),
-            lower=np.append(lower, [least_a, -np.inf]),
-            upper=np.append(upper, [np.inf, np.inf]),
-            inequalities=_padded(np.vstack([region.inequalities, self._bound_rows()])),
-            equalities=np.vstack([_padded(region.equalities), common]),
-            floor=0.0,
-            scale=1e-4,
-            box=np.append(box, [BOX * units[-1], np.inf]),
-        )
-
     @cached_property
     def _level(self) -> float:
         """What the columns' centres share: under a budget, a constant that cancels exactly."""
         return 0.0 if self.region.budget is None else Risk(self.scenarios.rows.centre).common
 
-    def _bound_rows(self) -> Floats:
+    @cached_property
+    def _bounds(self) -> Floats:
         """The bounds other than 0, as rows for which ``row @ (*y, a) <= 0``."""
         blocks = []
         for side, bounds in ((-1.0, self.region.lower), (1.0, self.region.needed_upper)):
@@ -159,8 +152,3 @@ class _Scaled:
             rows[np.arange(len(chosen)), chosen], rows[:, -1] = side, -side * bounds[chosen]
             blocks.append(rows)
         return np.vstack(blocks)
-
-
-def _padded(rows: Floats) -> Floats:
-    """Rows in ``(y, a)``, with zeros for the common part and the constant."""
-    return np.hstack([rows, np.zeros((len(rows), 2))])

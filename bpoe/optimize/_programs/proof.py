@@ -1,11 +1,14 @@
 """A solve that either proves its answer or fails, and names the column to blame."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
 from bpoe._core.types import Floats
-from bpoe._solver.problem import Problem
+from bpoe._inputs.axes import Axes
+from bpoe._solver.data.blame import blame
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.formulation import Formulation
 from bpoe._solver.result import Result, SolverError, Warm
 from bpoe._solver.routing import solve
 
@@ -15,20 +18,20 @@ PROMISED_GAP = 1e-8
 _GAP = PROMISED_GAP / 2  # leaves room for rounding when the value is computed again from x
 
 
-def proved(
-    problem: Problem, start: Floats, describe: Callable[[int], str], warm: Warm | None = None
-) -> Result:
-    result = solve(problem, start, warm=warm, tol=_GAP)
+def proved(formulation: Formulation, axes: Axes, warm: Warm | None = None) -> Result:
+    """`axes` label the variables."""
+    result = solve(formulation.problem, formulation.start, warm=warm, tol=_GAP)
     if result.gap > _GAP:
-        raise unproved(result.gap, describe(result.culprit or 0))
+        raise unproved(result.gap, [hinge.rows for hinge in formulation.problem.hinges], axes)
     return result
 
 
-def unproved(gap: float, column: str) -> SolverError:
+def unproved(gap: float, tables: Sequence[Rows], axes: Axes) -> SolverError:
+    columns = Axes((None, axes.along(0)))
+    reasons = (blame(rows.probe, columns, "the losses") for rows in tables)
     return SolverError(
-        f"no optimum could be proved in float64: the best gap was {gap:.2g}. The likeliest cause "
-        f"is {column}, which is nearly a combination of the others or has entries that dwarf the "
-        "rest. Bound its variable, or drop it."
+        f"no optimum could be proved in float64: the best gap was {gap:.2g}."
+        f"{next(filter(None, reasons), '')} Tighter bounds on x may help."
     )
 
 

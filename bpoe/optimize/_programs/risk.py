@@ -8,15 +8,15 @@ import numpy as np
 
 from bpoe._core.types import Floats
 from bpoe._solver.data.rows import Rows
+from bpoe._solver.terms import HARD_CAP, Term, Variable, scores, superquantile
 from bpoe.optimize._inputs.scenarios import Scenarios
 
-_HARD_CAP = 2.0  # no scenario's multiplier reaches it, as together they sum to 1
 _LEAST_SCALE = 1e-5  # of the linear part
 
 
 @dataclass(frozen=True)
 class Risk:
-    """``linear @ x + level``, plus the least over q of ``q + factor * sum(weight * (loss - q)+)``.
+    """``linear @ x + level``, plus the mean of the largest losses that together weigh `mass`.
 
     The losses are those of the centred `rows`. Without rows there is only the linear part.
     """
@@ -24,7 +24,7 @@ class Risk:
     linear: Floats
     level: float = 0.0
     rows: Rows | None = None
-    factor: float = 0.0
+    mass: float = 1.0
     offset_size: float = 0.0
     """The offset's typical size. If it is 0, the offset is left out."""
 
@@ -34,11 +34,19 @@ class Risk:
         if probability == 1:
             return cls(scenarios.means, scenarios.level)
         rows, mass = scenarios.rows, probability * scenarios.total
-        if rows.weight.max() > _HARD_CAP * mass:
+        if rows.weight.max() > HARD_CAP * mass:
             with np.errstate(divide="ignore", over="ignore"):
-                caps = np.minimum(rows.weight / np.where(rows.weight > 0, mass, 1.0), _HARD_CAP)
+                caps = np.minimum(rows.weight / np.where(rows.weight > 0, mass, 1.0), HARD_CAP)
             rows, mass = rows.reweighted(caps), 1.0
-        return cls(rows.centre, scenarios.level, rows, 1 / mass, scenarios.offset_size)
+        return cls(rows.centre, scenarios.level, rows, mass, scenarios.offset_size)
+
+    def term(self, x: Variable, quantile: Variable, scale: float) -> Term:
+        """The risk over `scale`."""
+        term = (self.linear @ x + self.level) / scale
+        if self.rows is None:
+            return term
+        losses = scores(self.rows, shift=float(bool(self.offset_size))) / scale
+        return term + superquantile(losses, self.mass, quantile)
 
     @cached_property
     def sizes(self) -> Floats:

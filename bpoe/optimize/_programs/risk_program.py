@@ -1,4 +1,4 @@
-"""One risk minimised under limits on others, in the solver's form, within one box.
+"""One risk minimised under limits on others, within one box.
 
 The variables are x, a quantile for each risk that has scenarios, and under limits one excess by
 which all of them may be broken, at a price. So the solver's problem is always feasible.
@@ -6,15 +6,15 @@ which all of them may be broken, at a price. So the solver's problem is always f
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from bpoe._core.types import Floats
-from bpoe._solver.data.rows import Rows
-from bpoe._solver.problem import Hinge, Problem
+from bpoe._solver.formulation import Formulation
 from bpoe._solver.result import Warm
+from bpoe._solver.terms import Variable
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.proof import BOX, proved
 from bpoe.optimize._programs.risk import Risk
@@ -51,88 +51,43 @@ class RiskProgram:
 
         The excess, in the limits' scales, costs `price` and is at least `floor`.
         """
-        problem, width, scales = self._problem(price, floor), len(self.units), self.scales
-        tails = slice(width, width + len(self._tailed))
-        v = np.zeros(len(problem.units))
-        v[:width], v[tails] = start.x, start.quantiles / scales[self._tailed]
-        result = proved(problem, v, self.region.describe, start.warm)
-        x, scale = result.v[:width], float(scales[0])
+        region, scales, scale = self.region, self.scales, float(self.scales[0])
+        box = region.box(BOX * self.units)
+        x = Variable(self.units, start.x, region.lower, region.needed_upper, box)
+        quantiles = [Variable(start=each) for each in start.quantiles / scales]
+        excess = Variable(lower=floor, upper=np.inf if price < np.inf else floor)
+        risks = [risk.under(region.budget) for risk in (self.objective, *self.limits)]
+        constant = 0.0 if risks[0] is self.objective else risks[0].level  # it would swamp the rest
+        risks[0] = risks[0].less(constant)
+        objective, *limits = map(Risk.term, risks, repeat(x), quantiles, scales)
+        formulation = Formulation(
+            x,
+            objective + price * excess if limits and price < np.inf else objective,
+            [limit - excess - self.ease for limit in limits],
+            **region.constraints(x),
+            scale=self.near_zero,
+            idle_scale=self.near_zero,
+        )
+        result = proved(formulation, region.axes, start.warm)
+        found = formulation.part(x, result.v)
         multipliers = scale * result.group_multipliers / scales
         of_equalities = scale * result.equality_multipliers
-        if self.region.budget is not None:
+        if region.budget is not None:
             of_equalities[0] -= multipliers @ [r.common for r in (self.objective, *self.limits)]
-        marginals = self.region.marginals(
-            x, scale * result.slopes[:width], of_equalities, scale * result.inequality_multipliers
+        slopes = formulation.part(x, result.slopes)
+        marginals = region.marginals(
+            found, scale * slopes, of_equalities, scale * result.inequality_multipliers
         )
         optimum = Optimum(
-            x,
-            scale * result.value + self._constant,
-            scale * result.bound + self._constant,
+            found,
+            scale * result.value + constant,
+            scale * result.bound + constant,
             scale * result.scale,
             marginals,
             multipliers[1:],
-            result.v[tails] * scales[self._tailed],
+            scales * [formulation.part(each, result.v) for each in quantiles],
             result.n_iter,
             result,
         )
         terms = result.group_terms[1:].min(where=multipliers[1:] > 0, initial=1.0)
-        return optimum, float(result.v[-1] / max(terms, 1e-300)) if self.limits else 0.0
-
-    @cached_property
-    def _constant(self) -> float:
-        """The objective's level under a budget, which is left out lest it swamp the rest."""
-        shifted = self.objective.under(self.region.budget)
-        return 0.0 if shifted is self.objective else shifted.level
-
-    @cached_property
-    def _tailed(self) -> list[int]:
-        """The groups that have scenarios."""
-        risks = self.objective, *self.limits
-        return [group for group, risk in enumerate(risks) if risk.rows is not None]
-
-    def _problem(self, price: float, floor: float) -> Problem:
-        width, extras = len(self.units), len(self._tailed) + bool(self.limits)
-        linear = np.zeros((len(self.scales), width + extras + 1))
-        hinges: list[Hinge] = []
-        for group, risk in enumerate([self.objective, *self.limits]):
-            gain, risk = 1 / self.scales[group], risk.under(self.region.budget)
-            linear[group, :width] = gain * risk.linear
-            linear[group, -1] = gain * (risk.level - self._constant * (not group))
-            if risk.rows is not None:
-                mix = np.zeros((3, extras + 1))
-                mix[1, -1], mix[2, len(hinges)] = gain * bool(risk.offset_size), -1.0
-                linear[group, width + len(hinges)] = 1.0
-                hinges.append(Hinge(risk.rows, mix, risk.factor, gain, group))
-        free = np.full(extras, np.inf)
-        lower, upper = (
-            np.append(self.region.lower, -free),
-            np.append(self.region.needed_upper, free),
-        )
-        if self.limits:
-            linear[1:, -2], lower[-1] = -1.0, floor
-            linear[1:, -1] -= self.ease
-            linear[0, -2], upper[-1] = (price, np.inf) if price < np.inf else (0.0, floor)
-        return Problem(
-            hinges or [_idle_hinge(width, extras)],
-            linear,
-            np.append(self.units, np.ones(extras)),
-            lower=lower,
-            upper=upper,
-            inequalities=_padded(self.region.inequalities, extras),
-            equalities=_padded(self.region.equalities, extras),
-            scale=self.near_zero,
-            idle_scale=self.near_zero,
-            box=np.append(self.region.box(BOX * self.units), free),
-        )
-
-
-def _idle_hinge(width: int, extras: int) -> Hinge:
-    """One row that is never active, as the solver needs a hinge even in a linear problem."""
-    mix = np.zeros((3, extras + 1))
-    mix[2, -1] = -1.0
-    return Hinge(Rows.of(np.zeros((1, width)), np.ones(1)), mix, 1.0)
-
-
-def _padded(rows: Floats, extras: int) -> Floats:
-    """Rows in x and a constant, with zeros for the other variables."""
-    return np.hstack([rows[:, :-1], np.zeros((len(rows), extras)), rows[:, -1:]])
+        return optimum, float(formulation.part(excess, result.v) / max(terms, 1e-300))

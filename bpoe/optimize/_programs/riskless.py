@@ -53,7 +53,7 @@ def riskless_optimum(risks: Sequence[Risk], region: Region, units: Floats) -> Op
         scale=proof.scale,
         marginals=proof.marginals,
         limit_multipliers=limit_multipliers,
-        quantiles=np.zeros(len(tables)),
+        quantiles=np.zeros(len(risks)),
         n_iter=best.n_iter + proof.n_iter,
     )
 

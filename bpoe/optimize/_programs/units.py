@@ -30,7 +30,7 @@ class Optimum(NamedTuple):
     marginals: Marginals
     limit_multipliers: Floats
     quantiles: Floats
-    """Where each centred tail starts."""
+    """Where the centred tail of the objective, and of each limit, starts."""
     n_iter: int
     result: Result
     """The solver's own, to start a similar problem from."""
