@@ -95,8 +95,10 @@ def _balance(classes: Any, class_weight: Any) -> dict[str, Any]:
 
 
 def _stream(state: dict[str, Any]) -> dict[str, Any]:
-    """No column was centred."""
-    size = len(state["iterate"])
+    """No column was centred, and the steps and the memory shared one array."""
+    state = dict(state)
+    size, shared = len(state["iterate"]), state.pop("reach")
+    state |= {"preconditioner": shared} | ({"metric": shared.copy()} if "ledger" in state else {})
     return state | {"centre": np.zeros(size - 1), "moments": np.zeros((size, 3))}
 
 

@@ -77,7 +77,7 @@ class Learner:
         return cls(objective, parts(Stream), parts(Origin), memory)
 
     def state(self) -> dict[str, Any]:
-        """Plain arrays, by name."""
+        """Plain arrays, by name. No two of the parts may share one."""
         memory = self.memory._asdict() if self.memory else {}
         return self.stream._asdict() | self.origin._asdict() | memory
 
@@ -211,7 +211,7 @@ class Learner:
             return resized(memory, factor)
         if count < _FEWEST_ROWS or (guide := self._guide(memory)) is None:
             return None
-        narrow(memory, guide, self.objective.level(guide), self.stream.reach)
+        narrow(memory, guide, self.objective.level(guide), self.stream.preconditioner)
         narrower = resized(memory, factor)
         return narrower if narrower and 0 < narrower.size[0] < count else None
 

@@ -60,7 +60,7 @@ class Stream(NamedTuple):
     """The diagonal of the hinge's curvature, times ``sampled``."""
     lower: Floats
     """Its lower triangle; empty if the rows are too wide for one."""
-    reach: Floats
+    preconditioner: Floats
     """One over the regularised diagonal."""
     inverse: Floats
     """The lower triangle of the regularised curvature's inverse; empty if `lower` is."""
@@ -77,9 +77,9 @@ def visit(
     C: float,
     norm: float,
 ) -> None:
-    """Learn from the rows in `order`. A variable whose reach is 0, such as a fixed b, stays put."""
+    """Learn from the rows in `order`. Where the preconditioner is 0, a variable stays put."""
     tally, iterate, gradient = stream.tally[0], stream.iterate, stream.gradient
-    squares, reach, width = stream.squares, stream.reach, len(iterate) - 1
+    squares, preconditioner, width = stream.squares, stream.preconditioner, len(iterate) - 1
     batch_share = _EUCLIDEAN_BATCH if norm == 2 else _OTHER_BATCH
     for position, i in enumerate(order):
         fetch_ahead(values, columns, pointers, width, signed_weight, order, position)
@@ -96,7 +96,7 @@ def visit(
             if abs(residual) < tally.band:
                 _add_curvature(values, columns, row, stream, weight / (2 * tally.band))
         if residual > 0:
-            leverage = dot(values, columns, row, reach, True) + reach[width]
+            leverage = dot(values, columns, row, preconditioner, True) + preconditioner[width]
             needed = max(residual, tally.band / 2)
             move = needed + min(needed, _OVERSHOOT * (1 + C * tally.length))
             longest = move / (tally.step * leverage)
@@ -152,10 +152,15 @@ def _add_curvature(
 def _step(stream: Stream, C: float, norm: float) -> None:
     """Move against the batch's subgradient, and bring the average and the step size up to date."""
     tally, iterate, gradient = stream.tally[0], stream.iterate, stream.gradient
-    average, slope, reach, inverse = stream.average, stream.slope, stream.reach, stream.inverse
-    size, step, pull = len(iterate), tally.step, C * tally.batch_active
+    average, slope, preconditioner, inverse = (
+        stream.average,
+        stream.slope,
+        stream.preconditioner,
+        stream.inverse,
+    )
+    size, step, shrinkage = len(iterate), tally.step, C * tally.batch_active
     for j in range(size):
-        gradient[j] += pull * slope[j]
+        gradient[j] += shrinkage * slope[j]
     if len(inverse):
         for j in range(size):  # each entry of the triangle serves twice
             move, factor = inverse[j, j] * gradient[j], step * gradient[j]
@@ -165,7 +170,7 @@ def _step(stream: Stream, C: float, norm: float) -> None:
             iterate[j] -= step * move
     else:
         for j in range(size):
-            iterate[j] -= step * reach[j] * gradient[j]
+            iterate[j] -= step * preconditioner[j] * gradient[j]
     mass = tally.batch_rows * tally.rows**_AVERAGING_POWER
     tally.averaged += mass
     share = mass / tally.averaged

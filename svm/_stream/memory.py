@@ -42,7 +42,7 @@ class Memory(NamedTuple):
     """One record of type `_LEDGER`."""
     guide: Floats
     """w and then b."""
-    reach: Floats
+    metric: Floats
     """A row's leverage is the product of this with its squares, and then with 1 for b."""
     folded: Floats
     """For each class, negative first, the weighted sum of its folded rows and then their weight."""
@@ -105,7 +105,7 @@ def resized(memory: Memory, factor: float) -> Memory | None:
     X, signed = memory.kept()
     new = new_memory(X.shape[1], int(factor * len(signed)) + 1, int(factor * X.nnz))
     new.ledger[:], new.folded[:] = memory.ledger, memory.folded
-    new.guide[:], new.reach[:] = memory.guide, memory.reach
+    new.guide[:], new.metric[:] = memory.guide, memory.metric
     new.ledger["count"] = 0
     done = sift(*storage(X), signed, np.arange(len(signed)), new)
     for name in ("weight", "typical"):  # these rows were counted when they arrived
@@ -126,10 +126,10 @@ def reweighed(memory: Memory, before: Floats, after: Floats, shares: Floats) -> 
     return memory._replace(ledger=ledger, folded=folded, signed_weight=signed)
 
 
-def narrow(memory: Memory, guide: Floats, level: float, reach: Floats) -> None:
+def narrow(memory: Memory, guide: Floats, level: float, metric: Floats) -> None:
     """Set a band about a new guide. `resized` then leaves out the rows beyond it."""
-    memory.guide[:], memory.ledger["level"], memory.reach[:] = guide, level, reach
-    memory.reach[:-1][reach[:-1] == 0] = reach[:-1].max()  # columns not met yet
+    memory.guide[:], memory.ledger["level"], memory.metric[:] = guide, level, metric
+    memory.metric[:-1][metric[:-1] == 0] = metric[:-1].max()  # columns not met yet
     distance = np.abs(offsets(memory))
     place = int(_KEPT_SHARE * len(distance))
     memory.ledger["band"] = np.partition(distance, place)[place] * (1 - 1e-9)  # its ties go too
@@ -146,12 +146,12 @@ def sift(
 ) -> int:
     """Keep, fold or drop the rows in `order`, until one does not fit. Return how many were done."""
     # The arrays are taken out first: a tuple of them is slow to pass to a function for each row.
-    ledgers, guide, reach, folded, kept_values, kept_columns, ends, weights, marks, slots = memory
+    ledgers, guide, metric, folded, kept_values, kept_columns, ends, weights, marks, slots = memory
     ledger, width, negative, positive = ledgers[0], len(guide) - 1, folded[0], folded[1]
     for position in range(len(order)):
         fetch_ahead(values, columns, pointers, width, signed_weight, order, position)
         row, signed = extent(pointers, order[position], width), signed_weight[order[position]]
-        offset = _offset(values, columns, row, signed, ledger.level, guide, reach)
+        offset = _offset(values, columns, row, signed, ledger.level, guide, metric)
         if offset > ledger.band:
             _fold(values, columns, row, signed, negative, positive)
         elif offset >= -ledger.band:
@@ -174,11 +174,11 @@ def sift(
 @jit_sums
 def offsets(memory: Memory) -> Floats:
     """Those of the kept rows."""
-    ledgers, guide, reach, _, values, columns, pointers, signed_weight, _, _ = memory
+    ledgers, guide, metric, _, values, columns, pointers, signed_weight, _, _ = memory
     result, level = np.empty(ledgers[0].count), ledgers[0].level
     for i in range(len(result)):
         row = extent(pointers, i, 0)
-        result[i] = _offset(values, columns, row, signed_weight[i], level, guide, reach)
+        result[i] = _offset(values, columns, row, signed_weight[i], level, guide, metric)
     return result
 
 
@@ -190,13 +190,13 @@ def _offset(
     signed: float,
     level: float,
     guide: Floats,
-    reach: Floats,
+    metric: Floats,
 ) -> float:
-    score, leverage = guide[-1], reach[-1] + 1e-300
+    score, leverage = guide[-1], metric[-1] + 1e-300
     for k in range(row[1]):
         j, x = entry(values, columns, row, k)
         score += x * guide[j]
-        leverage += x * x * reach[j]
+        leverage += x * x * metric[j]
     return (level - np.sign(signed) * score) / np.sqrt(leverage)
 
 

@@ -112,9 +112,9 @@ def _inverted(lower: Floats) -> Floats:
 
 @jit_sums
 def _correlation(stream: Stream, C: float, norm: float, fit_intercept: bool) -> Floats:
-    """Set the reach, and return the lower triangle of the curvature scaled to a unit diagonal."""
-    _set_reach(stream, C, norm, fit_intercept)
-    lower, root, sampled = stream.lower, np.sqrt(stream.reach), stream.tally[0].sampled
+    """Set the preconditioner. Return the curvature's lower triangle, scaled to a unit diagonal."""
+    _set_preconditioner(stream, C, norm, fit_intercept)
+    lower, root, sampled = stream.lower, np.sqrt(stream.preconditioner), stream.tally[0].sampled
     correlation = np.zeros(lower.shape)
     for j in range(len(lower)):
         correlation[j, j], factor = 1.0, root[j] / sampled
@@ -124,10 +124,10 @@ def _correlation(stream: Stream, C: float, norm: float, fit_intercept: bool) -> 
 
 
 @jitable_sums
-def _set_reach(stream: Stream, C: float, norm: float, fit_intercept: bool) -> None:
+def _set_preconditioner(stream: Stream, C: float, norm: float, fit_intercept: bool) -> None:
     """Invert the sum of the hinge's curvature, the norm's, and ridges that fade.
 
-    The reach is 0 for a column not yet met, and for a fixed b.
+    The result is 0 for a column not yet met, and for a fixed b.
     """
     tally, squares, width = stream.tally[0], stream.squares, len(stream.iterate) - 1
     density, doubt = stream.diagonal[width] / tally.sampled, tally.delay / tally.rows
@@ -143,13 +143,13 @@ def _set_reach(stream: Stream, C: float, norm: float, fit_intercept: bool) -> No
             diagonal = hinge + ridge / balance + bend * (squares[j] > 0)
         else:
             diagonal = (hinge + ridge) * fit_intercept
-        stream.reach[j] = 1 / diagonal if diagonal > 1e-280 else 0.0
+        stream.preconditioner[j] = 1 / diagonal if diagonal > 1e-280 else 0.0
 
 
 @jit_sums
 def _start_stage(stream: Stream, inverted: Floats) -> None:
     """Take in the lower triangle of the correlation's inverse, and let the statistics fade."""
-    tally, size, root = stream.tally[0], len(stream.iterate), np.sqrt(stream.reach)
+    tally, size, root = stream.tally[0], len(stream.iterate), np.sqrt(stream.preconditioner)
     inverse, lower = stream.inverse, stream.lower
     for j in range(len(inverted)):
         for k in range(j + 1):

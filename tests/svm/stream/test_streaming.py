@@ -329,6 +329,16 @@ def test_cuts_storage_reading_pickling_and_weightless_rows_change_nothing(cache_
     assert plane(model) == approx(plane(whole), abs=1e-8)
 
 
+def test_cuts_change_nothing_while_the_memory_overflows():
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((20_000, 10)) * rng.uniform(0.5, 3, 10)
+    labels = rows[:, 0] + 0.1 * rng.standard_normal(20_000) > 0
+    whole, model = (StreamingECSVM(0.03, cache_size=0.05) for _ in range(2))
+    for piece in np.array_split(np.arange(20_000), 117):
+        model.partial_fit(rows[piece], labels[piece])
+    assert plane(model) == approx(plane(whole.partial_fit(rows, labels)), abs=1e-8)
+
+
 def test_cuts_and_storage_change_nothing_where_a_column_is_centred():
     far = X + np.array([0, 1e3, 0, 0, 0])
     whole, model = (StreamingECSVM(0.05, cache_size=0) for _ in range(2))
