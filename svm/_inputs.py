@@ -4,7 +4,7 @@ import warnings
 from copy import copy
 from inspect import currentframe
 from itertools import combinations, takewhile
-from numbers import Integral, Real
+from numbers import Real
 from traceback import walk_stack
 from typing import Any
 
@@ -23,6 +23,7 @@ from bpoe._inputs.frames import is_frame, library_of, plain_array
 from bpoe._inputs.frames import loaded as loaded
 from bpoe._inputs.missing import check_columns
 from bpoe._inputs.numbers import as_numbers
+from bpoe._inputs.options import check_choice, check_count, check_flag, check_number, check_numbers
 from bpoe._solver.data.rows import Rows
 
 MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
@@ -200,55 +201,20 @@ def class_weights(
     )
 
 
-def number(
-    name: str,
-    value: Any,
-    allowed: str,
-    low: float = -np.finfo(float).max,
-    high: float = np.finfo(float).max,
-    kind: type = Real,
-) -> float:
-    """`value` as a float, if it is a number of that kind between `low` and `high`."""
-    if isinstance(value, bool) or not isinstance(value, kind) or not low <= float(value) <= high:  # type: ignore[arg-type]
-        raise ValueError(f"{name} must be {allowed}; got {value!r}")
-    return float(value)  # type: ignore[arg-type]
-
-
-def numbers(name: str, values: Any, allowed: str) -> Floats:
-    """`values` as an array, if they are one or more finite numbers in a list."""
-    array = np.asarray(values)
-    if (
-        array.ndim != 1
-        or array.dtype.kind not in "iuf"
-        or not (array.size and np.isfinite(array).all())
-    ):
-        raise ValueError(f"{name} must be {allowed}; got {values!r}")
-    return array.astype(float)
-
-
-def count(name: str, value: Any) -> int:
-    return int(number(name, value, "an integer of at least 1", 1, kind=Integral))
-
-
 def norm(value: Any) -> float:
-    return number("norm", value, "a number from 1 to numpy.inf", 1, np.inf)
+    return check_number("norm", value, "a number from 1 to numpy.inf", 1, np.inf)
 
 
 def search(value: Any) -> str:
-    return choice("search", value, "auto", "local", "global")
-
-
-def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False; got {value!r}")
-    return bool(value)
-
-
-def choice(name: str, value: Any, *allowed: str) -> str:
-    if not (isinstance(value, str) and value in allowed):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}; got {value!r}")
-    return value
+    return check_choice("search", value, ("auto", "local", "global"))
 
 
 def is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
+
+
+number, numbers, count, flag = check_number, check_numbers, check_count, check_flag
+
+
+def choice(name: str, value: Any, *allowed: str) -> str:
+    return check_choice(name, value, allowed)

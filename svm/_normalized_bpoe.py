@@ -9,9 +9,9 @@ import bpoe
 from bpoe._core.blas import single_threaded_blas
 from bpoe._core.types import Floats
 from bpoe._inputs.frames import is_lazy
+from bpoe._inputs.options import read_number
 from bpoe._solver.data.rows import Rows
 from bpoe._solver.problem import relative_gap
-from bpoe.optimize._inputs.arguments import read_number
 from bpoe.optimize._inputs.scenarios import read_scenarios
 from bpoe.optimize._solution import Solution
 from svm import _inputs

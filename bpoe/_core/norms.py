@@ -16,9 +16,16 @@ def dual_order(order: float) -> float:
     return np.inf if order == 1 else 1 / (1 - 1 / order)
 
 
-def norm_gradient(vector: Floats, order: float) -> Floats:
-    """A subgradient u of the p-norm: ``u @ vector`` is the norm, and u has dual norm 1."""
-    size = np.abs(vector)
+def norm_gradient(vectors: Floats, order: float) -> Floats:
+    """A subgradient u of the p-norm at a vector, or at each row of a matrix.
+
+    ``u @ vector`` is the norm, and u has dual norm 1.
+    """
+    if order == 1:
+        return np.sign(vectors)
+    size = np.abs(vectors)
     if order == np.inf:
-        return np.sign(vector) * (np.arange(len(vector)) == size.argmax())
-    return np.sign(vector) * (size / vector_norm(vector, order)) ** (order - 1)
+        return np.sign(vectors) * (np.arange(size.shape[-1]) == size.argmax(-1, keepdims=True))
+    size = size / size.max(axis=-1, keepdims=True, initial=0.0)
+    size /= np.linalg.norm(size, order, axis=-1, keepdims=True)
+    return np.sign(vectors) * size ** (order - 1)

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from bpoe._core.capacity import check_memory
 from bpoe._core.types import Floats, Integers
-from bpoe._inputs.numbers import as_numbers, not_a_probability
+from bpoe._inputs.numbers import as_numbers
+from bpoe._inputs.options import not_a_probability
 
 
 class Goals(NamedTuple):

@@ -1,6 +1,6 @@
-"""Checks and conversions for single arguments."""
+"""Any container of numbers as an array, and arrays in the form that compiled loops take."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -22,19 +22,6 @@ from bpoe._inputs.frames import (
 from bpoe._inputs.loops import gather_rows
 
 NATIVE = np.dtype(np.float64), np.dtype(np.float32)  # what kernels can read without a conversion
-
-
-def check_option(name: str, value: str, allowed: Collection[str]) -> str:
-    """Return `value` if it is one of the allowed words."""
-    if not (isinstance(value, str) and value in allowed):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, got {value!r}")
-    return value
-
-
-def not_a_probability(name: str, value: float) -> ValueError:
-    """The error for a number outside [0, 1], which is often a percentage."""
-    hint = f"; for {value:g}% pass {value / 100:g}" if 1 < value <= 100 else ""
-    return ValueError(f"{name} must be in [0, 1], got {value}{hint}")
 
 
 def as_numbers(data: Any, name: str) -> Numbers:

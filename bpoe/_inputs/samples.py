@@ -10,7 +10,8 @@ from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import Axes, axes_of, without_column_axis
 from bpoe._inputs.frames import is_lazy_table
 from bpoe._inputs.labels import Labels, labels_of
-from bpoe._inputs.numbers import as_numbers, check_option
+from bpoe._inputs.numbers import as_numbers
+from bpoe._inputs.options import check_choice
 from bpoe._inputs.pieces import in_place
 
 NanPolicy = Literal["raise", "omit", "propagate"]
@@ -82,7 +83,7 @@ def check_options(axis: int | None, nan_policy: str) -> None:
     """Refuse an axis that is no integer, and an unknown policy."""
     if not (axis is None or hasattr(axis, "__index__")):
         raise TypeError(f"axis must be one integer or None, got {axis!r}")
-    check_option("nan_policy", nan_policy, ("raise", "omit", "propagate"))
+    check_choice("nan_policy", nan_policy, ("raise", "omit", "propagate"))
 
 
 def _checked_weights(weights: Numbers, shape: tuple[int, ...], rescale: bool) -> Numbers:

@@ -8,7 +8,7 @@ from bpoe._core.types import Floats
 from bpoe._inputs.axes import UNLABELLED, Axes
 from bpoe._inputs.goals import Goals
 from bpoe._inputs.missing import first_nan
-from bpoe._inputs.numbers import check_option
+from bpoe._inputs.options import check_choice
 from bpoe._inputs.samples import Samples
 from bpoe._measures.loops import cuts
 
@@ -23,7 +23,7 @@ _BPOES = {"lower": cuts.LOWER_BPOE, "upper": cuts.UPPER_BPOE}
 
 def quantile_goals(alpha: ArrayLike, kind: Kind) -> Goals:
     """The goals of `quantile`."""
-    return Goals.of("alpha", alpha, _QUANTILES[check_option("kind", kind, _QUANTILES)])
+    return Goals.of("alpha", alpha, _QUANTILES[check_choice("kind", kind, _QUANTILES)])
 
 
 def superquantile_goals(alpha: ArrayLike) -> Goals:
@@ -38,7 +38,7 @@ def poe_goals(threshold: ArrayLike) -> Goals:
 
 def bpoe_goals(threshold: ArrayLike, kind: Kind) -> Goals:
     """The goals of `bpoe`."""
-    return Goals.of("threshold", threshold, _BPOES[check_option("kind", kind, _BPOES)])
+    return Goals.of("threshold", threshold, _BPOES[check_choice("kind", kind, _BPOES)])
 
 
 def tail_goals(alpha: ArrayLike | None, threshold: ArrayLike | None) -> Goals:

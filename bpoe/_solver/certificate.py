@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe._core.norms import dual_order, vector_norm
+from bpoe._core.tolerances import ENTRY_ROUNDING
 from bpoe._core.types import Floats
 from bpoe._solver.problem import Problem
 
-ROUNDING = 1e-13
-"""The share of itself by which an entry of the data may differ from the one that a proof is for."""
 FEASIBLE = 1e-13
 """The share of its terms by which a point may miss a constraint."""
 _UNDERFLOW = 1e-305  # below this, a sum has no relative accuracy
@@ -36,7 +35,9 @@ def beyond_rounding(slope: Floats, terms: Floats) -> Floats:
 
     `terms` is the same sum as `slope`, of sizes: Oettli and Prager's componentwise error.
     """
-    return np.copysign(np.maximum(np.abs(slope) - (ROUNDING * terms + _UNDERFLOW), 0.0), slope)
+    return np.copysign(
+        np.maximum(np.abs(slope) - (ENTRY_ROUNDING * terms + _UNDERFLOW), 0.0), slope
+    )
 
 
 def lower_bound(problem: Problem, lagrangian: Lagrangian, v: Floats, boxed: bool = False) -> float:
@@ -51,7 +52,7 @@ def lower_bound(problem: Problem, lagrangian: Lagrangian, v: Floats, boxed: bool
     if problem.norm is not None:
         t = problem.width
         at_v[t], at_v[:t] = at_v[: t + 1].sum(), 0.0
-    bound = slope[-1] + min(ROUNDING * terms[-1], 0.0)
+    bound = slope[-1] + min(ENTRY_ROUNDING * terms[-1], 0.0)
     bound += np.minimum(minima(problem, lagrangian, boxed), at_v).sum()
     return float(bound) if bound < np.inf else -np.inf
 

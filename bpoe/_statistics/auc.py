@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._core.threads import thread_map
+from bpoe._core.tolerances import SUM_ROUNDING
 from bpoe._core.types import Floats, Numbers
 from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import rows_of
@@ -16,7 +17,6 @@ from bpoe._inputs.missing import check_finite
 from bpoe._inputs.numbers import as_numbers, flat
 from bpoe._inputs.samples import weight_scale
 from bpoe._measures.loops.cumulative import ladder_of
-from bpoe._measures.loops.cuts import ROUNDING
 from bpoe._measures.loops.pairs import pairs_within
 from bpoe._measures.search.memory import CHUNK
 from bpoe._measures.search.sorting import sorted_samples
@@ -160,7 +160,7 @@ def _least_formula(within: Callable[[float], _Pairs], wide: _Pairs) -> float:
     least, secant = 1.0, np.nan
     while narrow.mass < wide.mass:
         meeting = (narrow.error - wide.error) / (wide.mass - narrow.mass)
-        if least <= narrow.formula(meeting) * (1 + ROUNDING):
+        if least <= narrow.formula(meeting) * (1 + SUM_ROUNDING):
             break
         found = within(secant if narrow.margin < secant < wide.margin else meeting)
         least = min(least, found.formula(found.margin))

@@ -1,7 +1,6 @@
 """The efficient frontier of mean loss against superquantile."""
 
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,10 @@ from tqdm import tqdm
 
 from bpoe._core.types import Floats, Mask
 from bpoe._inputs.axes import without_column_axis
+from bpoe._inputs.options import check_count, read_probability
 from bpoe._solver.result import Warm
 from bpoe.optimize._docs import documented
-from bpoe.optimize._inputs.arguments import Names, read_probability
+from bpoe.optimize._inputs.arguments import Names
 from bpoe.optimize._inputs.constraints import read_region
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._inputs.scenarios import Scenarios, read_scenarios
@@ -26,7 +26,7 @@ from bpoe.optimize._solution import Solution, UnboundedError
 _MOST_POINTS = 100_000
 _QUIET_SECONDS = 2.0
 _LEAST_REACH = 0.005
-_ROUNDING = 1e-12
+_SAME_MEAN = 1e-12
 
 
 @documented
@@ -94,9 +94,7 @@ def frontier(
 
 
 def _check_points(points: Any) -> None:
-    if isinstance(points, bool) or not isinstance(points, Integral) or points < 2:
-        raise ValueError(f"points must be an integer of at least 2, got {points!r}")
-    if int(points) > _MOST_POINTS:
+    if check_count("points", points, 2) > _MOST_POINTS:
         raise ValueError(
             f"points must be at most {_MOST_POINTS:,}, got {points:,}. Each is a solve of its own; "
             "ask for fewer, and interpolate between them."
@@ -110,7 +108,7 @@ def _optima(
     risk, end = Risk.superquantile(scenarios, probability), _least_mean(means, region)
     last = RiskProblem(risk, region).solve()
     targets = np.linspace(means @ last.x, means @ end, points)
-    is_one_point = targets[0] - targets[-1] <= _ROUNDING * (np.abs(means) @ np.abs(last.x))
+    is_one_point = targets[0] - targets[-1] <= _SAME_MEAN * (np.abs(means) @ np.abs(last.x))
     own = risk.under(region.budget)
     units = np.max([first_guess(region, [own])[1], np.abs(last.x), np.abs(end)], axis=0)
     kept, needed = np.ones(len(units), bool), (region.lower != 0) | (end != 0)

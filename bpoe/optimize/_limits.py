@@ -3,9 +3,9 @@
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from bpoe._inputs.options import read_number, read_probability
 from bpoe._stored import Stored
 from bpoe.optimize._docs import documented
-from bpoe.optimize._inputs.arguments import read_number, read_probability
 
 
 @documented

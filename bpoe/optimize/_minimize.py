@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from bpoe._core.types import Floats
+from bpoe._inputs.options import read_number, read_probability
 from bpoe._measures.functions import tail
 from bpoe._measures.tail import Tail
 from bpoe.optimize._docs import documented
-from bpoe.optimize._inputs.arguments import read_number, read_probability
 from bpoe.optimize._inputs.constraints import read_region
 from bpoe.optimize._inputs.scenarios import Scenarios, read_scenarios
 from bpoe.optimize._programs.least_bpoe import least_bpoe

@@ -5,8 +5,9 @@ from scipy.sparse.linalg import lsqr
 
 from bpoe._core.matrix import standardized
 from bpoe._core.norms import dual_order, vector_norm
+from bpoe._core.tolerances import ENTRY_ROUNDING
 from bpoe._core.types import Floats
-from bpoe._solver.certificate import ROUNDING, beyond_rounding
+from bpoe._solver.certificate import beyond_rounding
 from bpoe._solver.result import SolverError
 from svm._problems.training import Training
 
@@ -25,7 +26,7 @@ def least_feasible_C(training: Training, shares: Floats) -> float:
     """From this C up, the mass of these multipliers is a lower bound on the EC-SVM's optimum."""
     rows = training.rows
     mass, excess = float(rows.weight @ shares), float(rows.sign @ (rows.weight * shares))
-    if training.fit_intercept and abs(excess) > ROUNDING * mass:
+    if training.fit_intercept and abs(excess) > ENTRY_ROUNDING * mass:
         return np.inf
     pull = beyond_rounding(*rows.pull_and_terms(shares))
     return vector_norm(pull, dual_order(training.norm)) / mass
@@ -44,7 +45,7 @@ def cancelling_mass(training: Training, shares: Floats) -> float:
         mass = float(rows.weight @ shares)
         excess = float(rows.sign @ (rows.weight * shares)) * training.fit_intercept
         pull, terms = rows.pull_and_terms(shares)
-        if abs(excess) <= ROUNDING * mass and not beyond_rounding(pull, terms).any():
+        if abs(excess) <= ENTRY_ROUNDING * mass and not beyond_rounding(pull, terms).any():
             return mass / training.total
         if not is_mended:
             shares = _mended(training, shares, np.append(pull, excess), np.append(terms, mass))

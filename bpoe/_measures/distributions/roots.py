@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from bpoe._core.tolerances import SUM_ROUNDING
 from bpoe._core.types import Floats
-from bpoe._measures.loops.cuts import ROUNDING
 
 Rising = Callable[[Floats], Floats]
 
@@ -21,7 +21,7 @@ def crossing(rising: Rising, low: Floats, high: Floats) -> Floats:
     new = np.where(at_low >= 0, low, high)
     old, at_old, at_new = np.where(at_high <= 0, new, low), at_low, at_high
     for step in range(MOST_STEPS):
-        width, tolerance = old - new, 4 * ROUNDING * np.abs(new) + 1e-18 * (high - low)
+        width, tolerance = old - new, 4 * SUM_ROUNDING * np.abs(new) + 1e-18 * (high - low)
         is_open = (np.abs(width) > 2 * tolerance) & (at_new != 0)
         if not is_open.any():
             break

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from bpoe._core.tolerances import SUM_ROUNDING
 from bpoe._core.types import Floats, Integers
 from bpoe._inputs.numbers import flat
 from bpoe._measures.distributions.law import Beyond, Law, Source
@@ -16,7 +17,6 @@ from bpoe._measures.distributions.panels import (
 from bpoe._measures.distributions.roots import crossing, first_integer
 from bpoe._measures.distributions.table import NOTHING, Table
 from bpoe._measures.loops.cumulative import ladder_of, search_ladder
-from bpoe._measures.loops.cuts import ROUNDING
 
 LOWEST_LEVEL = 1e-4  # below it, totals from the top have fewer digits than scipy's quantile
 
@@ -52,7 +52,7 @@ class Continuous(Table):
 
     def _starts(self, probability: Floats) -> Floats:
         """The first and last point at which each tail starts: one point, or the ends of a gap."""
-        nudge = 1e-12 * np.minimum(probability, 1 - probability) + ROUNDING * probability
+        nudge = 1e-12 * np.minimum(probability, 1 - probability) + SUM_ROUNDING * probability
         wanted = np.concatenate([probability + nudge, probability - nudge])
         ends = crossing(lambda points: wanted - self.beyond(points)[0], *self.bracket(wanted))
         ends = ends.reshape(2, -1)
@@ -90,7 +90,7 @@ class Lattice(Table):
         return super().beyond(np.floor(points))
 
     def inner_quantile(self, alpha: Floats, upper: bool) -> Floats:
-        result = self._start(1 - alpha, ROUNDING, upper)
+        result = self._start(1 - alpha, SUM_ROUNDING, upper)
         is_small = alpha < LOWEST_LEVEL
         result[is_small] = self.source.ppf(alpha[is_small] * (1 + (1e-13 if upper else -1e-13)))
         return result

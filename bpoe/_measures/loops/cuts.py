@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe._core.compiling import jitable
+from bpoe._core.tolerances import SUM_ROUNDING
 
 # Measures at a level.
 LOWER_QUANTILE, UPPER_QUANTILE, SUPERQUANTILE = range(3)
@@ -23,7 +24,6 @@ LEVEL_CHECK, UPPER_CHECK, LOWER_CHECK = -1, 9, 10
 # What a search noticed, as bits of its status.
 SAW_NAN, SAW_VALUE, SAW_INFINITE_SUM, SAW_CANCELLATION, SAW_UNDERFLOW = 1, 2, 4, 8, 16
 
-ROUNDING = 4 * float(np.finfo(np.float64).eps)
 HUGE = 2.0**860  # no sum of smaller losses overflows
 TINY = 2.0**-900  # no larger sum has lost digits to underflow
 
@@ -64,8 +64,8 @@ def step_down(above: Rung, value: float, mass: float, excess: float) -> Rung:
 def _slack(goal: Goal, mass: float) -> float:
     """How far a tail's weight may lie from `mass` and still count as equal to it."""
     if goal.measure <= SUPERQUANTILE:
-        return ROUNDING * (2.0 - goal.target) * goal.total
-    return min(ROUNDING * goal.total, 1e-13 * mass)  # a tiny bPOE keeps its relative accuracy
+        return SUM_ROUNDING * (2.0 - goal.target) * goal.total
+    return min(SUM_ROUNDING * goal.total, 1e-13 * mass)  # a tiny bPOE keeps its relative accuracy
 
 
 @jitable
@@ -131,7 +131,7 @@ def _threshold_tail(goal: Goal, above: Rung, cut: Rung) -> tuple[float, float, f
 @jitable
 def _share(mass: float, total: float) -> float:
     """A probability. Sums of the same weights in two orders may differ by rounding."""
-    return 1.0 if mass >= total * (1.0 - ROUNDING) else mass / total
+    return 1.0 if mass >= total * (1.0 - SUM_ROUNDING) else mass / total
 
 
 @jitable

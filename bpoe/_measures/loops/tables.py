@@ -4,8 +4,8 @@ import numpy as np
 
 from bpoe._core.compiling import jit, jit_sums
 from bpoe._core.intrinsics import prefetch
+from bpoe._core.tolerances import SUM_ROUNDING
 from bpoe._core.types import Floats, Integers
-from bpoe._measures.loops.cuts import ROUNDING
 from bpoe._measures.loops.sums import add, weight_at
 
 AHEAD = 8  # rows
@@ -59,7 +59,7 @@ def rounding_in(table: Floats, row: int, positions: Floats) -> float:
     """A bound on the rounding error of one row's total."""
     error = 0.0
     for column in range(len(positions)):
-        error += ROUNDING * abs(table[row, column] * positions[column])
+        error += SUM_ROUNDING * abs(table[row, column] * positions[column])
     return error
 
 

@@ -12,12 +12,12 @@ import numpy as np
 from bpoe._core.compiling import jit, jit_sums
 from bpoe._core.lapack import solve_definite
 from bpoe._core.row_loops import add_gram, add_rows, dot, multiply
+from bpoe._core.tolerances import LAST_DIGITS
 from bpoe._core.types import Floats, Indices, Mask
 
 GOING, DONE, STUCK = range(3)
 
 _NEAR = 2.0  # rows within so many widths of the kink are live
-_ROUNDING = 1e-15
 _FLAT = 0.03  # a line search ends when this share of the slope is left
 _DAMPING = 1e-13
 
@@ -120,7 +120,7 @@ def _select(work: Work, width: float) -> _Live:
         count += is_near | (share != work.centre[i])
     live = _Live(rows[:count], np.empty(count), np.empty(count), np.empty(count), np.empty(count))
     for k, i in enumerate(live.rows):
-        live.residual[k] = work.residual[i] * (abs(work.residual[i]) > _ROUNDING)
+        live.residual[k] = work.residual[i] * (abs(work.residual[i]) > LAST_DIGITS)
         live.z[k] = work.centre[i] + live.residual[k] / width
         live.cap[k], live.lean[k] = work.cap[i], work.lean[i]
     return live

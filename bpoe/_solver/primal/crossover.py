@@ -17,7 +17,7 @@ _OPTIONS = {
     "primal_feasibility_tolerance": 1e-10,
     "dual_feasibility_tolerance": 1e-9,
 }
-_ROUNDING = 1e-14
+_AT_BOUND = 1e-14
 _HUGE = 1e15  # HiGHS takes a larger number for infinity, or for a mistake
 _SMALL = 100_000  # entries, which linprog takes quicker as an array
 
@@ -101,5 +101,5 @@ def _ties(local: Subproblem, stretch: Floats, width: int) -> sparse.csr_array | 
 
 def snapped(beta: Floats, caps: Floats) -> Floats:
     """Multipliers inside their bounds, and on them when within rounding."""
-    beta = np.where(beta > (1 - _ROUNDING) * caps, caps, beta)
-    return np.where(beta < _ROUNDING * np.where(caps < np.inf, caps, 0.0), 0.0, beta)
+    beta = np.where(beta > (1 - _AT_BOUND) * caps, caps, beta)
+    return np.where(beta < _AT_BOUND * np.where(caps < np.inf, caps, 0.0), 0.0, beta)

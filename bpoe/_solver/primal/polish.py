@@ -17,7 +17,7 @@ from bpoe._solver.result import Point
 _EXCHANGES = 6
 _NEWTON_STEPS = 8
 _DEPENDENT = 1e-13  # a smaller pivot of a unit-diagonal Gram matrix is rounding
-_ROUNDING = 1e-11
+_SLIP = 1e-11
 
 
 def polish(subproblem: Subproblem, estimate: Estimate) -> Point | None:
@@ -32,10 +32,10 @@ def polish(subproblem: Subproblem, estimate: Estimate) -> Point | None:
             return None
         point = subproblem.unfolded(solved, on_kink, active)
         caps, residuals = subproblem.multiplier_caps(point.lam), subproblem.residuals(point.v)
-        slip = _ROUNDING * np.where(caps < np.inf, caps, np.abs(point.beta).max())
+        slip = _SLIP * np.where(caps < np.inf, caps, np.abs(point.beta).max())
         over, under = point.beta > caps + slip, point.beta < -slip
         residuals[:hinges] *= np.where(active, -1.0, 1.0)
-        crossed = (residuals > _ROUNDING * np.abs(point.v).max()) & ~on_kink
+        crossed = (residuals > _SLIP * np.abs(point.v).max()) & ~on_kink
         point = point._replace(beta=snapped(point.beta, caps))
         if not (over | under | crossed).any():
             break

@@ -12,8 +12,9 @@ from typing import Self
 import numpy as np
 
 from bpoe._core.matrix import stack, weighted_sum
+from bpoe._core.tolerances import ENTRY_ROUNDING
 from bpoe._core.types import Floats, Indices, Mask
-from bpoe._solver.certificate import ROUNDING, Lagrangian
+from bpoe._solver.certificate import Lagrangian
 from bpoe._solver.data.rows import Scan
 from bpoe._solver.primal.scaling import Scaling
 from bpoe._solver.primal.subproblem import Subproblem
@@ -99,7 +100,7 @@ class SampledProblem:
         lam[len(scaling.problem.linear) :], nu[len(scaling.equality_sizes) :] = 0.0, 0.0
         slope = np.append(weighted_sum(beta, subproblem.matrix), subproblem.constant @ beta)
         slope += lam @ subproblem.linear + nu @ subproblem.equalities
-        doubt = _CANCELLED / ROUNDING * self.taken_out * lam[subproblem.group[:drawn]]
+        doubt = _CANCELLED / ENTRY_ROUNDING * self.taken_out * lam[subproblem.group[:drawn]]
         beta[:drawn] -= doubt
         beta[self.weighted_rows] = np.maximum(
             beta[self.weighted_rows] * self.chance[self.weighted_rows], 0.0

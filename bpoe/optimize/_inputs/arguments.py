@@ -1,4 +1,4 @@
-"""Checks of the optimisers' numbers, and the labels that pair their vectors with a table."""
+"""The labels that pair the optimisers' vectors with a table."""
 
 from collections.abc import Mapping
 from typing import Any, SupportsInt
@@ -10,23 +10,6 @@ from bpoe._inputs.aligning import aligned, as_vector, read_vector, without_row_a
 from bpoe._inputs.axes import UNLABELLED, Axes, axes_of
 from bpoe._inputs.frames import is_lazy_table, library_of
 from bpoe._inputs.labels import Labels
-from bpoe._inputs.numbers import as_numbers, not_a_probability
-
-
-def read_number(name: str, value: Any) -> float:
-    """One finite number."""
-    number = as_numbers(value, name)
-    if number.ndim or not np.isfinite(number):
-        raise ValueError(f"{name} must be one finite number, got {value!r:.60}")
-    return float(number)
-
-
-def read_probability(name: str, value: Any) -> float:
-    """One number in [0, 1]."""
-    number = read_number(name, value)
-    if not 0 <= number <= 1:
-        raise not_a_probability(name, number)
-    return number
 
 
 def is_number(value: Any) -> bool:

@@ -7,7 +7,8 @@ from scipy.optimize import LinearConstraint
 
 from bpoe._core.types import Floats
 from bpoe._inputs.numbers import as_numbers
-from bpoe.optimize._inputs.arguments import Names, read_number
+from bpoe._inputs.options import read_number
+from bpoe.optimize._inputs.arguments import Names
 from bpoe.optimize._inputs.bounds import check_sides, read_bounds
 from bpoe.optimize._inputs.region import Region
 

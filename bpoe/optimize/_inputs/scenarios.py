@@ -8,6 +8,7 @@ from scipy import sparse
 
 from bpoe._core.capacity import check_convertible
 from bpoe._core.matrix import canonical
+from bpoe._core.tolerances import ENTRY_ROUNDING
 from bpoe._core.types import Floats, Matrix
 from bpoe._inputs.aligning import read_vector
 from bpoe._inputs.axes import axes_of, rows_of
@@ -17,8 +18,6 @@ from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.samples import weight_scale
 from bpoe._solver.data.rows import Rows
 from bpoe.optimize._inputs.arguments import Names, is_number
-
-_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class Scenarios:
         bPOE jumps there, so an error in the last digit changes it by far more.
         """
         terms = (np.abs(self.rows.centre) + self.rows.spread) @ np.abs(x) + self.offset_size
-        rounding = _ROUNDING * float(terms + abs(self.level))
+        rounding = ENTRY_ROUNDING * float(terms + abs(self.level))
         worst = losses.max(where=self.rows.weight > 0, initial=-np.inf)
         return rounding if abs(worst - threshold) < rounding else 0.0
 

@@ -12,6 +12,7 @@ from itertools import compress
 
 import numpy as np
 
+from bpoe._core.tolerances import ENTRY_ROUNDING
 from bpoe._core.types import Floats, Mask
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.feasibility import some_point
@@ -21,7 +22,6 @@ from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import InfeasibleError
 
 _FEW_ROWS = 500  # so few on the kink are no trouble
-_ROUNDING = 1e-13
 _LAST_DIGIT = 2e-16
 _PRICE = 1e4
 _NOISE = 0.1
@@ -42,7 +42,7 @@ def riskless_optimum(risks: Sequence[Risk], region: Region, units: Floats) -> Op
         return None
     at = np.append(best.x, 1.0)
     limits = np.array([np.append(risk.linear, risk.level) for risk in risks])[1:]
-    is_binding = -limits @ at <= _ROUNDING * np.abs(limits) @ np.abs(at)
+    is_binding = -limits @ at <= ENTRY_ROUNDING * np.abs(limits) @ np.abs(at)
     shaken = [_shaken(risk, units) for risk in compress(risks, [True, *is_binding])]
     proof = _inside(shaken, region.directions(at=best.x), units, np.zeros(len(units)))
     if proof is None:
@@ -86,4 +86,4 @@ def _shaken(risk: Risk, units: Floats) -> Risk:
 def _inside(risks: Sequence[Risk], region: Region, units: Floats, x: Floats) -> Optimum | None:
     """The optimum, if it meets the limits and the box does not hold it back."""
     optimum, excess = RiskProgram.of(risks[0], risks[1:], region, units).solve(Start(x), _PRICE)
-    return optimum if excess <= _ROUNDING and not optimum.result.is_boxed else None
+    return optimum if excess <= ENTRY_ROUNDING and not optimum.result.is_boxed else None
