@@ -261,12 +261,12 @@ def _smallest(key: Floats, size: int) -> tuple[Indices, float]:
     return drawn, cut
 
 
-def over_blocks(kernel: Callable[..., Any], matrix: Matrix, *arguments: Any) -> list[Any]:
-    """Run a row kernel on threads, over blocks that do not depend on how many there are."""
+def over_blocks(loop: Callable[..., Any], matrix: Matrix, *arguments: Any) -> list[Any]:
+    """Run a row loop on threads, over blocks that do not depend on how many there are."""
     height, parts = matrix.shape[0], storage(matrix)
     step = -(-height // (1 + (matrix.size + 8 * height) // _BLOCK_ENTRIES))
     return thread_map(
-        lambda start: kernel(*parts, start, min(start + step, height), *arguments),
+        lambda start: loop(*parts, start, min(start + step, height), *arguments),
         range(0, height, step),
     )
 

@@ -1,12 +1,12 @@
-"""The guess for a curved program with no constraints: the method of multipliers.
+"""The augmented Lagrangian method (Rockafellar, 1976), for a curved, unconstrained subproblem.
 
-Each stage smooths the hinges over a width, about the last stage's multipliers, and minimises by
-Newton's method. Only rows inside that width enter the Hessian, so a step costs far less than one of
-the interior-point method. Once the rows on the kink are known, the stages converge to the optimum
-itself.
+Each stage replaces a hinge by ``max(u * r - width * (u - last)**2 / 2)`` over u in [0, 1], about
+the last stage's u, and minimises by Newton's method. Only rows inside that width enter the Hessian,
+so a step costs far less than one of the interior-point method. Once the rows on the kink are known,
+the stages converge to the optimum itself.
 
-A program with no constant terms may also fix the norm's bound at a radius. The square of the norm
-is then penalised instead, since that minimum differs only in its scale.
+A subproblem with no constant terms may also fix the norm's bound at a radius. The square of the
+norm is then penalised instead, since that minimum differs only in its scale.
 """
 
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ _BLUR, _SHARPENING = 0.01, 30.0  # the norm's corners are rounded off at first
 
 
 def suits(subproblem: Subproblem) -> bool:
-    """Whether the program is curved, and has no constraint but perhaps a radius."""
+    """Whether the subproblem is curved, and has no constraint but perhaps a radius."""
     if (
         subproblem.is_linear
         or len(subproblem.linear) > 1

@@ -23,7 +23,7 @@ _DAMPING = 1e-13
 
 
 class Work(NamedTuple):
-    """A program, less its matrix, and the iterate. The kernels change the arrays in place."""
+    """A subproblem, less its matrix, and the iterate. The loops change the arrays in place."""
 
     constant: Floats
     cap: Floats

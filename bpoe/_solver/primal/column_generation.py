@@ -1,7 +1,8 @@
-"""Column generation: solve on a few columns, price every other one, and bring in the worst.
+"""Column generation (Dantzig and Wolfe, 1960): solve on a few columns, and price the others.
 
-Under an L1 norm, or bounds at 0, most of w is 0 at the optimum. A solution on some columns is the
-whole problem's once its multipliers give no other column a reason to move.
+Under an L1 norm, or bounds at 0, most of w is 0 at the optimum. Column j's reduced cost is the
+Lagrangian's slope, ``c[j] + sum(beta[i] * a[i, j])``. A solution on some columns is the whole
+problem's once no other column's reduced cost gives it a reason to move.
 """
 
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A guess by Clarabel: for any p-norm, and as a second opinion where the first method stalls."""
+"""Clarabel, for a curved subproblem so wide that only a sparse factorisation will do."""
 
 from dataclasses import replace
 from threading import Event
@@ -18,7 +18,7 @@ _TOLERANCE = 1e-12
 
 
 def conic_estimate(subproblem: Subproblem, near: Floats, step_fraction: float) -> Estimate | None:
-    """Solve the program in variables scaled to the size of `near`; None if there is no optimum.
+    """Solve the subproblem in variables scaled to the size of `near`; None if there is no optimum.
 
     `step_fraction` is the share of the way to the boundary that a step may go.
     """

@@ -1,7 +1,8 @@
-"""The exact finish of a linear program: the simplex method in a small box around the guess.
+"""Crossover (Megiddo, 1991): from an estimate to a linear program's vertex, by `linprog`.
 
-Rows that cannot change sides inside the box are folded away, which leaves about one for each
-variable. The box is magnified to unit size, so HiGHS's tolerances shrink with it.
+The simplex method runs in the box ``abs(v - estimate) <= radius``. Rows that cannot change sides in
+it are folded away, which leaves about one for each variable. The box is magnified to unit size, so
+HiGHS's tolerances shrink with it.
 """
 
 import numpy as np
@@ -29,10 +30,10 @@ def simplex(
     most: float = np.inf,
     on_kink: Mask | None = None,
 ) -> Point | None:
-    """The optimum within `radius` of the guess in each variable, or None if HiGHS finds none.
+    """The optimum within `radius` of the estimate in each variable, or None if HiGHS finds none.
 
     Of the hinge rows that could change sides, only about the `most` nearest are let do so. Others
-    that are `on_kink` keep the guess's multipliers.
+    that are `on_kink` keep the estimate's multipliers.
     """
     residuals, hinges = subproblem.residuals(estimate.v), len(subproblem.cap)
     distance = np.abs(residuals) / (subproblem.sizes @ np.ones(len(estimate.v)) + 1e-300)

@@ -1,4 +1,4 @@
-"""Which methods turn a guess into the exact optimum, and in what order."""
+"""Which methods turn an estimate into the exact optimum, and in what order."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Which method guesses at a model's optimum, and how far it is followed."""
+"""The inner solve: which method estimates a subproblem's optimum, and how far it is followed."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ _TRIES = 12  # steps at the end of the central path
 def estimates(
     sampled: SampledProblem, starts: list[InnerStart], stopping: Stopping, is_careful: bool
 ) -> Iterator[Estimate | Step]:
-    """Ever closer guesses to finish, or a step that needs no finish."""
+    """Ever closer estimates to finish, or a step that needs no finish."""
     subproblem = sampled.subproblem
     check_square(subproblem.matrix.shape[1])
     if augmented_lagrangian.suits(subproblem):
@@ -61,7 +61,7 @@ def qr_estimates(
 
 
 def _as_it_is(point: Point) -> Estimate:
-    """A guess that no finish would improve."""
+    """An estimate that no finish would improve."""
     none = np.zeros(len(point.beta), bool)
     return Estimate(
         point, none, none, point.lam > 0, 0.0, is_first=True, is_last=False, is_exact=True
@@ -99,7 +99,7 @@ def _interior_estimates(
             estimate = iterate.estimate()._replace(
                 is_first=len(gaps) == len(_GAPS), is_last=relative <= gaps[-1]
             )
-            # More rows on the kink than variables is either degeneracy or too early a guess.
+            # More rows on the kink than variables is either degeneracy or too early an estimate.
             is_early = relative > _GAPS[1] and estimate.on_kink.sum() > len(estimate.point.v)
             if estimate.is_last or not (is_early or value >= stopping.cutoff):
                 gaps = [gap for gap in gaps if gap < relative]

@@ -1,7 +1,8 @@
-"""The guess: Mehrotra's primal-dual interior-point method on a small program with no cone.
+"""The primal-dual interior-point method (Mehrotra, 1992), for a subproblem with no norm cone.
 
-Every slack and row multiplier is eliminated, so a step costs one weighted Gram matrix and one
-factorisation with a row for each variable, limit and equality.
+It follows the central path, on which each slack times its multiplier is mu. Every slack and row
+multiplier is eliminated, so a step solves ``(A' D A + Q) dv = -gradient``, bordered by the limits
+and the equalities: one weighted Gram matrix and one factorisation.
 """
 
 from collections import deque

@@ -17,7 +17,7 @@ _REGULARIZATION = 1e-14
 
 
 class Work(NamedTuple):
-    """A program, less its matrix, and the iterate. The kernels change the arrays in place."""
+    """A subproblem, less its matrix, and the iterate. The loops change the arrays in place."""
 
     cap: Floats
     group: Indices

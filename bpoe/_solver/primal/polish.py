@@ -1,7 +1,8 @@
-"""The exact finish of a curved program: Newton's method on the optimality equations.
+"""Polishing (Stellato and others, 2020): Newton's method on the optimality equations.
 
-With the rows on the kink known, the optimum solves a system of equations. Those rows may be
-dependent, and far more than the variables, so they enter only through their Gram matrix.
+With the rows K on the kink known, the optimum solves ``A[K] @ v + c[K] = 0`` and
+``gradient + beta[K] @ A[K] = 0``. Those rows may be dependent, and far more than the variables, so
+they enter only through their Gram matrix.
 """
 
 import numpy as np
@@ -21,7 +22,7 @@ _SLIP = 1e-11
 
 
 def polish(subproblem: Subproblem, estimate: Estimate) -> Point | None:
-    """Solve the equations of the guessed partition, and mend it where the solution disagrees."""
+    """Solve the equations of the estimated partition, and mend it where the solution disagrees."""
     point, on_kink, active, binding = estimate[:4]
     hinges = len(subproblem.cap)
     for _ in range(2 if estimate.is_first else _EXCHANGES):

@@ -1,6 +1,6 @@
-"""The last resort: a primal-dual interior-point method that no scaling upsets.
+"""The interior-point method with QR factorisations: the last resort, which no scaling upsets.
 
-It is Mehrotra's method on the same pairs as `interior_kernels`, with three changes that cost it a
+It is Mehrotra's method on the same pairs as `interior_point_loops`, with three changes that cost it a
 factor of about ten. Each row starts with a slack of its own size, so an outlier starts as a
 constraint. Newton's system is solved as a least-squares problem, by a QR factorisation with sorted
 rows and pivoted columns (Cox and Higham, 1998), so nearly collinear columns keep their difference.
@@ -26,7 +26,7 @@ _PATIENCE = 25  # steps in which the gap must halve
 _REGULARIZATION = 3e-15
 _LEAST_GAP = 1e-15  # of the terms that make up the objective
 _LAG = 0.02  # the products stay above this share of what the infeasibility is worth
-_EMPHASIS = 0.15  # as in `interior`
+_EMPHASIS = 0.15  # as in `interior_point`
 _VANISHED = 1e-2  # a multiplier of which a full step leaves less than this share goes to 0
 
 

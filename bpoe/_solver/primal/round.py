@@ -1,4 +1,4 @@
-"""One model, solved as far as it deserves: roughly while it is an estimate, else exactly."""
+"""One round: its subproblem is solved roughly while sampling noise remains, and else exactly."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -15,13 +15,13 @@ from bpoe._solver.primal.subproblem import Estimate, Subproblem
 from bpoe._solver.result import Point
 
 _MOST_DENSE = 2000  # variables, for the stable method on a wide problem
-_MOVED = 0.02  # a stand-in whose multiplier changes by this share of its cap has moved
+_MOVED = 0.02  # a weighted row whose multiplier changes by this share of its cap has moved
 
 
 def solve_round(
     sampled: SampledProblem, starts: list[InnerStart], stopping: Stopping, is_careful: bool
 ) -> Step | None:
-    """Solve a model from the first of `starts` that works; None if it seems to have no optimum.
+    """Solve from the first of `starts` that works; None if there seems to be no optimum.
 
     If `is_careful`, the slow method that no scaling upsets follows the quick ones.
     """
@@ -75,7 +75,7 @@ def _solve_wide(sampled: SampledProblem, start: Point, stopping: Stopping) -> St
 
 
 def _wide_points(subproblem: Subproblem, start: Point) -> Iterator[Point]:
-    """Ever better points. HiGHS and Clarabel factorise the whole program sparsely."""
+    """Ever better points. HiGHS and Clarabel factorise the whole subproblem sparsely."""
     if not subproblem.is_linear:
         estimates = (
             conic_estimate(subproblem, start.v, step_fraction) for step_fraction in STEP_FRACTIONS

@@ -1,4 +1,9 @@
-"""Row generation: model the problem near a point, solve the model, check every row, and repeat."""
+"""Row generation with importance sampling (after Portnoy and Koenker, 1997).
+
+At a point v, ``sum(s[i] * max(r[i], 0))`` is replaced by the same sum over a sample, each row
+weighted by the inverse of its chance, plus the linear term that makes its gradient at v exact. That
+subproblem is solved, its optimum is checked on every row, and the next round starts from there.
+"""
 
 from typing import NamedTuple
 
@@ -19,14 +24,14 @@ _WARM_GAP = 30.0  # a warm start joins the central path at this many times its e
 _REACH = 2.0  # rows are drawn densely out to this many times a residual's expected error
 _GAIN = 8.0  # the most that one round is trusted to shrink the residuals' error
 _ROWS_PER_VARIABLE = 30  # with these a round cuts the error severalfold,
-_ROWS_PER_DRAW = 50  # and its model costs about as much as its pass
+_ROWS_PER_DRAW = 50  # and its subproblem costs about as much as its pass
 _LEAST_ROWS, _AMPLE_ROWS = 1000, 30_000
 _FAILURES = 2
 _SETBACKS = 16  # by then the sample has doubled as far as the rows allow
 
 
 class _Centre(NamedTuple):
-    """The point that a model is built around, and how far from the optimum it seems to be."""
+    """The point that a subproblem is built around, and how far from the optimum it seems to be."""
 
     point: Point
     reach: float
@@ -64,7 +69,7 @@ class RowGeneration:
 
     @property
     def is_whole(self) -> bool:
-        """Whether the sample is every row, so that the model is the problem itself."""
+        """Whether the sample is every row, so that the subproblem is the problem itself."""
         return self.size == self.height
 
     @property
@@ -138,7 +143,7 @@ class RowGeneration:
         return result, reached, scans
 
     def _move(self, step: Step, reached: _Centre, scans: list[Scan]) -> None:
-        """Go to a better point, with a larger sample if the model promised far more."""
+        """Go to a better point, with a larger sample if the subproblem promised far more."""
         gained, promised = self.centre.merit - reached.merit, self.centre.merit - step.value
         if not gained > 0:
             self._retreat()
@@ -149,7 +154,7 @@ class RowGeneration:
             self._retreat()
 
     def _retreat(self) -> None:
-        """The model misled, so trust the centre less and draw more rows."""
+        """The subproblem misled, so trust the centre less and draw more rows."""
         self.centre = self.centre._replace(reach=2 * self.centre.reach, error=4 * self.centre.error)
         self.setbacks += 1
         self._resample(2 * self.size)

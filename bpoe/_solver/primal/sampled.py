@@ -1,8 +1,8 @@
-"""A small program that stands for a problem, near the point at which its data was scanned.
+"""A subproblem that stands for the problem, near the point at which its data was scanned.
 
-The model has the problem's exact value and gradient at the scanned point. Its curvature comes from
-the sampled rows, each weighted by the inverse of its chance. If only rows that were certain to be
-drawn change sides, the model's multipliers are the problem's own.
+It has the problem's exact value and gradient there. Its curvature comes from the sampled rows, each
+weighted by the inverse of its chance. If only rows that were certain to be drawn change sides, its
+multipliers are the problem's own.
 """
 
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class SampledProblem:
     subproblem: Subproblem
     scans: Sequence[Scan]
     weighted_rows: Indices
-    """The program's rows that stand for more than themselves."""
+    """The subproblem's rows that stand for more than themselves."""
     was_active: Mask
     """Which of those were active at the scanned point."""
     scaling: Scaling
@@ -113,11 +113,11 @@ class SampledProblem:
 
     @property
     def drawn(self) -> int:
-        """How many of the program's rows, from the first on, are rows of the data."""
+        """How many of the subproblem's rows, from the first on, are rows of the data."""
         return sum(len(scan.sample.position) for scan in self.scans)
 
     def far_sides(self) -> Floats:
-        """The sign of the side that each stand-in was not on, and 0 for the other hinge rows."""
+        """The sign of the side that each weighted row was not on, and 0 for other hinge rows."""
         sides = np.zeros(len(self.subproblem.cap))
         sides[self.weighted_rows] = np.where(self.was_active, -1.0, 1.0)
         return sides
@@ -125,7 +125,7 @@ class SampledProblem:
     def uncertainty(self, point: Point) -> tuple[float, float]:
         """How far the sampling noise leaves a residual from its optimum, and the objective.
 
-        Each stand-in that changed sides adds its weight squared to the gradient's variance. Rows of
+        Each weighted row that changed sides adds its weight squared to the gradient's variance. Rows of
         about that noise's weight must change sides to cancel it.
         """
         subproblem, rows, drawn = self.subproblem, self.weighted_rows, self.drawn

@@ -43,13 +43,13 @@ class InnerStart(NamedTuple):
 class Step(NamedTuple):
     point: Point
     value: float
-    """The model's objective at the point."""
+    """The subproblem's objective at the point."""
     infeasibility: float = 0.0
     """What the point may gain in the objective by breaking constraints."""
     bound: float = -np.inf
     """A lower bound on the problem itself."""
     settled: bool = False
-    """Whether the point is feasible and the model has nothing more to give."""
+    """Whether the point is feasible and the subproblem has nothing more to give."""
     scale: float = 0.0
     """What the gap is relative to, if the value is nearer to 0."""
     lagrangian: Lagrangian | None = None

@@ -1,4 +1,4 @@
-"""A small, explicit, well-scaled problem: what the guess and the finish work on."""
+"""A small, explicit, well-scaled problem: what the inner methods and the finishes work on."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -133,7 +133,7 @@ class Subproblem:
         )
 
     def unfolded(self, point: Point, keep: Mask, shares: Floats) -> Point:
-        """A point of the folded program as a point of this one."""
+        """A point of the folded subproblem as a point of this one."""
         beta = np.zeros(len(self.constant))
         beta[: len(self.cap)] = self.cap * point.lam[self.group] * shares
         beta[keep] = point.beta
