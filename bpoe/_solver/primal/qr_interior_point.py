@@ -1,7 +1,7 @@
 """The interior-point method with QR factorisations: the last resort, which no scaling upsets.
 
-It is Mehrotra's method on the same pairs as `interior_point_loops`, with three changes that cost it a
-factor of about ten. Each row starts with a slack of its own size, so an outlier starts as a
+It is Mehrotra's method on the same pairs as `interior_point_loops`, with three changes that cost it
+a factor of about ten. Each row starts with a slack of its own size, so an outlier starts as a
 constraint. Newton's system is solved as a least-squares problem, by a QR factorisation with sorted
 rows and pivoted columns (Cox and Higham, 1998), so nearly collinear columns keep their difference.
 And each row and variable is regularised at the rounding error of its own terms.

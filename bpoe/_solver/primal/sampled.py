@@ -125,8 +125,8 @@ class SampledProblem:
     def uncertainty(self, point: Point) -> tuple[float, float]:
         """How far the sampling noise leaves a residual from its optimum, and the objective.
 
-        Each weighted row that changed sides adds its weight squared to the gradient's variance. Rows of
-        about that noise's weight must change sides to cancel it.
+        Each weighted row that changed sides adds its weight squared to the gradient's variance.
+        Rows of about that noise's weight must change sides to cancel it.
         """
         subproblem, rows, drawn = self.subproblem, self.weighted_rows, self.drawn
         caps, residuals = (
