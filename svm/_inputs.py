@@ -11,23 +11,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.utils import check_array
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
+from sklearn.utils.validation import column_or_1d, validate_data
 
+from bpoe._core.matrix import canonical
 from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._inputs.aligning import has_labels
 from bpoe._inputs.axes import axes_of, without_column_axis
-from bpoe._inputs.frames import is_frame, library_of, plain_array
+from bpoe._inputs.frames import is_frame, is_lazy, library_of, plain_array
 from bpoe._inputs.frames import loaded as loaded
 from bpoe._inputs.missing import check_columns
 from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.options import check_choice, check_count, check_flag, check_number, check_numbers
 from bpoe._solver.data.rows import Rows
 
-MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
-"""How scikit-learn's validation is to convert X."""
+MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False}
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
@@ -37,22 +37,6 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     warnings.warn(message, category, stacklevel=1 + len(list(inside)))
 
 
-def is_plain_matrix(X: Any) -> bool:
-    """Whether X needs no conversion."""
-    is_table = type(X) is np.ndarray and X.ndim == 2 and X.size > 0
-    return is_table and X.dtype == np.float64 and X.flags.c_contiguous
-
-
-def are_plain_arrays(X: Any, y: Any) -> bool:
-    """Whether X needs no conversion, and y is an array with an entry for each of its rows."""
-    return is_plain_matrix(X) and type(y) is np.ndarray and y.shape == X.shape[:1]
-
-
-def is_ready(X: Any, y: Any) -> bool:
-    """Whether conversion would change and refuse nothing. It takes a tenth of a small fit."""
-    return are_plain_arrays(X, y) and y.dtype.kind in "biuf" and bool(np.isfinite(y).all())
-
-
 def nameless(model: Any) -> Any:
     """A shallow copy of a fitted model that takes rows with no column names, and does not warn."""
     model = copy(model)
@@ -60,29 +44,49 @@ def nameless(model: Any) -> Any:
     return model
 
 
-def matrix(model: Any, X: Any, *, reset: bool) -> Matrix:
-    """X as floats. `reset` notes its columns on `model`, and leaves an array's NaN to the fit."""
-    options = MATRIX if reset else MATRIX | {"order": None}
+def table(model: Any, X: Any, *, reset: bool) -> Matrix:
+    """X as floats, finite or not, unless dask holds it. `reset` notes its columns on `model`."""
+    if _is_plain(X) and not hasattr(
+        model, "feature_names_in_"
+    ):  # validation is a tenth of a small fit
+        if reset:
+            model.n_features_in_ = X.shape[1]
+        if X.shape[1] == model.n_features_in_:
+            return canonical(X)
+    if is_lazy(X):
+        from bpoe._inputs.lazy import header
+
+        validate_data(model, header(X), reset=reset, skip_check_array=True)
+        return X
+    options = MATRIX | {"order": "C" if reset else None}
     if not is_frame(X) or hasattr(X, "sparse"):
-        return validate_data(model, X, reset=reset, ensure_all_finite=not reset, **options)
+        return canonical(validate_data(model, X, reset=reset, **options))
     validate_data(model, X, reset=reset, skip_check_array=True)
-    values = check_array(as_numbers(X, "X"), ensure_all_finite=False, estimator=model, **options)
+    values = check_array(as_numbers(X, "X"), estimator=model, **options)
     with np.errstate(over="ignore", invalid="ignore"):
         check_columns(values, np.einsum("ij,ij->j", values, values), "X", axes_of(X))
     return values
 
 
-def labelled(model: Any, X: Any, y: Any, *, reset: bool = True) -> tuple[Matrix, NDArray[Any]]:
-    """X as `matrix` gives it, and y as `label_array` does."""
-    if y is None:
-        raise ValueError("fit requires y to be passed, but the target y is None")
-    X, y = matrix(model, X, reset=reset), label_array(y)
-    check_consistent_length(X, y)
-    return X, y
+def _is_plain(X: Any) -> bool:
+    """Whether X needs no conversion."""
+    is_laid_out = (
+        X.flags.c_contiguous if type(X) is np.ndarray else sparse.issparse(X) and X.format == "csr"
+    )
+    return is_laid_out and X.dtype == np.float64 and X.ndim == 2 and 0 not in X.shape
+
+
+def check_length(y: Any, height: int) -> None:
+    if len(y) != height:
+        raise ValueError(f"y must have one label for each of {height} rows; got {len(y)}")
 
 
 def label_array(y: Any) -> NDArray[Any]:
     """Labels of any container and dtype as a vector of numbers or of text, with none missing."""
+    if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuf" and np.isfinite(y).all():
+        return y
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None")
     if sparse.issparse(y):
         raise TypeError("y must be a dense vector of labels; got a sparse matrix")
     y = loaded(y)
@@ -160,6 +164,7 @@ def sample_weights(sample_weight: ArrayLike | None, count: int) -> Floats:
     """One finite, non-negative weight for each row, not all zero."""
     if sample_weight is None:
         return np.ones(count)
+    sample_weight = loaded(sample_weight)
     if isinstance(sample_weight, Real):
         sample_weight = np.full(count, sample_weight)
     if library_of(sample_weight) or hasattr(sample_weight, "num_chunks"):  # which may hold nulls
@@ -207,6 +212,11 @@ def norm(value: Any) -> float:
 
 def search(value: Any) -> str:
     return check_choice("search", value, ("auto", "local", "global"))
+
+
+def seed(random_state: Any) -> int:
+    is_seed = isinstance(random_state, int) and random_state >= 0
+    return random_state if is_seed else int(check_random_state(random_state).randint(2**31))
 
 
 def is_auto(value: Any) -> bool:

@@ -12,7 +12,7 @@ from bpoe._core.types import Floats
 from bpoe.plot import tail
 from bpoe.plot._canvas import BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
 from svm import _inputs
-from svm._estimators.base import cut_score
+from svm._estimators.pairwise import cut_score
 from svm._reading.explain import explained, margin_level, weighed
 from svm._reading.losses import Reading, is_linear, normal
 

@@ -1,4 +1,4 @@
-"""A user's rows, labels and weights, checked once and split into two-class problems."""
+"""Observations in classes, split into two-class problems."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,100 +7,53 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from bpoe._core.blas import single_threaded_blas
-from bpoe._core.matrix import canonical
-from bpoe._core.types import Floats, Indices, Matrix
-from bpoe._solver.data.rows import Rows
+from bpoe._core.types import Floats, Indices
+from bpoe._inputs.frames import is_lazy
 from svm import _inputs
 from svm._data import one_vs_one
-from svm._data.merge import Merged, merge_rows
-from svm._dual import Kernel, kernel_ends, linear_ends
-from svm._problems.ends import Ends
+from svm._data.observations import Observations, Part
 
 
 @dataclass(frozen=True)
-class Pair:
-    """The problem of telling two of the classes apart."""
-
-    ends: Ends
-    merged: Merged
-    sign: NDArray[np.int8]
-    """Of the rows before they were merged."""
-    position: Indices | None
-    """Where those rows stand in X. None if they are all of it."""
-    boosts: Floats | None = None
-    """The negative and the positive class's entry in `Dataset.boosts`."""
-
-    def support(self, shares: Floats, factor: float = 1.0) -> tuple[Indices, Floats]:
-        """The rows of X that have a share, and for each ``factor * sign * weight * share``."""
-        support, signed = self.merged.multipliers(shares if factor else 0 * shares)
-        signed *= factor
-        signed *= self.sign[support]
-        return (support if self.position is None else self.position[support]), signed
-
-    def gathered(self, values: Floats) -> Floats:
-        """For each merged row, the sum of the values of the rows of X that it holds."""
-        values, merged = values if self.position is None else values[self.position], self.merged
-        if merged.source is None:
-            return values
-        return np.bincount(merged.source, values * (merged.portion > 0))
-
-
-@dataclass(frozen=True)
-class Dataset:
-    X: Matrix
-    """The rows; for a precomputed kernel, their numbers."""
+class Dataset(Observations):
     classes: NDArray[Any]
     """Those that have weight."""
     labels: Indices
     """Each row's place in `classes`; any place if the row has no weight."""
-    weight: Floats
-    kernel: Kernel
     class_weight: Floats
     """The factor that `weight` holds for each class."""
     boosts: Floats | None = None
     """The part of that factor which the caller did not ask for, if `balanced` added one."""
 
     @classmethod
-    def of(
-        cls,
-        X: Matrix,
-        y: NDArray[Any],
-        sample_weight: ArrayLike | None,
-        class_weight: dict[Any, float] | str | None,
-        kernel: tuple[Any, Any, Any, Any] = ("linear", 1.0, 1, 0.0),
-    ) -> Self:
-        """From an X and y that scikit-learn has converted, and the arguments of `Kernel.of`."""
-        classes, labels = _inputs.encoded(y)
-        weight = _inputs.sample_weights(sample_weight, len(labels))
-        X = canonical(X)
-        resolved = Kernel.of(*kernel, X, weight)
-        return cls.weighted(resolved.points(X), classes, labels, weight, class_weight, resolved)
-
-    @classmethod
-    def weighted(
-        cls,
-        X: Matrix,
-        classes: NDArray[Any],
-        labels: Indices,
-        weight: Floats,
-        class_weight: dict[Any, float] | str | None,
-        kernel: Kernel,
-    ) -> Self:
+    def of(cls, data: Observations, y: Any, class_weight: Any = None) -> Self:
         """Apply the class weights, and drop the classes that are left with no weight."""
-        factors = _inputs.class_weights(class_weight, classes, labels, weight)
+        if is_lazy(data.X):
+            from svm._data.chunked import encoded_by_blocks
+
+            classes, labels = encoded_by_blocks(y)
+        else:
+            classes, labels = _inputs.encoded(_inputs.label_array(y))
+        _inputs.check_length(labels, len(data.weight))
+        weight, factors = (
+            data.weight,
+            _inputs.class_weights(class_weight, classes, labels, data.weight),
+        )
         if class_weight is not None:
-            weight *= factors[labels]
-        present = np.bincount(labels, weight) > 0
+            weight = weight * factors[labels]
+        present = np.ones(len(classes), bool) if weight.all() else np.bincount(labels, weight) > 0
         if present.sum() < 2:
             raise ValueError(
                 f"y must hold at least two classes with weight; got {present.sum()} class"
             )
         if not present.all():
             labels = np.maximum(np.cumsum(present) - 1, 0)[labels]
-        return cls(X, classes[present], labels, weight, kernel, factors[present])
+        return cls(
+            data.X, weight, data.kernel, data.columns, classes[present], labels, factors[present]
+        )
 
     def balanced(self) -> Self:
         """The same rows and total weight, with an equal share of it for each class."""
@@ -112,33 +65,32 @@ class Dataset:
     def sides(self) -> list[tuple[int, int]]:
         return one_vs_one.sides(len(self.classes))
 
+    def boosts_of(self, side: tuple[int, int]) -> Floats | None:
+        return None if self.boosts is None else self.boosts[list(side)]
+
     @contextmanager
-    def pair(self, side: tuple[int, int], options: dict[str, Any]) -> Iterator[Pair]:
+    def pair(self, side: tuple[int, int], options: dict[str, Any]) -> Iterator[Part]:
         """The problem of a negative and a positive class. Among many, its errors name the two."""
+        is_positive, is_whole = self.labels == side[1], len(self.classes) == 2
+        chosen = None if is_whole else is_positive | (self.labels == side[0])
+        sign = 2 * is_positive.view(np.int8) - np.int8(1)
+        del is_positive  # a byte a row, for as long as the fit lasts
         with single_threaded_blas():
-            pair = self._pair(*side, options)
-            if self.boosts is not None:
-                pair = replace(pair, boosts=self.boosts[list(side)])
+            pair = self.part(sign, options, chosen)
             try:
                 yield pair
             except ValueError as error:
-                if len(self.classes) == 2:
+                if is_whole:
                     raise
                 first, second = self.classes[sorted(side)].tolist()
                 raise ValueError(f"For the classes {first!r} and {second!r}: {error}") from error
 
-    def _pair(self, negative: int, positive: int, options: dict[str, Any]) -> Pair:
-        X, labels, weight, position = self.X, self.labels, self.weight, None
-        if len(self.classes) > 2:
-            position = np.flatnonzero((labels == negative) | (labels == positive))
-            X, labels, weight = X[position], labels[position], weight[position]
-        sign = 2 * (labels == positive).view(np.int8) - np.int8(1)
-        merged = merge_rows(X, sign, weight)
-        if not self.kernel.is_linear:
-            ends = kernel_ends(self.kernel, merged.X, merged.sign, merged.weight, **options)
-            return Pair(ends, merged, sign, position)
-        rows = Rows.of(merged.X, merged.weight, sign=merged.sign, centred=options["fit_intercept"])
-        dropped = merged.source is not None and not weight.all()  # the merge drops such rows
-        if dropped or not np.isfinite(rows.spread).all():  # an error numbers the rows as X does
-            _inputs.checked(Rows.of(self.X, self.weight))
-        return Pair(linear_ends(_inputs.checked(rows), **options), merged, sign, position)
+    def packed(self, supports: Any, values: Any) -> tuple[Indices, Floats]:
+        if len(self.classes) == 2:
+            return super().packed(supports, values)
+        return one_vs_one.packed(supports, values, self.labels, len(self.classes))
+
+    def unpacked(self, support: Indices, packing: Floats, index: int) -> Floats:
+        if len(self.classes) == 2:
+            return super().unpacked(support, packing, index)
+        return one_vs_one.unpacked(support, packing, self.labels, self.sides[index])

@@ -70,10 +70,8 @@ def packed(
 ) -> tuple[Indices, Floats]:
     """The pairs' support rows, grouped by class, and a column of multipliers for each.
 
-    A column has an entry for each class but the row's own. Two classes keep the rows' order.
+    A column has an entry for each class but the row's own.
     """
-    if n_classes == 2:
-        return supports[0], duals[0][None]
     support = np.unique(np.concatenate(supports))
     dual_coef = np.zeros((n_classes - 1, len(support)))
     for pair, rows, dual in zip(sides(n_classes), supports, duals, strict=True):
@@ -100,8 +98,6 @@ def expanded(
 
     ``sums(rows, coefficients)`` combines some of the support rows, once for each column given.
     """
-    if len(n_support) == 2:
-        return sums(slice(None), packing.T)
     spans = [slice(*span) for span in pairwise(np.append(0, np.cumsum(n_support)))]
     own = np.stack([sums(span, packing[:, span].T) for span in spans], axis=1)
     later, earlier = np.transpose(sides(len(spans)))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from svm import _inputs
-from svm._estimators.base import BaseSVM, Fit, constant_with_warning
+from svm._estimators.classifier import BaseSVM, Fit, constant_with_warning
 from svm._fits.auto import Choice
 from svm._fits.ec import completed
 from svm._fits.penalised import Penalised
@@ -36,12 +36,9 @@ class CSVM(BaseSVM):
 
     __module__ = "svm"
     _parameter = "regularization"
+    _takes_auto = True
 
     regularization: float | str = "auto"
-
-    @property
-    def _is_auto(self) -> bool:
-        return _inputs.is_auto(self.regularization)
 
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
         allowed = 'a finite number of at least 0, or "auto"'

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from svm import _inputs
-from svm._estimators.base import ExtendedSVM, Fit, constant_with_warning
+from svm._estimators.classifier import ExtendedSVM, Fit, constant_with_warning
 from svm._fits.auto import Choice
 from svm._fits.ec import fit_ec
 from svm._problems.ends import Ends
@@ -87,12 +87,9 @@ class ECSVM(ExtendedSVM):
 
     __module__ = "svm"
     _parameter = "C"
+    _takes_auto = True
 
     C: float | str = "auto"
-
-    @property
-    def _is_auto(self) -> bool:
-        return _inputs.is_auto(self.C)
 
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
         C = _inputs.number("C", self.C, 'a finite number or "auto"')

@@ -15,8 +15,8 @@ from bpoe._inputs.frames import is_lazy
 from svm import _inputs
 from svm._data.dataset import Dataset
 from svm._data.one_vs_one import per_pair
-from svm._estimators.base import ExtendedSVM
 from svm._estimators.callbacks import with_callbacks
+from svm._estimators.classifier import ExtendedSVM
 from svm._estimators.folds import Fold, Given, fold_scorer, folds_of
 from svm._estimators.path import sweep
 from svm._estimators.range import least_C
@@ -109,7 +109,7 @@ class ECSVMCV(ExtendedSVM):
 
     def _scored_rows(self, data: Dataset, X: Any, sample_weight: Any) -> Given:
         X, y = indexable(data.X if is_lazy(X) else X, data.classes[data.labels])
-        weight = data.weight if self.scoring is None else _inputs.loaded(sample_weight)
+        weight = data.weight if self.scoring is None else sample_weight
         return Given(X, y, None if weight is None else _inputs.sample_weights(weight, len(y)))
 
     def _grid(self, data: Dataset, options: dict[str, Any]) -> Floats:

@@ -15,7 +15,6 @@ from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from bpoe._core.capacity import check_memory
-from bpoe._core.matrix import canonical
 from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._stored import Stored
 from svm import _inputs
@@ -122,7 +121,6 @@ class KernelEigenmap(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     def _fit(self, X: ArrayLike, sample_weight: ArrayLike | None) -> int:
         """Set the fitted attributes, and return the number of rows."""
         count = _inputs.count("n_components", self.n_components)
-        sample_weight = _inputs.loaded(sample_weight)
         _inputs.check_row_labels(X=X, sample_weight=sample_weight)
         matrix = self._matrix(X, reset=True)
         weight = _inputs.sample_weights(sample_weight, matrix.shape[0])
@@ -142,9 +140,9 @@ class KernelEigenmap(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         return len(weight)
 
     def _matrix(self, X: ArrayLike, *, reset: bool) -> Matrix:
-        matrix = _inputs.matrix(self, X, reset=reset)
+        matrix = _inputs.table(self, X, reset=reset)
         assert_all_finite(matrix, input_name="X")
-        return canonical(matrix)
+        return matrix
 
     def _count_landmarks(self, count: int, height: int) -> int:
         solver = _inputs.choice("solver", self.solver, "auto", "exact", "nystroem")

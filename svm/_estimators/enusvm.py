@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from svm import _inputs
-from svm._estimators.base import ExtendedSVM, Fit
+from svm._estimators.classifier import ExtendedSVM, Fit
 from svm._fits.auto import Choice
 from svm._fits.enu import fit_enu
 from svm._problems.ends import Ends
@@ -34,12 +34,9 @@ class ENuSVM(ExtendedSVM):
 
     __module__ = "svm"
     _parameter = "nu"
+    _takes_auto = True
 
     nu: float | str = "auto"
-
-    @property
-    def _is_auto(self) -> bool:
-        return _inputs.is_auto(self.nu)
 
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
         nu = checked_nu(self.nu, ends.training)

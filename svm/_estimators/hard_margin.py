@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svm._estimators.base import BaseSVM, Fit
+from svm._estimators.classifier import BaseSVM, Fit
 from svm._problems.ends import Ends
 from svm._problems.training import Plane
 

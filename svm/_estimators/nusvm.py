@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svm import _inputs
-from svm._estimators.base import BaseSVM, Fit, constant_with_warning
+from svm._estimators.classifier import BaseSVM, Fit, constant_with_warning
 from svm._estimators.enusvm import checked_nu, nu_reading
 from svm._fits.auto import Choice
 from svm._fits.enu import convex_enu, normalised
@@ -40,13 +39,10 @@ class NuSVM(BaseSVM):
 
     __module__ = "svm"
     _parameter = "nu"
+    _takes_auto = True
     _gap_factor = 2.0
 
     nu: float | str = "auto"
-
-    @property
-    def _is_auto(self) -> bool:
-        return _inputs.is_auto(self.nu)
 
     def _solve(self, ends: Ends, start: Plane | None) -> Fit:
         nu = checked_nu(self.nu, ends.training)

@@ -2,23 +2,19 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils import Tags, assert_all_finite
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bpoe._core.matrix import canonical
-from bpoe._core.types import Floats, Matrix
+from bpoe._core.types import Floats
 from bpoe._inputs.frames import is_lazy
-from bpoe._stored import Stored
 from svm import _inputs
 from svm._data import one_vs_one
+from svm._estimators.model import Model
 
 
-class PairwiseClassifier(Stored, ClassifierMixin, BaseEstimator):
-    """A subclass has ``decision_function_shape``, and fits `classes_`, `coef_` and `intercept_`."""
+class PairwiseClassifier(ClassifierMixin, Model):
+    """A subclass has ``decision_function_shape``, and fits `classes_`."""
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Score each row. On a dask array or dataframe the result is a lazy dask array.
@@ -47,44 +43,7 @@ class PairwiseClassifier(Stored, ClassifierMixin, BaseEstimator):
         predicted, sample_weight = map(_inputs.loaded, (self.predict(X), sample_weight))
         return accuracy_score(_inputs.label_array(y), predicted, sample_weight=sample_weight)
 
-    @property
-    def penalty(self) -> str:
-        """The norm in scikit-learn's words. On "l1", SelectFromModel keeps every column in use."""
-        return f"l{vars(self)['norm']:g}"
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    def _new_rows(self, X: Any) -> Matrix:
-        """X as `_scores` takes it. A plain array may still hold entries that are not finite."""
-        check_is_fitted(self, "intercept_")
-        if _inputs.is_plain_matrix(X) and self._has_same_columns(X):
-            return X
-        return canonical(_inputs.matrix(self, X, reset=False))
-
-    def _has_same_columns(self, X: Matrix) -> bool:
-        """Whether a matrix with no column names matches the one that was fitted."""
-        return X.shape[1] == self.n_features_in_ and not hasattr(self, "feature_names_in_")
-
-    def _scores(self, X: Matrix) -> Floats:
-        """A column for each pair. Finite scores vouch for the columns of X that they use."""
-        with np.errstate(invalid="ignore"):
-            scores = X @ self.coef_.T
-            scores += self.intercept_
-            if not (self.coef_.any(axis=0).all() and np.isfinite(scores.sum())):
-                assert_all_finite(X, input_name="X")
-        return scores
-
-    def _lazily(self, method: str, X: Any) -> Any:
-        """The method on each block of a dask array, by a copy that a later fit does not change."""
-        from bpoe._inputs.lazy import header
-        from svm._data.chunked import by_blocks
-
-        check_is_fitted(self, "intercept_")
-        validate_data(self, header(X), reset=False, skip_check_array=True)
-        model = _inputs.nameless(self)
-        for name in ("support_", "dual_coef_", "_streams"):  # large, and of no use to the workers
-            vars(model).pop(name, None)
-        return by_blocks(getattr(model, method), X)
+def cut_score(model: Any) -> Any:
+    """What a model's cut took from the scores of the hyperplane that it fitted."""
+    return model.cut_ * model.norm_ if hasattr(model, "cut_") else 0.0

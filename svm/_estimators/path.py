@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from bpoe._core.types import Floats
 from svm import _inputs
 from svm._data.dataset import Dataset
-from svm._estimators.base import BaseSVM, Solved
+from svm._estimators.base import Solved
+from svm._estimators.classifier import BaseSVM
 from svm._estimators.ecsvm import ECSVM, ec_reading
 from svm._fits.ec import fit_ec
 from svm._problems.ends import Ends
@@ -72,7 +73,8 @@ def sweep(
     for side, Cs in zip(data.sides, grid.T, strict=True):
         with data.pair(side, options) as pair:
             for index, C, plane in _descend(pair.ends, Cs, fit):
-                solved[index].append(model._solved(pair, ec_reading(pair.ends, C, plane)))
+                fitted = ec_reading(pair.ends, C, plane)
+                solved[index].append(model._solved_pair(pair, fitted, data.boosts_of(side)))
     return solved
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from svm import _inputs
-from svm._estimators.base import BaseSVM, Fit
+from svm._estimators.classifier import BaseSVM, Fit
 from svm._estimators.hard_margin import hard_margin
 from svm._fits.penalised import Penalised
 from svm._problems.ends import Ends

@@ -3,25 +3,24 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import unique_labels
 
-from bpoe._core.matrix import canonical, storage
+from bpoe._core.matrix import storage
 from bpoe._core.norms import vector_norm
 from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._stored import State
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset
+from svm._data.observations import observations
 from svm._data.one_vs_one import per_pair
-from svm._estimators.base import cut_score
-from svm._estimators.pairwise import PairwiseClassifier
+from svm._estimators.pairwise import PairwiseClassifier, cut_score
 from svm._stream.learner import Budget
 from svm._stream.objective import Objective
 from svm._stream.pairs import Pairs, Result
@@ -110,9 +109,8 @@ class StreamingECSVM(PairwiseClassifier):
         """
         objective, random = self._options(), check_random_state(self.random_state)
         resumes = _inputs.flag("warm_start", self.warm_start) and hasattr(self, "_streams")
-        X, y, sample_weight = map(_inputs.loaded, (X, y, sample_weight))
-        matrix, y = self._validated(X, y, sample_weight, reset=not resumes)
-        data = Dataset.of(matrix, y, sample_weight, self.class_weight)
+        matrix, y, sample_weight = self._validated(X, y, sample_weight, reset=not resumes)
+        data = Dataset.of(observations(matrix, sample_weight), y, self.class_weight)
         is_auto = _inputs.is_auto(self.max_iter)
         passes = auto_passes(data.weight) if is_auto else _inputs.count("max_iter", self.max_iter)
         budget = self._budget(data.classes)
@@ -147,8 +145,7 @@ class StreamingECSVM(PairwiseClassifier):
                 'class_weight must be None or a dict in partial_fit; got "balanced", which needs '
                 "the whole stream. Estimate the weights from a sample."
             )
-        X, y, sample_weight = map(_inputs.loaded, (X, y, sample_weight))
-        matrix, y = self._validated(X, y, sample_weight, reset=not resumes)
+        matrix, y, sample_weight = self._validated(X, y, sample_weight, reset=not resumes)
         if resumes and (classes is None or np.array_equal(classes, self.classes_)):
             known = self.classes_
         else:
@@ -216,24 +213,16 @@ class StreamingECSVM(PairwiseClassifier):
 
     def _validated(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool
-    ) -> tuple[Matrix, NDArray[Any]]:
+    ) -> tuple[Matrix, NDArray[Any], Any]:
+        """The arguments in memory, with X and y checked."""
+        X, y, sample_weight = map(_inputs.loaded, (X, y, sample_weight))
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
-        if reset and _inputs.is_ready(X, y) and not hasattr(self, "feature_names_in_"):
-            self.n_features_in_ = np.shape(X)[1]
-        elif reset or not self._is_ready(X, y):
-            X, y = _inputs.labelled(self, X, y, reset=reset)
-        matrix = canonical(X)
+        matrix, labels = _inputs.table(self, X, reset=reset), _inputs.label_array(y)
+        _inputs.check_length(labels, matrix.shape[0])
         values = storage(matrix)[0]
         with np.errstate(over="ignore", invalid="ignore"):
-            squares = np.einsum("i,i->", values, values)
-        _inputs.check_entries(matrix, squares)
-        return matrix, cast(NDArray[Any], y)
-
-    def _is_ready(self, X: Any, y: Any) -> bool:
-        """Whether a later piece can skip validation, which costs as much as a thousand rows."""
-        is_csr = sparse.issparse(X) and X.format == "csr" and X.dtype == np.float64 and X.ndim == 2
-        is_plain = is_csr and type(y) is np.ndarray and y.size > 0 and y.shape == X.shape[:1]
-        return (is_plain or _inputs.are_plain_arrays(X, y)) and self._has_same_columns(X)
+            _inputs.check_entries(matrix, np.einsum("i,i->", values, values))
+        return matrix, labels, sample_weight
 
     def _pairs(self, objective: Objective, classes: NDArray[Any], resumes: bool) -> Pairs:
         """The learners for a call, new or from the saved state."""

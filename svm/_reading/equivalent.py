@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from svm._estimators.base import BaseSVM
+from svm._estimators.classifier import BaseSVM
 from svm._estimators.csvm import CSVM
 from svm._estimators.ecsvm import ECSVM
 from svm._estimators.enusvm import ENuSVM

@@ -81,7 +81,7 @@ def weighed(
     _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
     reading = Reading.of(model, X, y)
     model, labels = reading.model, (reading.sign > 0).astype(np.intp)
-    weight = _inputs.sample_weights(_inputs.loaded(sample_weight), len(labels))
+    weight = _inputs.sample_weights(sample_weight, len(labels))
     if is_libsvm(model):
         factors = model.class_weight_ if isinstance(model, SVC) else np.ones(2)  # NuSVC uses none
     elif hasattr(model, "class_weight_"):

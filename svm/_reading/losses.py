@@ -12,7 +12,7 @@ from bpoe._core.matrix import dense
 from bpoe._core.norms import vector_norm
 from bpoe._core.types import Floats
 from svm import _inputs
-from svm._estimators.base import cut_score
+from svm._estimators.pairwise import cut_score
 
 
 class Reading(NamedTuple):

@@ -1,0 +1,117 @@
+"""A user's rows and weights, checked once, and the part of them that one problem takes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._inputs.axes import Axes, axes_of
+from bpoe._inputs.frames import is_lazy
+from bpoe._inputs.missing import check_columns
+from bpoe._solver.data.rows import Rows
+from svm import _inputs
+from svm._data.merge import Merged, merge_rows
+from svm._dual import Kernel, kernel_ends, linear_ends
+from svm._problems.ends import Ends
+from svm._problems.training import Training
+
+LINEAR = "linear", 1.0, 1, 0.0
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some of the rows, signed and merged, as one problem takes them."""
+
+    ends: Ends
+    merged: Merged
+    sign: NDArray[np.int8]
+    """Of the rows before they were merged."""
+    position: Indices | None
+    """Where those rows stand in X. None if they are all of it."""
+
+    def support(self, shares: Floats, factor: float = 1.0) -> tuple[Indices, Floats]:
+        """The rows of X that have a share, and for each ``factor * sign * weight * share``."""
+        support, signed = self.merged.multipliers(shares if factor else 0 * shares)
+        signed *= factor
+        signed *= self.sign[support]
+        return (support if self.position is None else self.position[support]), signed
+
+    def gathered(self, values: Floats) -> Floats:
+        """For each merged row, the sum of the values of the rows of X that it holds."""
+        values, merged = values if self.position is None else values[self.position], self.merged
+        if merged.source is None:
+            return values
+        return np.bincount(merged.source, values * (merged.portion > 0))
+
+
+@dataclass(frozen=True)
+class Observations:
+    X: Matrix
+    """The rows, in memory or in a dask array; for a precomputed kernel, their numbers."""
+    weight: Floats
+    kernel: Kernel
+    columns: Axes
+    """What errors call the columns of a dask frame. Those in memory were checked as they came."""
+
+    def part(
+        self, sign: NDArray[np.int8], options: dict[str, Any], chosen: Any | None = None
+    ) -> Part:
+        """All the rows, or those that the mask `chosen` marks. `sign` has an entry for each."""
+        X, weight, position, centred = self.X, self.weight, None, options["fit_intercept"]
+        if is_lazy(X):
+            return self._chunked_part(sign, weight if chosen is None else weight * chosen, options)
+        if chosen is not None:
+            position = np.flatnonzero(chosen)
+            X, sign, weight = X[position], sign[position], weight[position]
+        merged = merge_rows(X, sign, weight)
+        if not self.kernel.is_linear:
+            ends = kernel_ends(self.kernel, merged.X, merged.sign, merged.weight, **options)
+            return Part(ends, merged, sign, position)
+        rows = Rows.of(merged.X, merged.weight, sign=merged.sign, centred=centred)
+        dropped = merged.source is not None and not weight.all()  # the merge drops such rows
+        if dropped or not np.isfinite(rows.spread).all():  # an error numbers the rows as X does
+            _inputs.checked(Rows.of(self.X, self.weight))
+        return Part(linear_ends(_inputs.checked(rows), **options), merged, sign, position)
+
+    def _chunked_part(
+        self, sign: NDArray[np.int8], weight: Floats, options: dict[str, Any]
+    ) -> Part:
+        """The other rows stay, with no weight, since taking rows would copy X."""
+        from bpoe._solver.data.chunked_rows import ChunkedRows
+
+        rows = ChunkedRows.of(self.X, weight, sign=sign, centred=options["fit_intercept"])
+        check_columns(self.X, rows.spread, "X", self.columns)
+        options = {name: value for name, value in options.items() if name != "cache_size"}
+        return Part(Ends(Training(rows, **options)), Merged(self.X, sign, weight), sign, None)
+
+    def packed(self, supports: Any, values: Any) -> tuple[Indices, Floats]:
+        """The problems' support rows, and a column of their values for each row."""
+        return supports[0], values[0][None]
+
+    def unpacked(self, support: Indices, packing: Floats, index: int) -> Floats:
+        """One problem's value for each row, from `packed`. Rows beyond these are dropped."""
+        return np.bincount(support, packing[index], len(self.weight))[: len(self.weight)]
+
+
+def observations(X: Any, sample_weight: ArrayLike | None, kernel: Any = LINEAR) -> Observations:
+    """From an X that `_inputs.table` has read, and the kernel's four keywords."""
+    columns = Axes((None, axes_of(X).along(1)))
+    if not is_lazy(X):
+        weight = _inputs.sample_weights(sample_weight, X.shape[0])
+        kind, gamma, degree, coef0 = kernel
+        resolved = Kernel.of(kind, gamma, degree, coef0, X, weight)
+        return Observations(resolved.points(X), weight, resolved, columns)
+    if kernel[0] != "linear":
+        raise ValueError(
+            f'kernel must be "linear" when X is a dask array; got {kernel[0]!r}. Map its blocks '
+            "through a KernelEigenmap that is fitted to a sample, and fit a linear model."
+        )
+    from bpoe._inputs.lazy import whole_rows
+
+    X = whole_rows(X, "X")
+    weight = np.broadcast_to(1.0, len(X))  # which takes no memory
+    if sample_weight is not None:
+        weight = _inputs.sample_weights(sample_weight, len(X))
+    return Observations(X, weight, Kernel(*LINEAR), columns)
