@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
+from bpoe._core.canvas import BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
 from bpoe._core.matrix import dense
 from bpoe._core.types import Floats
 from bpoe.plot import tail
-from bpoe.plot._canvas import BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
 from svm import _inputs
 from svm._estimators.pairwise import cut_score
 from svm._reading.explain import explained, margin_level, weighed

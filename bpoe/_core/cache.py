@@ -18,7 +18,7 @@ _PACKAGES = ("bpoe.", "svm.")
 _DECORATORS = {"jit", "jit_sums", "jitable", "jitable_sums", "intrinsic", "overload"}
 
 
-class KernelCache(FunctionCache):
+class LoopCache(FunctionCache):
     """A cache whose failures cost a compilation, and never the call."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -61,20 +61,20 @@ class _CheckedFiles:
 
 @cache
 def checksum(module: str) -> int:
-    """Of all that a module's kernels may compile in: their callees' source, and constants."""
+    """Of all that a module's loops may compile in: their callees' source, and constants."""
     return zlib.crc32(b"".join(map(_contents, sorted(_sources(module)))))
 
 
 @cache
 def _sources(module: str) -> frozenset[str]:
-    """The module, and the modules of kernels from which it imports, directly or not."""
+    """The module, and the modules of loops from which it imports, directly or not."""
     origins = {
         value.__name__ if inspect.ismodule(value) else str(getattr(value, "__module__", ""))
         for value in vars(sys.modules[module]).values()
     }
     ours = [name for name in origins - {module} if name.startswith(_PACKAGES)]
-    kernels = [name for name in ours if _DECORATORS & vars(sys.modules[name]).keys()]
-    return frozenset([module]).union(*map(_sources, kernels))
+    loops = [name for name in ours if _DECORATORS & vars(sys.modules[name]).keys()]
+    return frozenset([module]).union(*map(_sources, loops))
 
 
 @cache

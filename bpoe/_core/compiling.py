@@ -9,7 +9,7 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
-from bpoe._core.cache import KernelCache, checksum
+from bpoe._core.cache import LoopCache, checksum
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,13 +25,13 @@ if hasattr(os, "register_at_fork"):  # Windows does not fork
 
 
 def _compiled(function: F, **options: Any) -> F:
-    kernel: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
+    loop: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
     with suppress(OSError, RuntimeError):  # there is no source to read, or no folder to write in
         # numba names a cache file after the function and watches only that function's own file.
         # With this name, a callee or a constant that changes in another file is noticed too.
         function.__qualname__ += f"_{checksum(function.__module__):08x}"
-        kernel._cache = KernelCache(function)
-    return cast(F, kernel)
+        loop._cache = LoopCache(function)
+    return cast(F, loop)
 
 
 def jit(function: F) -> F:
@@ -48,7 +48,7 @@ def jit_sums(function: F) -> F:
 
 
 def jitable(function: F) -> F:
-    """A step of a kernel: compiled into its callers, and still plain Python when called from it.
+    """A step of a loop: compiled into its callers, and still plain Python when called from it.
 
     It has no entry point or cache file of its own, which shortens the first call.
     """

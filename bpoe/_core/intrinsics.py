@@ -127,7 +127,7 @@ def _fma(_: Any, x: Any, y: Any, z: Any) -> Any:
 def _pointer(_: Any, array: Any) -> Any:
     """An array's data, which steps can pass on without counting references to it.
 
-    It does not keep the array alive, so take it only from a kernel's own argument.
+    It does not keep the array alive, so take it only from a loop's own argument.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -1,4 +1,4 @@
-"""BLAS and LAPACK from inside a kernel, in place and without numba's costly wrappers.
+"""BLAS and LAPACK from compiled code, in place and without numba's costly wrappers.
 
 A symmetric matrix is C-ordered, and only its lower triangle is read or written.
 
@@ -20,7 +20,7 @@ _UPPER, _PLAIN = ord("U"), ord("N")  # as Fortran sees a C-ordered lower triangl
 
 
 def _routine(library: str, name: str, arguments: int) -> Any:
-    """SciPy's routine under a name, since a kernel that held its address could not be cached."""
+    """SciPy's routine under a name, since a loop that held its address could not be cached."""
     add_symbol(f"bpoe_{name}", get_cython_function_address(f"scipy.linalg.cython_{library}", name))
     return types.ExternalFunction(f"bpoe_{name}", types.void(*[types.voidptr] * arguments))
 

@@ -19,7 +19,7 @@ def is_dense(matrix: Matrix) -> bool:
 
 
 def canonical(matrix: Matrix) -> Matrix:
-    """A float64 matrix as the kernels need it. They check no bounds, so its indices are checked."""
+    """A float64 matrix as the loops need it. They check no bounds, so its indices are checked."""
     if not sparse.issparse(matrix):
         return matrix
     matrix = sparse.csr_array(matrix)
@@ -54,7 +54,7 @@ def weighted_sum(weight: Floats, matrix: Matrix) -> Floats:
 
 
 def storage(matrix: Matrix) -> tuple[Floats, Indices | None, Indices | None]:
-    """A matrix as the kernels take it. The view is read-only so that they compile only once."""
+    """A matrix as the loops take it. The view is read-only so that they compile only once."""
     values = (matrix if is_dense(matrix) else matrix.data).reshape(-1).view(np.ndarray)
     values.flags.writeable = False
     return (values, None, None) if is_dense(matrix) else (values, matrix.indices, matrix.indptr)

@@ -4,27 +4,17 @@ Each takes the matrix as ``(values, columns, pointers)``. The last two are None 
 and numba prunes the branches on them, so that one loop serves both storages.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._core.compiling import jit, jit_sums, jitable_sums
 from bpoe._core.lapack import add_products
+from bpoe._core.one_row import add_row, extent, row_dot
 from bpoe._core.types import Floats, Indices, Mask
 
 _LEAST_LEVERAGE = 0.3
 _CACHED_ROWS = 64
 _GRAM_ROWS = 256
-
-
-@jitable_sums
-def extent(pointers: Indices | None, i: Any, width: int) -> tuple[np.uint64, np.uint64]:
-    """Where row `i` starts among the stored values, and how many it has."""
-    if pointers is None:
-        return np.uint64(i) * np.uint64(width), np.uint64(width)
-    first = pointers[np.uint64(i)]
-    return np.uint64(first), np.uint64(pointers[np.uint64(i) + np.uint64(1)] - first)
 
 
 @jitable_sums
@@ -59,11 +49,8 @@ def multiply(
 ) -> None:
     """``result = A[rows] @ v``."""
     for i in range(len(result)):
-        first, count = extent(pointers, i if rows is None else rows[i], len(v))
-        total = 0.0
-        for k in range(count):
-            total += values[first + k] * v[k if columns is None else np.uint64(columns[first + k])]
-        result[i] = total
+        row = extent(pointers, i if rows is None else rows[i], len(v))
+        result[i] = row_dot(values, columns, row, v, False)
 
 
 @jit_sums
@@ -77,11 +64,8 @@ def add_rows(
 ) -> None:
     """``total += weight @ A[rows]``."""
     for i in range(len(weight)):
-        first, count = extent(pointers, i if rows is None else rows[i], len(total))
-        mass = weight[i]
-        for k in range(count):
-            j = k if columns is None else np.uint64(columns[first + k])
-            total[j] += mass * values[first + k]
+        row = extent(pointers, i if rows is None else rows[i], len(total))
+        add_row(values, columns, row, total, weight[i], False)
 
 
 @jit

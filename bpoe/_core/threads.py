@@ -1,4 +1,4 @@
-"""A thread pool for kernels that release the GIL.
+"""A thread pool for compiled loops that release the GIL.
 
 numba's own parallel loops abort under several Python threads or after a fork, and their sums depend
 on the number of threads. Mapping over fixed chunks has none of these faults.

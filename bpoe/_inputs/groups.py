@@ -12,7 +12,7 @@ from bpoe._core.threads import thread_count, thread_map
 from bpoe._core.types import Floats, Integers
 from bpoe._inputs.frames import chunks_of, columns_of, is_frame, is_plain, library_of
 from bpoe._inputs.loops import EMPTY, Codes, Words, count_codes, number_by_offset, number_keys
-from bpoe._inputs.numbers import for_kernel, is_null
+from bpoe._inputs.numbers import for_loop, is_null
 from bpoe._inputs.pieces import joined
 
 STRETCH = 2**16  # the fewest rows that are worth a thread
@@ -66,7 +66,7 @@ def _close_integer_groups(keys: Any, spans: list[slice], codes_for: range) -> Gr
     """Groups of integers in a short range, which need neither a hash table nor a sort."""
 
     def number(rows: slice) -> tuple[Codes, Integers, Integers]:
-        part = for_kernel(np.asarray(keys[rows]), np.int64)
+        part = for_loop(np.asarray(keys[rows]), np.int64)
         codes, firsts = np.empty(len(part), np.int32), np.full(len(codes_for), keys.size)
         number_by_offset(part, codes_for.start, rows.start, codes, firsts)
         return codes, _counts(codes, len(codes_for)), firsts
@@ -147,7 +147,7 @@ def _words(keys: NDArray[Any]) -> Words:
     if keys.itemsize % 8:
         text = np.ascontiguousarray(keys).view(f"S{keys.itemsize}")
         keys = text.astype(f"S{keys.itemsize + -keys.itemsize % 8}")
-    return for_kernel(keys, keys.dtype).view(np.uint64).reshape(len(keys), -1)
+    return for_loop(keys, keys.dtype).view(np.uint64).reshape(len(keys), -1)
 
 
 def _sortable(by: Any) -> NDArray[Any]:

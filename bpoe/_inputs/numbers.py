@@ -21,7 +21,7 @@ from bpoe._inputs.frames import (
 )
 from bpoe._inputs.loops import gather_rows
 
-NATIVE = np.dtype(np.float64), np.dtype(np.float32)  # what kernels can read without a conversion
+NATIVE = np.dtype(np.float64), np.dtype(np.float32)  # what loops can read without a conversion
 
 
 def as_numbers(data: Any, name: str) -> Numbers:
@@ -47,7 +47,7 @@ def as_numbers(data: Any, name: str) -> Numbers:
     return np.fromiter(floats, np.float64, data.size).reshape(data.shape)
 
 
-def for_kernel(array: Numbers, dtype: DTypeLike = np.float64) -> Numbers:
+def for_loop(array: Numbers, dtype: DTypeLike = np.float64) -> Numbers:
     """Contiguous, flat and read-only, since numba would compile again for each other form."""
     view = np.ascontiguousarray(array, dtype).ravel()
     view.setflags(write=False)
@@ -55,12 +55,12 @@ def for_kernel(array: Numbers, dtype: DTypeLike = np.float64) -> Numbers:
 
 
 def flat(array: Numbers, dtype: DTypeLike = np.float64) -> Numbers:
-    """`for_kernel` of one sample or of several."""
+    """`for_loop` of one sample or of several."""
     if are_interleaved(array):
         out = np.empty(array.shape, dtype)
         gather_rows(array, out)  # several times quicker than numpy's copy
         array = out
-    return for_kernel(array, dtype)
+    return for_loop(array, dtype)
 
 
 def are_interleaved(samples: Any) -> bool:

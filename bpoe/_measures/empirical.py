@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bpoe._core.cuts import SAW_CANCELLATION, SAW_NAN, SAW_VALUE
 from bpoe._core.types import Floats, Numbers
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.goals import Goals
@@ -13,8 +14,12 @@ from bpoe._inputs.labels import results_of
 from bpoe._inputs.numbers import flat
 from bpoe._inputs.samples import NanPolicy, read_samples
 from bpoe._measures.goals import Found, check_status, tail_goals
-from bpoe._measures.loops.cumulative import ladder_of, mark_moments, mend_means, search_ladder
-from bpoe._measures.loops.cuts import SAW_CANCELLATION, SAW_NAN, SAW_VALUE
+from bpoe._measures.loops.cumulative import (
+    cumulative_sums,
+    mark_moments,
+    mend_means,
+    search_cumulative,
+)
 from bpoe._measures.methods import Measures
 from bpoe._measures.search.scaling import Sizes, mended, needs_mending, times_power
 from bpoe._measures.search.sorting import sorted_samples
@@ -55,13 +60,15 @@ class Empirical(Measures):
         self._shape, self._labels = values.shape[:-1], samples.labels
         if weights is not None:
             self._weighted = values, weights
-        self._ladders: list[Floats] = []
+        self._cumulative: list[Floats] = []
         status = 0
         for sample in np.ndindex(self._shape):
             masses = None if weights is None else flat(weights[sample])
-            ladder, saw_nan = ladder_of(flat(values[sample]), masses)
-            self._ladders.append(ladder[:0] if saw_nan and not samples.omit_nan else ladder)
-            status |= SAW_NAN * saw_nan | SAW_VALUE * (len(ladder) > 0)
+            cumulative, saw_nan = cumulative_sums(flat(values[sample]), masses)
+            self._cumulative.append(
+                cumulative[:0] if saw_nan and not samples.omit_nan else cumulative
+            )
+            status |= SAW_NAN * saw_nan | SAW_VALUE * (len(cumulative) > 0)
         check_status(status, samples, axes_of(losses))
 
     def tail(self, *, alpha: ArrayLike | None = None, threshold: ArrayLike | None = None) -> Tail:
@@ -79,11 +86,11 @@ class Empirical(Measures):
         return results_of(goals, answers, self._labels)
 
     def _search(self, goals: Goals) -> Found:
-        goals.check_room(len(self._ladders))
-        answers, status = np.empty((len(self._ladders), len(goals.targets))), 0
-        for row, ladder in enumerate(self._ladders):
-            arguments = ladder, goals.measures, goals.targets, answers[row]
-            status |= (noticed := search_ladder(*arguments))
+        goals.check_room(len(self._cumulative))
+        answers, status = np.empty((len(self._cumulative), len(goals.targets))), 0
+        for row, cumulative in enumerate(self._cumulative):
+            arguments = cumulative, goals.measures, goals.targets, answers[row]
+            status |= (noticed := search_cumulative(*arguments))
             if noticed & SAW_CANCELLATION:
                 if row not in self._marked:
                     self._marked[row] = self._mark(row)
@@ -98,11 +105,11 @@ class Empirical(Measures):
 
     def _times_power(self, exponent: int) -> "Empirical":
         """These samples times ``2 ** exponent``."""
-        twin, points = Empirical.__new__(Empirical), map(self._points, range(len(self._ladders)))
-        twin._shape, twin._ladders = self._shape, []
-        for ladder, (values, weights) in zip(self._ladders, points, strict=True):
-            rungs = ladder_of(flat(times_power(values, exponent)), weights)[0]
-            twin._ladders.append(rungs if len(ladder) else ladder)
+        twin, points = Empirical.__new__(Empirical), map(self._points, range(len(self._cumulative)))
+        twin._shape, twin._cumulative = self._shape, []
+        for cumulative, (values, weights) in zip(self._cumulative, points, strict=True):
+            breakpoints = cumulative_sums(flat(times_power(values, exponent)), weights)[0]
+            twin._cumulative.append(breakpoints if len(cumulative) else cumulative)
         if self._weighted is not None:
             twin._weighted = times_power(self._weighted[0], exponent), self._weighted[1]
         return twin
@@ -115,7 +122,7 @@ class Empirical(Measures):
     @cached_property
     def _sizes(self) -> tuple[Sizes, Sizes | None]:
         """Of the losses, and of their weights."""
-        losses = Sizes.joined([Sizes.of(ladder[:, 0]) for ladder in self._ladders])
+        losses = Sizes.joined([Sizes.of(cumulative[:, 0]) for cumulative in self._cumulative])
         return losses, None if self._weighted is None else Sizes.of(self._weighted[1])
 
     @cached_property
@@ -129,10 +136,10 @@ class Empirical(Measures):
         return values, weights, mark_moments(values, weights, 0, len(values))
 
     def _points(self, row: int) -> tuple[Floats, Floats]:
-        """A sample's sorted points and weights. Counts can be read back from the ladder."""
+        """A sample's sorted points and weights. Counts can be read back from its sums."""
         if self._weighted is None:
-            rungs = self._ladders[row]
-            values, weights = rungs[::-1, 0], np.diff(rungs[:, 1], prepend=0)[::-1]
+            breakpoints = self._cumulative[row]
+            values, weights = breakpoints[::-1, 0], np.diff(breakpoints[:, 1], prepend=0)[::-1]
         else:
             values, weights = (part[np.unravel_index(row, self._shape)] for part in self._weighted)
         return flat(values), flat(weights)

@@ -4,6 +4,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from bpoe._core.cuts import SAW_VALUE
 from bpoe._core.docstrings import filled_with
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.frames import is_lazy
@@ -21,7 +22,6 @@ from bpoe._measures.goals import (
     superquantile_goals,
     tail_goals,
 )
-from bpoe._measures.loops.cuts import SAW_VALUE
 from bpoe._measures.search.memory import search, search_plain
 from bpoe._measures.tail import Tail
 

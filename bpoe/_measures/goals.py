@@ -4,13 +4,13 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from bpoe._core import cuts
 from bpoe._core.types import Floats
 from bpoe._inputs.axes import UNLABELLED, Axes
 from bpoe._inputs.goals import Goals
 from bpoe._inputs.missing import first_nan
 from bpoe._inputs.options import check_choice
 from bpoe._inputs.samples import Samples
-from bpoe._measures.loops import cuts
 
 Kind = Literal["lower", "upper"]
 

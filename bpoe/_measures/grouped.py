@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.cuts import SAW_NAN, SAW_VALUE
 from bpoe._core.threads import thread_map
 from bpoe._core.types import Floats, Integers, Numbers
 from bpoe._inputs.aligning import aligned
@@ -20,7 +21,6 @@ from bpoe._inputs.numbers import flat
 from bpoe._inputs.pieces import stretches
 from bpoe._inputs.samples import NanPolicy, Samples, in_units, read_samples, weight_scale
 from bpoe._measures.goals import Found, check_status
-from bpoe._measures.loops.cuts import SAW_NAN, SAW_VALUE
 from bpoe._measures.methods import RowMeasures
 from bpoe._measures.search.memory import CHUNK, pays_to_sort, search, search_runs
 from bpoe._measures.search.sorting import sorted_runs

@@ -16,7 +16,7 @@ from bpoe._inputs.frames import loaded, plain_array
 from bpoe._inputs.missing import check_finite
 from bpoe._inputs.numbers import as_numbers, flat
 from bpoe._inputs.samples import weight_scale
-from bpoe._measures.loops.cumulative import ladder_of
+from bpoe._measures.loops.cumulative import cumulative_sums
 from bpoe._measures.loops.pairs import pairs_within
 from bpoe._measures.search.memory import CHUNK
 from bpoe._measures.search.sorting import sorted_samples
@@ -133,16 +133,16 @@ def _bpoe_of_pairs(scores: Floats, weights: Floats | None, is_positive: Numbers)
     classes = ~is_positive, is_positive
     sides = thread_map(ascending, classes) if len(scores) > CHUNK else map(ascending, classes)
     (negatives, negative_weights), (positives, positive_weights) = sides
-    ladder = ladder_of(negatives, negative_weights)[0]
-    total = ladder[-1, 1] * (len(positives) if weights is None else positive_weights.sum())
+    cumulative = cumulative_sums(negatives, negative_weights)[0]
+    total = cumulative[-1, 1] * (len(positives) if weights is None else positive_weights.sum())
 
     def within(margin: float) -> _Pairs:
-        mass, error = pairs_within(ladder, positives, positive_weights, margin)
+        mass, error = pairs_within(cumulative, positives, positive_weights, margin)
         return _Pairs(margin, mass / total, error / total)
 
     # Means about one of the scores keep their digits however far from zero the scores lie.
     lead = np.average(positives - negatives[0], weights=positive_weights)
-    return _least_formula(within, _Pairs(np.inf, 1.0, ladder[-1, 2] / ladder[-1, 1] - lead))
+    return _least_formula(within, _Pairs(np.inf, 1.0, cumulative[-1, 2] / cumulative[-1, 1] - lead))
 
 
 def _least_formula(within: Callable[[float], _Pairs], wide: _Pairs) -> float:

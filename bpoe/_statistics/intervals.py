@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bpoe._core.cuts import SAW_NAN, SAW_VALUE, SUPERQUANTILE, UPPER_BPOE
 from bpoe._core.threads import thread_map
 from bpoe._core.types import Floats
 from bpoe._inputs.axes import axes_of
@@ -17,7 +18,6 @@ from bpoe._inputs.samples import NanPolicy, read_samples
 from bpoe._measures.functions import bpoe
 from bpoe._measures.goals import check_status, tail_goals
 from bpoe._measures.loops.band import Confidence, bound_sample
-from bpoe._measures.loops.cuts import SAW_NAN, SAW_VALUE, SUPERQUANTILE, UPPER_BPOE
 from bpoe._measures.search.memory import CHUNK
 
 LONG = 2**14  # points, from which it pays to sort only the top of a sample

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bpoe._core.cuts import LOWER_MINIMISER, UPPER_BPOE, UPPER_MINIMISER, UPPER_QUANTILE
 from bpoe._core.docstrings import filled_with
 from bpoe._inputs.goals import Goals
 from bpoe._measures.goals import bpoe_goals, superquantile_goals
-from bpoe._measures.loops.cuts import LOWER_MINIMISER, UPPER_BPOE, UPPER_MINIMISER, UPPER_QUANTILE
 from bpoe._statistics.book import read_book
 
 _SHARED_DOCS = {

@@ -69,6 +69,7 @@ def upgrade(cls: type, state: dict[str, Any]) -> None:
     names = {f"{base.__module__}.{base.__name__}" for base in cls.__mro__}
     if "bpoe.Empirical" in names:
         state["_labels"] = _labels(state["_labels"])
+        state["_cumulative"] = state.pop("_ladders")
         _unscale(state, state.pop("_scale"))
     if names & {"bpoe.Rolling", "bpoe.Grouped"}:
         values, weights, nan_policy, labels, *_ = state["_samples"]
@@ -108,7 +109,7 @@ def _unscale(state: dict[str, Any], scale: float) -> None:
         return
     state.pop("_marked", None)
     with np.errstate(over="ignore"):
-        state["_ladders"] = [ladder / [scale, 1, scale] for ladder in state["_ladders"]]
+        state["_cumulative"] = [sums / [scale, 1, scale] for sums in state["_cumulative"]]
     if weighted := state.get("_weighted"):
         state["_weighted"] = weighted[0] / scale, weighted[1]
 

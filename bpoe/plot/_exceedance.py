@@ -5,11 +5,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bpoe._core.canvas import BUFFERED, PLAIN, Axes, axes_or_new
 from bpoe._core.types import Floats
 from bpoe._measures.empirical import Empirical
 from bpoe._measures.goals import poe_goals
 from bpoe._statistics.intervals import confidence_interval
-from bpoe.plot._canvas import BUFFERED, PLAIN, Axes, axes_or_new, read_sample
+from bpoe.plot._sample import read_sample
 
 POINTS = 400
 

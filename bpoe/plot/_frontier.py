@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from bpoe.plot._canvas import Axes, axes_or_new
+from bpoe._core.canvas import Axes, axes_or_new
 
 
 def frontier(solutions: Iterable[Any], *, ax: Axes | None = None, **line_options: Any) -> Axes:

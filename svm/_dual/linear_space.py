@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bpoe._core.compiling import jit_sums
 from bpoe._core.matrix import is_dense, storage
-from bpoe._core.row_loops import extent
+from bpoe._core.one_row import extent
 from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._solver.data.rows import Rows, over_blocks
 from svm._dual.points import INNER_PRODUCT, Points, evaluate, shifted

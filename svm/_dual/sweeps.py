@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bpoe._core.compiling import jit_sums, jitable, jitable_sums
 from bpoe._core.intrinsics import prefetch
-from bpoe._core.row_loops import extent
+from bpoe._core.one_row import extent
 from bpoe._core.types import Floats, Indices
 
 SIGN, LOW, HIGH, A, SCORE, SQUARE, PULL = range(7)

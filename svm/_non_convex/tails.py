@@ -8,7 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._core.compiling import jit_sums
+from bpoe._core.compiling import jit
+from bpoe._core.quickselect import tail_start
 from bpoe._core.types import Floats, Indices, Matrix
 from svm._problems.training import Training
 
@@ -56,7 +57,7 @@ class Tails(NamedTuple):
         return Reading(values, cuts.T, pulls)
 
 
-@jit_sums
+@jit
 def _add_tails(
     scores: Floats,
     sign: NDArray[np.int8],
@@ -69,13 +70,15 @@ def _add_tails(
     pulls: Floats,
 ) -> None:
     """Add `factor` times the mean of the worst `mass` of one side, and its pulls."""
-    size = len(side)
+    size, whole = len(side), 0.0
+    for i in range(size):
+        whole += share[np.uint64(side[i])]
     losses, weights = np.empty(size), np.empty(size)
     for k in range(len(scores)):
         for i in range(size):
             row = np.uint64(side[i])
             losses[i], weights[i] = -sign[row] * scores[k, row], share[row]
-        cut, part = _cut(losses, weights, mass)
+        cut, part = tail_start(losses, weights, mass, whole)
         total = 0.0
         for i in range(size):
             row = np.uint64(side[i])
@@ -85,29 +88,3 @@ def _add_tails(
             total += taken * (loss - cut)
         values[k] += total + factor * cut
         cuts[k] = cut
-
-
-@jit_sums
-def _cut(losses: Floats, weights: Floats, mass: float) -> tuple[float, float]:
-    """By quickselect in place: where the worst `mass` ends, and how much of that loss it holds."""
-    size = len(losses)
-    while True:
-        first, last = losses[size // 4], losses[3 * size // 4]
-        pivot = max(min(first, last), min(max(first, last), losses[size // 2]))
-        above, equal = 0.0, 0.0
-        for i in range(size):
-            above += weights[i] * (losses[i] > pivot)
-            equal += weights[i] * (losses[i] == pivot)
-        if above < mass <= above + equal:
-            return pivot, (mass - above) / equal
-        toward = 1.0 if above >= mass else -1.0
-        if toward < 0:
-            mass -= above + equal
-        kept = 0
-        for i in range(size):
-            loss = losses[i]
-            losses[np.uint64(kept)], weights[np.uint64(kept)] = loss, weights[i]
-            kept += toward * (loss - pivot) > 0
-        size = kept
-        if size == 0:
-            return pivot, 1.0

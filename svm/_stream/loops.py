@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._core.compiling import jit_sums, jitable_sums
-from bpoe._core.row_loops import extent
+from bpoe._core.one_row import Extent, add_row, entry, extent, fetch_ahead, row_dot
 from bpoe._core.types import Floats, Indices
-from svm._stream.rows import Extent, add, dot, entry, fetch_ahead
 
 # A batch, as a share of the rows seen. Long batches overshoot the corners of a norm that has them.
 _EUCLIDEAN_BATCH, _OTHER_BATCH = 0.005, 0.0005
@@ -85,23 +84,23 @@ def visit(
         fetch_ahead(values, columns, pointers, width, signed_weight, order, position)
         row = extent(pointers, i, width)
         sign, weight = np.sign(signed_weight[i]), abs(signed_weight[i])
-        score = dot(values, columns, row, iterate, False) + iterate[width]
+        score = row_dot(values, columns, row, iterate, False) + iterate[width]
         residual = 1 + C * tally.length - sign * score
         _count(tally, signed_weight[i], score, residual)
         if tally.budget > 0 or residual > 0:
-            add(values, columns, row, squares, weight, True)
+            add_row(values, columns, row, squares, weight, True)
             squares[width] += weight
         if tally.budget > 0:
             tally.sampled += weight
             if abs(residual) < tally.band:
                 _add_curvature(values, columns, row, stream, weight / (2 * tally.band))
         if residual > 0:
-            leverage = dot(values, columns, row, preconditioner, True) + preconditioner[width]
+            leverage = row_dot(values, columns, row, preconditioner, True) + preconditioner[width]
             needed = max(residual, tally.band / 2)
             move = needed + min(needed, _OVERSHOOT * (1 + C * tally.length))
             longest = move / (tally.step * leverage)
             multiplier = min(weight * tally.rows / tally.weight, longest)
-            add(values, columns, row, gradient, -multiplier * sign, False)
+            add_row(values, columns, row, gradient, -multiplier * sign, False)
             gradient[width] -= multiplier * sign
             tally.batch_active += multiplier
         if tally.batch_rows >= batch_share * tally.rows:

@@ -14,10 +14,9 @@ from scipy import sparse
 
 from bpoe._core.compiling import jit_sums, jitable_sums
 from bpoe._core.matrix import storage
-from bpoe._core.row_loops import extent
+from bpoe._core.one_row import Extent, add_row, entry, extent, fetch_ahead
 from bpoe._core.types import Floats, Indices, Matrix
 from svm._stream.objective import Sample
-from svm._stream.rows import Extent, add, entry, fetch_ahead
 
 _ENTRY_BYTES, _ROW_BYTES, _SLOTS_PER_ROW = 12, 32, 3
 _ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
@@ -210,7 +209,7 @@ def _fold(
     positive: Floats,
 ) -> None:
     sums = positive if signed > 0 else negative
-    add(values, columns, row, sums, abs(signed), False)
+    add_row(values, columns, row, sums, abs(signed), False)
     sums[-1] += abs(signed)
 
 

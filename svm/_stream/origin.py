@@ -11,10 +11,9 @@ from scipy import sparse
 
 from bpoe._core.compiling import jit_sums
 from bpoe._core.matrix import canonical, is_dense
-from bpoe._core.row_loops import extent
+from bpoe._core.one_row import entry, extent
 from bpoe._core.types import Floats, Indices, Matrix
 from svm._stream.loops import Stream
-from svm._stream.rows import entry
 
 _FAR = 4.0  # standard deviations
 _FEWEST_PROBES = 12

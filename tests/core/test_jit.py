@@ -1,4 +1,4 @@
-"""Compiled kernels are cached on disk, and never outlive a change to their source."""
+"""Compiled loops are cached on disk, and never outlive a change to their source."""
 
 import os
 import shutil
@@ -9,18 +9,18 @@ from pathlib import Path
 import pytest
 
 import bpoe
-from bpoe._core.cache import KernelCache
+from bpoe._core.cache import LoopCache
 from bpoe._core.compiling import jit
 
 ROOT = Path(bpoe.__file__).parents[1]
 CALLER = """
-from bpoe._core.compiling import jit
+from bpoe._core import jit
 from svm import dotted
-from svm.callee import constant
+from svm.facade import constant
 from svm.plain import TENS
 
 @jit
-def kernel():
+def loop():
     return constant() + TENS + dotted.HUNDREDS[0]
 """
 CALLEE = """
@@ -31,10 +31,16 @@ from svm.plain import THOUSANDS
 def constant():
     return {} + THOUSANDS
 """
+FACADE = """
+from bpoe._core.facade import finder
+
+__all__, __getattr__ = ["constant"], finder(__name__, "svm.callee")
+"""
 FILES = {
     "__init__.py": "",
     "caller.py": CALLER,
     "callee.py": CALLEE.format(1),
+    "facade.py": FACADE,
     "plain.py": "TENS, THOUSANDS = 10, 1000",
     "dotted.py": "HUNDREDS = (100, 0)",
 }
@@ -46,8 +52,8 @@ for file, text in {edits!r}:
     stale = ("svm", "bpoe._core.cache", "bpoe._core.compiling")
     for name in [name for name in sys.modules if name.startswith(stale)]:
         del sys.modules[name]
-    from svm.caller import kernel
-    print(kernel(), len(kernel.stats.cache_hits))
+    from svm.caller import loop
+    print(loop(), len(loop.stats.cache_hits))
 """
 
 
@@ -74,8 +80,8 @@ def test_only_a_change_to_a_callee_or_a_constant_compiles_again(tmp_path):
 
 
 @pytest.fixture
-def new_kernel(monkeypatch, tmp_path):
-    """Makes one function into a kernel again, as a new process would."""
+def new_loop(monkeypatch, tmp_path):
+    """Makes one function into a loop again, as a new process would."""
     monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
 
     def make():
@@ -98,28 +104,28 @@ def blanked(data):
 
 @pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
 @pytest.mark.parametrize("damage", [cut, blanked, lambda _: b""])
-def test_a_damaged_cache_file_is_made_again(new_kernel, tmp_path, pattern, damage):
-    new_kernel()(1)
+def test_a_damaged_cache_file_is_made_again(new_loop, tmp_path, pattern, damage):
+    new_loop()(1)
     (file,) = tmp_path.rglob(pattern)
     file.write_bytes(damage(file.read_bytes()))
-    kernels = [new_kernel(), new_kernel()]
-    assert [(kernel(4), len(kernel.stats.cache_hits)) for kernel in kernels] == [(8, 0), (8, 1)]
+    loops = [new_loop(), new_loop()]
+    assert [(loop(4), len(loop.stats.cache_hits)) for loop in loops] == [(8, 0), (8, 1)]
 
 
-def test_code_saved_under_the_number_of_another_signature_is_not_run(new_kernel, tmp_path):
-    kernel = new_kernel()
-    assert (kernel(1), kernel(0.25)) == (2, 0.5)
+def test_code_saved_under_the_number_of_another_signature_is_not_run(new_loop, tmp_path):
+    loop = new_loop()
+    assert (loop(1), loop(0.25)) == (2, 0.5)
     shutil.copy(*sorted(tmp_path.rglob("*.nbc")))
-    assert new_kernel()(0.25) == 0.5
+    assert new_loop()(0.25) == 0.5
 
 
-def test_a_cache_that_can_no_longer_be_written_is_done_without(new_kernel):
-    kernel = new_kernel()
-    assert isinstance(kernel._cache, KernelCache)
-    folder = Path(kernel.stats.cache_path)
+def test_a_cache_that_can_no_longer_be_written_is_done_without(new_loop):
+    loop = new_loop()
+    assert isinstance(loop._cache, LoopCache)
+    folder = Path(loop.stats.cache_path)
     folder.rmdir()
     folder.touch()
-    assert kernel(4) == 8
+    assert loop(4) == 8
 
 
 def test_importing_from_a_zip_file(tmp_path):

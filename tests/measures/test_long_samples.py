@@ -82,14 +82,14 @@ def test_a_misleading_subsample_costs_only_passes(monkeypatch, passes_made, shap
 def test_passes_agree_with_the_sort_on_every_edge(sample, alpha, threshold):
     losses, options = sample[0], {"sample_weight": sample[1] and [*sample[1], 1]}
     losses, options["nan_policy"] = [*losses, 0], "omit"
-    ladder = bpoe.Empirical(losses, **options)
+    whole = bpoe.Empirical(losses, **options)
     for chunk in 1, 64:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(memory, "CHUNK", chunk)
             for side in {"alpha": float(alpha)}, {"threshold": [threshold, np.nanmax(losses)]}:
-                found, expected = bpoe.tail(losses, **side, **options), ladder.tail(**side)
+                found, expected = bpoe.tail(losses, **side, **options), whole.tail(**side)
                 np.testing.assert_allclose(astuple(found), astuple(expected), 1e-14, 1e-14)
-            assert bpoe.poe(losses, threshold, **options) == ladder.poe(threshold)
+            assert bpoe.poe(losses, threshold, **options) == whole.poe(threshold)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

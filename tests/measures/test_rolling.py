@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import bpoe
 from bpoe._measures import rolling
-from bpoe._measures.loops import window as kernel
+from bpoe._measures.loops import window as loop
 from tests.measures.oracles import MEASURES, eighths, levels, shapes
 
 KINDS = [("quantile", {"kind": "upper"}), ("bpoe", {"kind": "lower"})]
@@ -183,7 +183,7 @@ def test_python_regains_control_within_one_long_window(monkeypatch):
 
     def watched(*arguments):
         status = search(*arguments)
-        rows.append(arguments[-2][kernel.ROW])
+        rows.append(arguments[-2][loop.ROW])
         raise KeyboardInterrupt(status)
 
     monkeypatch.setattr(rolling, "search_windows", watched)

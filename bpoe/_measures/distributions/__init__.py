@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.cuts import PROBABILITIES
 from bpoe._inputs.goals import Goals
 from bpoe._inputs.labels import results_of
 from bpoe._measures.distributions.read import read_distribution
-from bpoe._measures.loops.cuts import PROBABILITIES
 
 
 def measure_distribution(distribution: Any, goals: Goals, sample_weight: Any) -> list[Any]:

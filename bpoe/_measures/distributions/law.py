@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bpoe._core import cuts
 from bpoe._core.types import Floats, Integers
 from bpoe._measures.distributions.roots import crossing
-from bpoe._measures.loops import cuts
 
 Beyond = tuple[Floats, Floats]  # P(Z > x) and E[Z; Z > x]
 

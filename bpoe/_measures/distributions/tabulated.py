@@ -16,7 +16,7 @@ from bpoe._measures.distributions.panels import (
 )
 from bpoe._measures.distributions.roots import crossing, first_integer
 from bpoe._measures.distributions.table import NOTHING, Table
-from bpoe._measures.loops.cumulative import ladder_of, search_ladder
+from bpoe._measures.loops.cumulative import cumulative_sums, search_cumulative
 
 LOWEST_LEVEL = 1e-4  # below it, totals from the top have fewer digits than scipy's quantile
 
@@ -116,7 +116,7 @@ class Listed(Law):
 
     def __init__(self, values: Floats, probabilities: Floats) -> None:
         self._values = values
-        self._ladder = ladder_of(flat(values), flat(probabilities))[0]
+        self._cumulative = cumulative_sums(flat(values), flat(probabilities))[0]
 
     def nearest_atoms(self, points: Floats) -> Floats:
         middles = self._values[:-1] / 2 + self._values[1:] / 2
@@ -125,5 +125,5 @@ class Listed(Law):
     def measure(self, measures: Integers, targets: Floats) -> list[Floats]:
         answers = np.empty((len(measures), len(targets)))
         for measure, out in zip(measures, answers, strict=True):
-            search_ladder(self._ladder, np.full(len(targets), measure), flat(targets), out)
+            search_cumulative(self._cumulative, np.full(len(targets), measure), flat(targets), out)
         return list(answers)

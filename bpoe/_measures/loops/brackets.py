@@ -5,16 +5,9 @@ from typing import Any
 import numpy as np
 
 from bpoe._core.compiling import jit, jitable, jitable_sums
+from bpoe._core.cuts import SUPERQUANTILE, Breakpoint, Goal
+from bpoe._core.sums import add, block_size, buffer_for, keep_between, sums_from, weight_at
 from bpoe._core.types import Floats
-from bpoe._measures.loops.cuts import SUPERQUANTILE, Goal, Rung
-from bpoe._measures.loops.sums import (
-    add,
-    block_size,
-    buffer_for,
-    keep_between,
-    sums_from,
-    weight_at,
-)
 
 # The sums of a pass: all are weights but the two excesses, each over its own end.
 OVER_HIGH, EXCESS_HIGH, ON_HIGH, ON_LOW, TOTAL, NAN_MASS, INSIDE, EXCESS_INSIDE, SUMS = range(9)
@@ -55,7 +48,7 @@ def _grown(array: Any, size: int) -> Floats:
 
 
 @jit
-def sieve(
+def filter_bracket(
     values: Floats, weights: Floats | None, low: float, high: float, sums: Floats
 ) -> tuple[Floats, Floats | None, int]:
     """Fill `sums`, and return the points strictly inside the bracket, their weights and number."""
@@ -89,8 +82,8 @@ def _weight_sums(weights: Floats) -> tuple[float, float]:
 
 
 @jit
-def bracket(
-    ascending: Floats, weights: Floats, goal: Goal, above: Rung, mass: float
+def likely_bracket(
+    ascending: Floats, weights: Floats, goal: Goal, above: Breakpoint, mass: float
 ) -> tuple[int, int]:
     """The positions in a subsample between which the cut very probably lies.
 

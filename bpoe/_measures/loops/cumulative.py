@@ -1,31 +1,31 @@
-"""Finding many cuts by binary search among the rungs of a sorted sample."""
+"""Finding many cuts by binary search among the breakpoints of a sorted sample."""
 
 import numpy as np
 
 from bpoe._core.compiling import jit, jitable
-from bpoe._core.types import Floats, Integers
-from bpoe._measures.loops.cuts import (
+from bpoe._core.cuts import (
     SAW_CANCELLATION,
     SAW_NAN,
     TOP,
+    Breakpoint,
     Goal,
-    Rung,
     answer,
     gap,
     reached,
     status_of,
 )
-from bpoe._measures.loops.sums import add, weight_at
+from bpoe._core.sums import add, weight_at
+from bpoe._core.types import Floats, Integers
 from bpoe._measures.loops.wide import Moments, cancels, joined, moments_from, wide_mean
 
 MARK = 128  # points between stored moments
 
 
 @jit
-def build_ladder(
-    ascending: Floats, weights: Floats | None, start: int, stop: int, ladder: Floats
+def accumulate(
+    ascending: Floats, weights: Floats | None, start: int, stop: int, cumulative: Floats
 ) -> tuple[int, bool]:
-    """Write a sorted run's rungs, largest first, as the rows of `ladder`.
+    """Write a sorted run's breakpoints, largest first, as the rows of `cumulative`.
 
     Returns their number, and whether a NaN was skipped.
     """
@@ -43,44 +43,48 @@ def build_ladder(
             mass, mass_error = add(mass, mass_error, weight)
         size += value != last
         row, last = np.uintp(size - 1), value
-        ladder[row, 0], ladder[row, 1] = value, mass + mass_error
-        ladder[row, 2] = excess + excess_error
+        cumulative[row, 0], cumulative[row, 1] = value, mass + mass_error
+        cumulative[row, 2] = excess + excess_error
     return size, saw_nan
 
 
-def ladder_of(ascending: Floats, weights: Floats | None) -> tuple[Floats, bool]:
-    """A sorted sample's rungs, and whether a NaN was skipped."""
-    ladder = np.empty((len(ascending), 3))
-    size, saw_nan = build_ladder(ascending, weights, 0, len(ladder), ladder)
-    ladder.resize((size, 3), refcheck=False)
-    return ladder, saw_nan
+def cumulative_sums(ascending: Floats, weights: Floats | None) -> tuple[Floats, bool]:
+    """A sorted sample's breakpoints, and whether a NaN was skipped."""
+    cumulative = np.empty((len(ascending), 3))
+    size, saw_nan = accumulate(ascending, weights, 0, len(cumulative), cumulative)
+    cumulative.resize((size, 3), refcheck=False)
+    return cumulative, saw_nan
 
 
 @jitable
-def _rung(ladder: Floats, row: int) -> Rung:
-    return Rung(ladder[row, 0], ladder[row, 1], ladder[row, 2]) if row >= 0 else TOP
+def _breakpoint(cumulative: Floats, row: int) -> Breakpoint:
+    return (
+        Breakpoint(cumulative[row, 0], cumulative[row, 1], cumulative[row, 2]) if row >= 0 else TOP
+    )
 
 
 @jitable
-def _cut(ladder: Floats, goal: Goal) -> tuple[Rung, Rung]:
-    """The rung above the cut, and the cut."""
-    low, high = 0, len(ladder)
+def _cut(cumulative: Floats, goal: Goal) -> tuple[Breakpoint, Breakpoint]:
+    """The breakpoint above the cut, and the cut."""
+    low, high = 0, len(cumulative)
     while low < high:
         middle = (low + high) // 2
-        low, high = (low, middle) if reached(goal, _rung(ladder, middle)) else (middle + 1, high)
-    return _rung(ladder, low - 1), _rung(ladder, min(low, len(ladder) - 1))
+        low, high = (
+            (low, middle) if reached(goal, _breakpoint(cumulative, middle)) else (middle + 1, high)
+        )
+    return _breakpoint(cumulative, low - 1), _breakpoint(cumulative, min(low, len(cumulative) - 1))
 
 
 @jit
-def search_ladder(ladder: Floats, measures: Integers, targets: Floats, out: Floats) -> int:
+def search_cumulative(cumulative: Floats, measures: Integers, targets: Floats, out: Floats) -> int:
     """Put each goal's answer in `out`, and return the status. It may ask for `mend_means`."""
     status = 0
     for g in range(len(targets)):
-        if len(ladder) == 0:
+        if len(cumulative) == 0:
             out[g] = np.nan
             continue
-        goal = Goal(measures[g], targets[g], ladder[-1, 1])
-        above, cut = _cut(ladder, goal)
+        goal = Goal(measures[g], targets[g], cumulative[-1, 1])
+        above, cut = _cut(cumulative, goal)
         out[g] = answer(goal, above, cut)
         status |= status_of(goal, above, cut) | SAW_CANCELLATION * cancels(goal, cut, out[g])
     return status
@@ -111,15 +115,15 @@ def mend_means(
     start: int,
     stop: int,
     marks: Floats,
-    ladder: Floats,
+    cumulative: Floats,
     measures: Integers,
     targets: Floats,
     out: Floats,
 ) -> None:
-    """Sum again those answers of `search_ladder` that cancelled, each in O(log N + MARK)."""
+    """Sum again those answers of `search_cumulative` that cancelled, each in O(log N + MARK)."""
     for g in range(len(targets)):
-        goal = Goal(measures[g], targets[g], ladder[-1, 1])
-        cut = _cut(ladder, goal)[1]
+        goal = Goal(measures[g], targets[g], cumulative[-1, 1])
+        cut = _cut(cumulative, goal)[1]
         if cancels(goal, cut, out[g]):
             low, high = 0, len(marks) - 2  # the last block that starts below the cut, or the first
             while low < high:
@@ -141,17 +145,19 @@ def search_sorted_runs(
     targets: Floats,
     omit_nan: bool,
     out: Floats,
-    ladder: Floats,
+    cumulative: Floats,
 ) -> int:
-    """Like `select_runs`, for runs in ascending order. `ladder` has room for the longest."""
+    """Like `select_runs`, for runs in ascending order. `cumulative` has room for the longest."""
     status = 0
     for run in range(len(bounds) - 1):
         start, stop = bounds[run], bounds[run + 1]
-        size, saw_nan = build_ladder(values, weights, start, stop, ladder)
-        rungs = ladder[: 0 if saw_nan and not omit_nan else size]
-        found = search_ladder(rungs, measures, targets, out[run])
+        size, saw_nan = accumulate(values, weights, start, stop, cumulative)
+        breakpoints = cumulative[: 0 if saw_nan and not omit_nan else size]
+        found = search_cumulative(breakpoints, measures, targets, out[run])
         if found & SAW_CANCELLATION:
             marks = mark_moments(values, weights, start, stop)
-            mend_means(values, weights, start, stop, marks, rungs, measures, targets, out[run])
+            mend_means(
+                values, weights, start, stop, marks, breakpoints, measures, targets, out[run]
+            )
         status |= found | SAW_NAN * saw_nan
     return status

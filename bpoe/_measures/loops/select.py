@@ -1,92 +1,13 @@
-"""Finding a cut by quickselect, in linear time and without a branch on the data."""
+"""The measures of unsorted samples, by one quickselect for each cut."""
 
 import numpy as np
 
 from bpoe._core.compiling import jit, jitable, jitable_sums
-from bpoe._core.intrinsics import SCRATCH, ranked, scratch
+from bpoe._core.cuts import POE, SAW_NAN, TOP, Breakpoint, Goal, answer, reached, status_of
+from bpoe._core.quickselect import select
+from bpoe._core.sums import add, block_size, buffer_for, keep_between, part_of, sums_from, weight_at
 from bpoe._core.types import Floats, Integers
-from bpoe._measures.loops.cuts import (
-    POE,
-    SAW_NAN,
-    TOP,
-    Goal,
-    Rung,
-    answer,
-    reached,
-    status_of,
-    step_down,
-    tail_mass,
-)
-from bpoe._measures.loops.sums import (
-    add,
-    block_size,
-    buffer_for,
-    keep_between,
-    part_of,
-    sums_from,
-    weight_at,
-)
 from bpoe._measures.loops.wide import cancels, moments_from, wide_mean
-
-CANDIDATES = SCRATCH  # a pivot is chosen among this many points
-
-
-@jitable
-def _scattered(draw: int, size: int) -> np.uint64:
-    """A position that no ordinary pattern in the data follows."""
-    mixed = np.uint64(draw + size) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-    return ((mixed >> np.uint64(32)) * np.uint64(size)) >> np.uint64(32)
-
-
-@jitable
-def _pivot(values: Floats, size: int, share: float) -> float:
-    """A value just beyond the top `share` of the points, so that the smaller side is kept."""
-    candidates = scratch()
-    if size <= CANDIDATES:
-        for i in range(CANDIDATES):
-            candidates[i] = values[i] if i < size else -np.inf
-        rank = min(share * size - 1e-9, size - 1)
-    else:
-        for i in range(CANDIDATES):
-            candidates[i] = values[_scattered(i, size)]
-        margin = 1.5 if share < 0.4 else -1.5 if share > 0.6 else 0.0
-        rank = min(share * CANDIDATES + margin, CANDIDATES - 1)
-    return ranked(candidates, int(rank))
-
-
-@jit
-def select(
-    values: Floats,
-    work: Floats,
-    weights: Floats | None,
-    goal: Goal,
-    above: Rung,
-    floor: Rung,
-) -> tuple[Rung, Rung]:
-    """The rung above the cut and the cut, among points that lie between two rungs.
-
-    `work` has room for the points, and may be `values`. It and `weights` are overwritten. A `floor`
-    with no mass means that nothing lies below the points.
-    """
-    size, cut, wanted = len(values), floor, tail_mass(goal, floor if floor.mass > 0 else above)
-    while size > 0:
-        between = size if weights is None else (cut.mass or goal.total) - above.mass
-        share = (wanted - above.mass) / between
-        pivot = _pivot(values, size, min(share, 1.0) if 0 <= share < np.inf else 0.5)
-        mass, excess = sums_from(values, weights, size, pivot)
-        rung = step_down(above, pivot, mass, excess)
-        is_reached = reached(goal, rung)
-        above, cut = (above, rung) if is_reached else (rung, cut)
-        wanted = min(wanted, tail_mass(goal, rung))
-        low, high = (pivot, np.nan) if is_reached else (np.nan, pivot)
-        size = keep_between(values, weights, 0, size, low, high, work, weights, 0)
-        values = work
-        if weights is None and is_reached and pivot > -np.inf:
-            over = Rung(pivot, above.mass + size, rung.excess)  # the cut without its own points
-            if not reached(goal, over):
-                return over, cut
-    return above, cut if cut.mass > 0 else above
 
 
 @jitable_sums
@@ -117,10 +38,10 @@ def _weigh(values: Floats, weights: Floats | None) -> tuple[float, bool]:
 @jitable
 def _cut(
     values: Floats, weights: Floats | None, work: Floats, work_weights: Floats | None, goal: Goal
-) -> tuple[Rung, Rung]:
+) -> tuple[Breakpoint, Breakpoint]:
     if goal.measure == POE:
         beyond = np.nextafter(goal.target, np.inf) if goal.target < np.inf else np.nan
-        return Rung(beyond, sums_from(values, weights, len(values), beyond)[0], 0.0), TOP
+        return Breakpoint(beyond, sums_from(values, weights, len(values), beyond)[0], 0.0), TOP
     if weights is not None or goal.total < len(values):  # some points may not count
         size = keep_between(values, weights, 0, len(values), np.nan, np.nan, work, work_weights, 0)
         values = work[:size]

@@ -4,9 +4,9 @@ import numpy as np
 
 from bpoe._core.compiling import jit, jit_sums
 from bpoe._core.intrinsics import prefetch
+from bpoe._core.sums import add, weight_at
 from bpoe._core.tolerances import SUM_ROUNDING
 from bpoe._core.types import Floats, Integers
-from bpoe._measures.loops.sums import add, weight_at
 
 AHEAD = 8  # rows
 BLOCK = 2048  # rows, whose totals stay in the cache while each column is added

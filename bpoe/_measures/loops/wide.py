@@ -7,10 +7,10 @@ that would show, the tail's losses are summed again, as pairs of doubles.
 import numpy as np
 
 from bpoe._core.compiling import jit, jitable
+from bpoe._core.cuts import SUPERQUANTILE, TAIL_MEAN, Breakpoint, Goal, snapped_mass
 from bpoe._core.intrinsics import fma
+from bpoe._core.sums import weight_at
 from bpoe._core.types import Floats
-from bpoe._measures.loops.cuts import SUPERQUANTILE, TAIL_MEAN, Goal, Rung, snapped_mass
-from bpoe._measures.loops.sums import weight_at
 
 Wide = tuple[float, float]  # a number, as the sum of a double and a far smaller one
 # From a cut up: the weighted sum of the losses, and their weight. Then the weight of all.
@@ -48,7 +48,7 @@ def joined(a: Moments, b: Moments) -> Moments:
 
 
 @jitable
-def cancels(goal: Goal, cut: Rung, answer: float) -> bool:
+def cancels(goal: Goal, cut: Breakpoint, answer: float) -> bool:
     """Whether the answer is a mean that needs `wide_mean`."""
     if not MOST_CANCELLED * abs(answer) < -cut.value:
         return False
@@ -75,7 +75,7 @@ def moments_from(
 
 
 @jit
-def wide_mean(goal: Goal, cut: Rung, moments: Moments) -> float:
+def wide_mean(goal: Goal, cut: Breakpoint, moments: Moments) -> float:
     """The mean of the goal's tail, right to its own last digits."""
     moment, mass, total = moments
     if goal.measure == SUPERQUANTILE and snapped_mass(goal, cut) != cut.mass:

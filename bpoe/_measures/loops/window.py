@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpoe._core.compiling import jit, jitable
+from bpoe._core.cuts import HUGE, POE, Breakpoint, Goal, answer, reached, status_of
 from bpoe._core.intrinsics import fma
 from bpoe._core.types import Floats, Integers
-from bpoe._measures.loops.cuts import HUGE, POE, Goal, Rung, answer, reached, status_of
 from bpoe._measures.loops.heaps import UPPER, Heaps, empty, held_in, push, put, remove
 from bpoe._measures.loops.wide import cancels, plus, two_sum, wide_mean
 
@@ -48,12 +48,12 @@ def _changed(top: Top, value: float, sign: int) -> Top:
 
 
 @jitable
-def _rung(top: Top, value: float, joining: int) -> Rung:
-    """The rung of the upper heap and `joining` more points, at a value that is above none."""
+def _breakpoint(top: Top, value: float, joining: int) -> Breakpoint:
+    """The breakpoint of the upper heap and `joining` more points, at a value that is above none."""
     excess = fma(-top.size, value, top.high) + top.low
     if top.infinite or not abs(value) < np.inf:
         excess = np.inf if top.size and value < np.inf else 0.0
-    return Rung(value, float(top.size + joining), excess)
+    return Breakpoint(value, float(top.size + joining), excess)
 
 
 @jitable
@@ -103,17 +103,17 @@ def _leave(heaps: Heaps, top: Top, total: int, slot: int, value: float) -> Top:
 
 
 @jitable
-def _settle(heaps: Heaps, top: Top, goal: Goal) -> tuple[Top, Rung, Rung]:
-    """Move points across until the lower heap's root is the cut; return it and the rung above."""
+def _settle(heaps: Heaps, top: Top, goal: Goal) -> tuple[Top, Breakpoint, Breakpoint]:
+    """Move points across until the lower heap's root is the cut; return it and the one above."""
     keys, slots, _, lower = heaps
     total, has_risen = int(goal.total), False
     while True:
-        if top.lost > HARMLESS * _rung(top, keys[UPPER], 0).excess:
+        if top.lost > HARMLESS * _breakpoint(top, keys[UPPER], 0).excess:
             size, top = top.size, EMPTY
             for place in range(size):
                 top = _changed(top, keys[place], 1)
-        above, rest = _rung(top, keys[UPPER], 0), total - top.size
-        cut = _rung(top, -keys[lower], 1) if rest else above
+        above, rest = _breakpoint(top, keys[UPPER], 0), total - top.size
+        cut = _breakpoint(top, -keys[lower], 1) if rest else above
         if not has_risen and reached(goal, above):
             push(heaps, lower, rest, -above.value, slots[UPPER])
             remove(heaps, UPPER, top.size, UPPER)
@@ -127,9 +127,9 @@ def _settle(heaps: Heaps, top: Top, goal: Goal) -> tuple[Top, Rung, Rung]:
 
 
 @jitable
-def _read(goal: Goal, top: Top, above: Rung, cut: Rung, on_target: int) -> float:
+def _read(goal: Goal, top: Top, above: Breakpoint, cut: Breakpoint, on_target: int) -> float:
     if goal.measure > POE and cut.value == goal.target and cut.excess == 0:
-        cut = Rung(cut.value, float(on_target), 0.0)  # bPOE at the maximum counts its ties
+        cut = Breakpoint(cut.value, float(on_target), 0.0)  # bPOE at the maximum counts its ties
     found = answer(goal, above, cut)
     if cancels(goal, cut, found):
         moment = plus((top.high, top.low), (cut.value * (cut.mass - top.size), 0.0))

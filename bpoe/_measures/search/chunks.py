@@ -11,12 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bpoe._core.cuts import TOP, Breakpoint, step_down
+from bpoe._core.sums import column_sums
 from bpoe._core.types import Floats, Numbers
-from bpoe._inputs.numbers import are_interleaved, flat, for_kernel
-from bpoe._measures.loops.brackets import EXCESS_HIGH, NAN_MASS, OVER_HIGH, SUMS, TOTAL, sieve
-from bpoe._measures.loops.cumulative import ladder_of
-from bpoe._measures.loops.cuts import TOP, Rung, step_down
-from bpoe._measures.loops.sums import column_sums
+from bpoe._inputs.numbers import are_interleaved, flat, for_loop
+from bpoe._measures.loops.brackets import (
+    EXCESS_HIGH,
+    NAN_MASS,
+    OVER_HIGH,
+    SUMS,
+    TOTAL,
+    filter_bracket,
+)
+from bpoe._measures.loops.cumulative import cumulative_sums
 from bpoe._measures.loops.wide import Moments, joined, moments_from
 from bpoe._measures.search.sorting import sorted_samples
 
@@ -51,7 +58,7 @@ class Points(NamedTuple):
         return self.take(np.argsort(self.values))
 
 
-class Sieved(NamedTuple):
+class Filtered(NamedTuple):
     """For each bracket, a row of sums and the points inside; for each wide one, its moments."""
 
     sums: Floats
@@ -90,16 +97,16 @@ def draw(values: Numbers, weights: Numbers | None, length: float, limit: int) ->
     return drawn
 
 
-def sieve_chunk(
+def filter_chunk(
     values: Numbers, weights: Numbers | None, brackets: Sequence[Bracket], limit: int, sort: bool
-) -> Sieved:
+) -> Filtered:
     """Pass over one chunk. `brackets` are in the order of their samples; if many, `sort` pays."""
     sums, inside, moments = np.zeros((len(brackets), SUMS)), list[Points](), {}
     line_of = _line_reader(values)
     for sample, own in groupby(brackets, attrgetter("sample")):
         line = line_of(sample)
-        masses = None if weights is None else for_kernel(weights[sample])
-        run = _sorted_sieve(line, masses) if sort else partial(sieve, line, masses)
+        masses = None if weights is None else for_loop(weights[sample])
+        run = _sorted_filter(line, masses) if sort else partial(filter_bracket, line, masses)
         for bracket in own:
             if bracket.is_wide:
                 moments[bracket] = moments_from(line, masses, 0, len(line), bracket.low)
@@ -107,13 +114,13 @@ def sieve_chunk(
                 continue
             kept, kept_weights, size = run(bracket.low, bracket.high, sums[len(inside)])
             inside.append(pool([Points(kept, kept_weights, 1).take(slice(size))], limit))
-    return Sieved(sums, inside, moments)
+    return Filtered(sums, inside, moments)
 
 
 def _line_reader(values: Numbers) -> Callable[[tuple[int, ...]], Numbers]:
-    """Gives one sample's stretch to kernels. Columns that share cache lines are copied together."""
+    """Gives one sample's stretch to loops. Columns that share cache lines are copied together."""
     if not are_interleaved(values):
-        return lambda sample: for_kernel(values[sample], _kernel_dtype(values[sample]))
+        return lambda sample: for_loop(values[sample], _loop_dtype(values[sample]))
 
     @lru_cache(1)
     def neighbours(first: int) -> Numbers:
@@ -123,38 +130,40 @@ def _line_reader(values: Numbers) -> Callable[[tuple[int, ...]], Numbers]:
     return lambda sample: neighbours(sample[0] - sample[0] % NEIGHBOURS)[sample[0] % NEIGHBOURS]
 
 
-def _sorted_sieve(values: Numbers, weights: Numbers | None) -> Callable[..., Any]:
-    """A `sieve` that reads only its bracket's stretch of the sorted points."""
+def _sorted_filter(values: Numbers, weights: Numbers | None) -> Callable[..., Any]:
+    """A `filter_bracket` that reads only its bracket's stretch of the sorted points."""
     values, weights = sorted_samples(values, weights)
-    values, weights = for_kernel(values), None if weights is None else for_kernel(weights)
-    ladder, saw_nan = ladder_of(values, weights)
-    size, ascending = len(ladder), np.ascontiguousarray(ladder[::-1, 0])
+    values, weights = for_loop(values), None if weights is None else for_loop(weights)
+    cumulative, saw_nan = cumulative_sums(values, weights)
+    size, ascending = len(cumulative), np.ascontiguousarray(cumulative[::-1, 0])
 
     def run(low: float, high: float, sums: Floats) -> Any:
         stretch = slice(values.searchsorted(low), values.searchsorted(high, "right"))
-        found = sieve(
+        found = filter_bracket(
             values[stretch], None if weights is None else weights[stretch], low, high, sums
         )
         higher = size - ascending.searchsorted(high, "right")
-        over = step_down(Rung(*ladder[higher - 1].tolist()) if higher else TOP, high, 0.0, 0.0)
+        over = step_down(
+            Breakpoint(*cumulative[higher - 1].tolist()) if higher else TOP, high, 0.0, 0.0
+        )
         sums[OVER_HIGH], sums[EXCESS_HIGH] = over.mass, over.excess
-        sums[TOTAL], sums[NAN_MASS] = ladder[size - 1, 1] if size else 0.0, saw_nan
+        sums[TOTAL], sums[NAN_MASS] = cumulative[size - 1, 1] if size else 0.0, saw_nan
         return found
 
     return run
 
 
-def merge(parts: Sequence[Sieved], limit: int) -> Sieved:
+def merge(parts: Sequence[Filtered], limit: int) -> Filtered:
     """The pass over several chunks."""
     sums = column_sums(np.array([part.sums.ravel() for part in parts])).reshape(-1, SUMS)
     by_bracket = zip(*(part.inside for part in parts), strict=True)
     moments = {key: reduce(joined, (p.moments[key] for p in parts)) for key in parts[0].moments}
-    return Sieved(sums, [pool(points, limit) for points in by_bracket], moments)
+    return Filtered(sums, [pool(points, limit) for points in by_bracket], moments)
 
 
 def _floats(array: Numbers) -> Floats:
     return np.ascontiguousarray(array, np.float64)
 
 
-def _kernel_dtype(array: Numbers) -> type:
+def _loop_dtype(array: Numbers) -> type:
     return np.float32 if array.dtype == np.float32 else np.float64

@@ -18,10 +18,10 @@ from bpoe._inputs.frames import is_lazy_table
 from bpoe._inputs.goals import Goals
 from bpoe._inputs.labels import results_of
 from bpoe._inputs.lazy import read_lazy
-from bpoe._inputs.numbers import as_numbers, for_kernel
+from bpoe._inputs.numbers import as_numbers, for_loop
 from bpoe._inputs.samples import Samples, in_units, read_samples, weight_scale
 from bpoe._measures.goals import Found, check_status
-from bpoe._measures.search.chunks import Bracket, Points, Sieved, draw, merge, pool
+from bpoe._measures.search.chunks import Bracket, Filtered, Points, draw, merge, pool
 from bpoe._measures.search.memory import run_pass, search_as_given
 from bpoe._measures.search.passes import search_by_passes, share_of_budget, subsample_limit
 from bpoe._measures.search.scaling import Sizes, search_samples, times_power
@@ -124,15 +124,15 @@ class Reader(NamedTuple):
         if (scale := weight_scale(drawn.lightest, drawn.heaviest)) is not None:
             return self._replace(weight_unit=scale)._search_by_passes(blocks, length, goals)
 
-        def run(brackets: Sequence[Bracket], limit: int) -> Sieved:
-            sieve = partial(run_pass, brackets=brackets, limit=limit, threaded=False)
-            sieved, again = self._reduce(blocks, sieve, partial(merge, limit=limit))
+        def run(brackets: Sequence[Bracket], limit: int) -> Filtered:
+            one_pass = partial(run_pass, brackets=brackets, limit=limit, threaded=False)
+            filtered, again = self._reduce(blocks, one_pass, partial(merge, limit=limit))
             if again != checksum:
                 raise ValueError(
                     "losses or sample_weight changed between two passes, so no answer would be "
                     "exact; seed whatever is random in them, or call persist() first"
                 )
-            return sieved
+            return filtered
 
         omit_nan = self.nan_policy == "omit"
         return search_by_passes(run, drawn.subsamples, drawn.shape, goals, omit_nan, WIDTH)
@@ -159,7 +159,7 @@ class Reader(NamedTuple):
         chunk = self._read(values, weights)
         step = 1 if self.is_unordered else chunk.values.shape[-1] // CHECKED | 1
         checked = (array[..., ::step] for array in chunk[:2] if array is not None)
-        return each(chunk), sum(int(for_kernel(a).view(np.uint64).sum()) for a in checked)
+        return each(chunk), sum(int(for_loop(a).view(np.uint64).sum()) for a in checked)
 
 
 def _node(join: Callable[[list[T]], T], *parts: tuple[T, int]) -> tuple[T, int]:

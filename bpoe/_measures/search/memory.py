@@ -8,24 +8,24 @@ from typing import Any
 
 import numpy as np
 
+from bpoe._core.cuts import POE, SAW_UNDERFLOW, SAW_VALUE
 from bpoe._core.threads import thread_map
 from bpoe._core.types import Floats, Integers, Numbers
 from bpoe._inputs.goals import Goals
-from bpoe._inputs.numbers import are_interleaved, flat, for_kernel
+from bpoe._inputs.numbers import are_interleaved, flat, for_loop
 from bpoe._inputs.pieces import stretches
 from bpoe._inputs.samples import Samples
 from bpoe._measures.goals import Found
 from bpoe._measures.loops.cumulative import search_sorted_runs
-from bpoe._measures.loops.cuts import POE, SAW_UNDERFLOW, SAW_VALUE
 from bpoe._measures.loops.select import longest_run, select_runs
 from bpoe._measures.search.chunks import (
     NEIGHBOURS,
     Bracket,
+    Filtered,
     Points,
-    Sieved,
     draw,
+    filter_chunk,
     merge,
-    sieve_chunk,
 )
 from bpoe._measures.search.passes import search_by_passes, subsample_limit
 from bpoe._measures.search.scaling import search_samples
@@ -34,7 +34,7 @@ from bpoe._measures.search.sorting import sorted_samples
 CHUNK = 2**18  # points in one thread's task
 SHORT = 2  # chunks; a longer sample is searched by passes
 WAVE = 64  # chunks between merges, which bounds the memory of a pass
-MOST_SIEVED = 24  # targets, beyond which a sort is quicker than a pass for each
+MOST_FILTERED = 24  # targets, beyond which a sort is quicker than a pass for each
 MOST_SORTED = 2**26  # points in a sample; a sort needs four times their memory
 
 
@@ -69,7 +69,7 @@ def search_as_given(samples: Samples, goals: Goals) -> Found:
     goals.check_room(*samples.values.shape[:-1])
     if length <= (CHUNK if are_interleaved(samples.values) else SHORT * CHUNK):
         return _search_panels(samples, goals, pays_to_sort(goals, length))
-    if targets > MOST_SIEVED and length <= MOST_SORTED and not samples.on_disk:
+    if targets > MOST_FILTERED and length <= MOST_SORTED and not samples.on_disk:
         return _search_panels(samples, goals, True)
     shape = samples.values.shape[:-1]
     if goals.measures[:1].tolist() == [POE]:  # a count needs no bracket
@@ -81,20 +81,20 @@ def search_as_given(samples: Samples, goals: Goals) -> Found:
 
 def run_pass(
     samples: Samples, brackets: Sequence[Bracket], limit: int, threaded: bool = True
-) -> Sieved:
+) -> Filtered:
     """One pass over samples in memory. The chunks are fixed, so threads change no sum."""
-    is_crowded = len(brackets) > MOST_SIEVED * prod(samples.values.shape[:-1])
+    is_crowded = len(brackets) > MOST_FILTERED * prod(samples.values.shape[:-1])
     size = 8 * CHUNK if is_crowded else CHUNK  # a chunk has a fixed cost for each bracket
     if are_interleaved(samples.values):  # whose neighbours are copied together
         size = max(size // 4, 1)
 
-    def run(stretch: slice) -> Sieved:
+    def run(stretch: slice) -> Filtered:
         chunk = samples.part((..., stretch))
-        return sieve_chunk(chunk.values, chunk.weights, brackets, limit, is_crowded)
+        return filter_chunk(chunk.values, chunk.weights, brackets, limit, is_crowded)
 
     chunks, wave = stretches(samples.values, size), WAVE * CHUNK // size
     mapped = thread_map if threaded else map
-    merged: list[Sieved] = []
+    merged: list[Filtered] = []
     for first in range(0, len(chunks), wave):
         merged = [merge([*merged, *mapped(run, chunks[first : first + wave])], limit)]
     return merged[0]
@@ -104,9 +104,9 @@ def _search_one(values: Numbers, weights: Numbers | None, goals: Goals, omit_nan
     """One short sample, for which arranging panels would cost as much as the search."""
     if sort := pays_to_sort(goals, values.size):
         values, weights = sorted_samples(values, weights)
-    masses = None if weights is None else for_kernel(weights)
+    masses = None if weights is None else for_loop(weights)
     bounds, out = np.array((0, values.size)), np.empty((1, len(goals.targets)))
-    return out[0], search_runs(for_kernel(values), masses, bounds, goals, omit_nan, sort, out)
+    return out[0], search_runs(for_loop(values), masses, bounds, goals, omit_nan, sort, out)
 
 
 def _search_panels(samples: Samples, goals: Goals, sort: bool) -> Found:

@@ -12,28 +12,38 @@ from math import inf, nan, prod, sqrt
 
 import numpy as np
 
-from bpoe._core.types import Floats
-from bpoe._inputs.goals import Goals
-from bpoe._inputs.numbers import for_kernel
-from bpoe._measures.goals import Found
-from bpoe._measures.loops import brackets as sieve
-from bpoe._measures.loops.cuts import (
+from bpoe._core.cuts import (
     POE,
     SAW_NAN,
     TOP,
+    Breakpoint,
     Goal,
-    Rung,
     answer,
     reached,
     status_of,
     step_down,
 )
-from bpoe._measures.loops.select import select
+from bpoe._core.quickselect import select
+from bpoe._core.types import Floats
+from bpoe._inputs.goals import Goals
+from bpoe._inputs.numbers import for_loop
+from bpoe._measures.goals import Found
+from bpoe._measures.loops.brackets import (
+    EXCESS_HIGH,
+    EXCESS_INSIDE,
+    INSIDE,
+    NAN_MASS,
+    ON_HIGH,
+    ON_LOW,
+    OVER_HIGH,
+    TOTAL,
+    likely_bracket,
+)
 from bpoe._measures.loops.wide import cancels, wide_mean
-from bpoe._measures.search.chunks import Bracket, Points, Sieved
+from bpoe._measures.search.chunks import Bracket, Filtered, Points
 
 # A pass over all the data: it takes brackets, and the most points to copy for each.
-Pass = Callable[[Sequence[Bracket], int], Sieved]
+Pass = Callable[[Sequence[Bracket], int], Filtered]
 
 BUDGET = 2**23  # points copied in one pass, over all brackets
 CAPPED = 16  # the largest points of a subsample, which may be freaks
@@ -57,13 +67,13 @@ class _Search:
         self, measure: int, target: float, subsample: Points, omit_nan: bool, width: float
     ) -> None:
         self.width = width
-        self.above, self.floor = TOP, Rung(-inf, 0.0, 0.0)
+        self.above, self.floor = TOP, Breakpoint(-inf, 0.0, 0.0)
         self._adopt(subsample)
         self.mass = float(np.sum(subsample.weights))  # between the two; estimated until a pass
         self.goal, self.omit_nan = Goal(measure, target, self.mass), omit_nan
         self.over_floor, self.misses, self.status = inf, 0, 0
         self.answer: float | None = None
-        self.cancelled: Rung | None = None  # the cut, once its mean must be summed again
+        self.cancelled: Breakpoint | None = None  # the cut, once its mean must be summed again
 
     def _adopt(self, subsample: Points) -> None:
         self.subsample = subsample
@@ -100,7 +110,7 @@ class _Search:
     def _likely_ends(self, values: Floats) -> tuple[float, float]:
         if len(values) == 0 or self.misses >= TRUSTED_MISSES:
             return self.floor.value, self.above.value
-        low, high = sieve.bracket(values, self.subsample.weights, self.goal, self.above, self.mass)
+        low, high = likely_bracket(values, self.subsample.weights, self.goal, self.above, self.mass)
         high = max(high, self._span(-inf, inf)[0])  # nothing can be summed over -inf
         return (
             float(values[low]) if low >= 0 else self.floor.value,
@@ -109,10 +119,10 @@ class _Search:
 
     def update(self, bracket: Bracket, sums: list[float], inside: Points) -> None:
         """Take in a pass: answer, or narrow the search. `inside` is overwritten."""
-        self.goal = self.goal._replace(total=sums[sieve.TOTAL])
-        self.status = SAW_NAN if sums[sieve.NAN_MASS] > 0 else 0
-        over = Rung(bracket.high, sums[sieve.OVER_HIGH], sums[sieve.EXCESS_HIGH])
-        high = over._replace(mass=over.mass + sums[sieve.ON_HIGH])
+        self.goal = self.goal._replace(total=sums[TOTAL])
+        self.status = SAW_NAN if sums[NAN_MASS] > 0 else 0
+        over = Breakpoint(bracket.high, sums[OVER_HIGH], sums[EXCESS_HIGH])
+        high = over._replace(mass=over.mass + sums[ON_HIGH])
         if self.goal.total == 0 or (self.status and not self.omit_nan):
             self.answer = nan
         elif high.value < self.above.value and self.goal.measure != POE and self._reached(over):
@@ -125,31 +135,31 @@ class _Search:
         else:
             self._look_inside(high, bracket.low, sums, inside)
 
-    def _look_inside(self, high: Rung, end: float, sums: list[float], inside: Points) -> None:
-        over = step_down(high, end, sums[sieve.INSIDE], sums[sieve.EXCESS_INSIDE])
-        low = over._replace(mass=over.mass + sums[sieve.ON_LOW])
+    def _look_inside(self, high: Breakpoint, end: float, sums: list[float], inside: Points) -> None:
+        over = step_down(high, end, sums[INSIDE], sums[EXCESS_INSIDE])
+        low = over._replace(mass=over.mass + sums[ON_LOW])
         if end > self.floor.value and not self._reached(low):
             self.misses += 1
             self._narrow(low, self.floor, self.over_floor)
             return
-        floor = low if sums[sieve.ON_LOW] > 0 else low._replace(mass=0.0)
+        floor = low if sums[ON_LOW] > 0 else low._replace(mass=0.0)
         if inside.stride == 1:
-            points = for_kernel(inside.values), inside.values, inside.weights
+            points = for_loop(inside.values), inside.values, inside.weights
             self._finish(*select(*points, self.goal, high, floor))
         else:
             self._adopt(inside.sorted())
             self.misses = 0
             self._narrow(high, floor, over.mass)
 
-    def _reached(self, rung: Rung) -> bool:
-        return reached(self.goal, rung)
+    def _reached(self, at: Breakpoint) -> bool:
+        return reached(self.goal, at)
 
-    def _narrow(self, above: Rung, floor: Rung, over_floor: float) -> None:
+    def _narrow(self, above: Breakpoint, floor: Breakpoint, over_floor: float) -> None:
         self.above, self.floor, self.over_floor = above, floor, over_floor
         self.mass = min(over_floor, self.goal.total) - above.mass
         self.subsample = self.subsample.take(slice(*self._span(floor.value, above.value)))
 
-    def _finish(self, above: Rung, cut: Rung) -> None:
+    def _finish(self, above: Breakpoint, cut: Breakpoint) -> None:
         self.answer = answer(self.goal, above, cut)
         self.status |= status_of(self.goal, above, cut)
         if cancels(self.goal, cut, self.answer):

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bpoe._core import cuts
+from bpoe._core.cuts import HUGE, SAW_INFINITE_SUM, SAW_UNDERFLOW, TINY
 from bpoe._core.types import Floats, Numbers
 from bpoe._inputs.goals import Goals
 from bpoe._inputs.samples import Samples
 from bpoe._measures.goals import Found
-from bpoe._measures.loops import cuts
-from bpoe._measures.loops.cuts import HUGE, SAW_INFINITE_SUM, SAW_UNDERFLOW, TINY
 
 SHRINK, MAGNIFY = -164, 700  # exponents: the first brings any loss below HUGE
 

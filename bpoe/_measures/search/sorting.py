@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from bpoe._core.capacity import check_memory
+from bpoe._core.sums import part_of
 from bpoe._core.threads import thread_map
 from bpoe._core.types import Floats, Integers, Numbers
-from bpoe._measures.loops.sums import part_of
 
 LONG = 2**17  # points
 _UNSORTED = "Use the functions, such as bpoe.superquantile, which read the losses in chunks."

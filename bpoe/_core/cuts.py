@@ -1,9 +1,10 @@
 """Where each measure cuts a sample, and its value there.
 
-Walk down from the largest loss. Each distinct value is a `Rung`, and `reached` turns from false to
-true exactly once on the way. The first rung reached is the cut (the last rung, if none is), and
-`answer` reads the measure from it and from the rung above. Sums hold only non-negative differences,
-so they keep their digits however far from zero the sample lies. `wide` mends means near zero.
+Walk down from the largest loss. Each distinct value is a `Breakpoint` of the cumulative sums, and
+`reached` turns from false to true exactly once on the way. The first breakpoint reached is the cut
+(the last, if none is), and `answer` reads the measure from it and from the one above. Sums hold
+only non-negative differences, so they keep their digits however far from zero the sample lies.
+The measures' `wide` mends means near zero.
 """
 
 from typing import NamedTuple
@@ -36,7 +37,7 @@ class Goal(NamedTuple):
     total: float
 
 
-class Rung(NamedTuple):
+class Breakpoint(NamedTuple):
     """A value, the weight at or above it, and the weighted sum of what exceeds it."""
 
     value: float
@@ -44,7 +45,7 @@ class Rung(NamedTuple):
     excess: float
 
 
-TOP = Rung(np.inf, 0.0, 0.0)
+TOP = Breakpoint(np.inf, 0.0, 0.0)
 
 
 @jitable
@@ -54,10 +55,10 @@ def gap(high: float, low: float) -> float:
 
 
 @jitable
-def step_down(above: Rung, value: float, mass: float, excess: float) -> Rung:
-    """The rung at `value`, given the mass and excess of the points from there up to `above`."""
+def step_down(above: Breakpoint, value: float, mass: float, excess: float) -> Breakpoint:
+    """The breakpoint at `value`, given the mass and excess of the points from there to `above`."""
     carried = above.mass * gap(above.value, value) if above.mass > 0 else 0.0
-    return Rung(value, above.mass + mass, above.excess + (carried + excess))
+    return Breakpoint(value, above.mass + mass, above.excess + (carried + excess))
 
 
 @jitable
@@ -69,27 +70,27 @@ def _slack(goal: Goal, mass: float) -> float:
 
 
 @jitable
-def tail_mass(goal: Goal, rung: Rung) -> float:
-    """The weight of the goal's tail if `rung` is its cut; at any other rung, an upper bound."""
+def tail_mass(goal: Goal, at: Breakpoint) -> float:
+    """The weight of the goal's tail if `at` is its cut; anywhere else, an upper bound."""
     if goal.measure <= SUPERQUANTILE:
         return (1.0 - goal.target) * goal.total
-    if rung.excess == 0 and rung.value == goal.target < np.inf:
-        return rung.mass
-    if rung.excess == np.inf or rung.value >= goal.target:
+    if at.excess == 0 and at.value == goal.target < np.inf:
+        return at.mass
+    if at.excess == np.inf or at.value >= goal.target:
         return np.inf
-    return rung.excess / (goal.target - rung.value)
+    return at.excess / (goal.target - at.value)
 
 
 @jitable
-def reached(goal: Goal, rung: Rung) -> bool:
-    """Whether the cut lies at or above this rung."""
-    if rung.mass == 0:
+def reached(goal: Goal, at: Breakpoint) -> bool:
+    """Whether the cut lies at or above this breakpoint."""
+    if at.mass == 0:
         return False
-    if rung.value == -np.inf:
+    if at.value == -np.inf:
         return True
     if goal.measure == POE:
-        return rung.value <= goal.target
-    spare, slack = rung.mass - tail_mass(goal, rung), _slack(goal, rung.mass)
+        return at.value <= goal.target
+    spare, slack = at.mass - tail_mass(goal, at), _slack(goal, at.mass)
     if goal.measure <= SUPERQUANTILE and (goal.target == 0 or goal.target == 1):
         return goal.target == 1  # the extremes, however little they weigh
     is_lower_minimiser = goal.measure == LOWER_MINIMISER or goal.measure == LOWER_CHECK
@@ -99,26 +100,26 @@ def reached(goal: Goal, rung: Rung) -> bool:
 
 
 @jitable
-def snapped_mass(goal: Goal, cut: Rung) -> float:
+def snapped_mass(goal: Goal, cut: Breakpoint) -> float:
     """The weight of the tail, made exactly that of whole points when it is so to rounding."""
     mass = tail_mass(goal, cut)
     return cut.mass if mass >= cut.mass - _slack(goal, cut.mass) else mass
 
 
 @jitable
-def _is_finite(rung: Rung) -> bool:
-    return rung.excess < np.inf and (rung.value < np.inf or rung.mass == 0)
+def _is_finite(at: Breakpoint) -> bool:
+    return at.excess < np.inf and (at.value < np.inf or at.mass == 0)
 
 
 @jitable
-def _tail_mean(goal: Goal, above: Rung, cut: Rung) -> float:
+def _tail_mean(goal: Goal, above: Breakpoint, cut: Breakpoint) -> float:
     if cut.value == -np.inf:
         return -np.inf if _is_finite(above) else np.nan
     return cut.value + cut.excess / snapped_mass(goal, cut) if cut.excess > 0 else cut.value
 
 
 @jitable
-def _threshold_tail(goal: Goal, above: Rung, cut: Rung) -> tuple[float, float, float]:
+def _threshold_tail(goal: Goal, above: Breakpoint, cut: Breakpoint) -> tuple[float, float, float]:
     """The probability, mean and least loss of the tail at a threshold."""
     if cut.value == -np.inf < goal.target and above.mass > 0 and _is_finite(above):
         return above.mass / goal.total, goal.target, above.value  # -inf enters with no weight
@@ -135,8 +136,8 @@ def _share(mass: float, total: float) -> float:
 
 
 @jitable
-def answer(goal: Goal, above: Rung, cut: Rung) -> float:
-    """The goal's measure, from its cut and the last rung that was not reached."""
+def answer(goal: Goal, above: Breakpoint, cut: Breakpoint) -> float:
+    """The goal's measure, from its cut and the last breakpoint that was not reached."""
     measure = goal.measure
     if measure == SUPERQUANTILE:
         return _tail_mean(goal, above, cut)
@@ -156,18 +157,18 @@ def answer(goal: Goal, above: Rung, cut: Rung) -> float:
 
 
 @jitable
-def _fault(above: Rung, cut: Rung) -> int:
+def _fault(above: Breakpoint, cut: Breakpoint) -> int:
     """Whether the sums at a cut may have overflowed or underflowed, as a bit of the status."""
     negative = cut.mass * gap(0.0, cut.value)  # which `wide` may sum
-    rung = above if cut.value == -np.inf else cut
+    at = above if cut.value == -np.inf else cut
     if (above.excess if cut.value == -np.inf else cut.excess + negative) == np.inf:
         return SAW_INFINITE_SUM
-    is_tiny = above.mass > 0 and rung.excess + above.mass * abs(rung.value) < TINY
+    is_tiny = above.mass > 0 and at.excess + above.mass * abs(at.value) < TINY
     return SAW_UNDERFLOW if is_tiny else 0
 
 
 @jitable
-def status_of(goal: Goal, above: Rung, cut: Rung) -> int:
+def status_of(goal: Goal, above: Breakpoint, cut: Breakpoint) -> int:
     """The status of an answer, which has a `_fault` only if it rests on a sum of losses."""
     uses_excess = goal.measure == SUPERQUANTILE or goal.measure > POE
     return SAW_VALUE | _fault(above, cut) if uses_excess else SAW_VALUE

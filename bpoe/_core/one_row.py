@@ -10,7 +10,6 @@ import numpy as np
 
 from bpoe._core.compiling import jitable_sums
 from bpoe._core.intrinsics import prefetch
-from bpoe._core.row_loops import extent
 from bpoe._core.types import Floats, Indices
 
 _LOOK_AHEAD = 8  # rows
@@ -18,6 +17,15 @@ _CACHE_LINE = 8  # values
 
 Extent = tuple[np.uint64, np.uint64]
 """Where a row starts among the stored values, and how many it has."""
+
+
+@jitable_sums
+def extent(pointers: Indices | None, i: Any, width: int) -> Extent:
+    """Where row `i` starts among the stored values, and how many it has."""
+    if pointers is None:
+        return np.uint64(i) * np.uint64(width), np.uint64(width)
+    first = pointers[np.uint64(i)]
+    return np.uint64(first), np.uint64(pointers[np.uint64(i) + np.uint64(1)] - first)
 
 
 @jitable_sums
@@ -48,7 +56,9 @@ def entry(values: Floats, columns: Indices | None, row: Extent, k: Any) -> tuple
 
 
 @jitable_sums
-def dot(values: Floats, columns: Indices | None, row: Extent, v: Floats, squared: bool) -> float:
+def row_dot(
+    values: Floats, columns: Indices | None, row: Extent, v: Floats, squared: bool
+) -> float:
     """The product of `v` with a row, or with its squares."""
     total = 0.0
     for k in range(row[1]):
@@ -58,7 +68,7 @@ def dot(values: Floats, columns: Indices | None, row: Extent, v: Floats, squared
 
 
 @jitable_sums
-def add(
+def add_row(
     values: Floats, columns: Indices | None, row: Extent, v: Floats, factor: float, squared: bool
 ) -> None:
     """Add to `v` a multiple of a row, or of its squares."""

@@ -1,35 +1,15 @@
-"""What the plots share: their axes, their colours, and reading one sample."""
+"""Reading the one sample that a plot shows."""
 
 from typing import Any
 
 import numpy as np
 
+from bpoe._core.cuts import SAW_NAN, SAW_VALUE
 from bpoe._core.types import Floats
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.numbers import flat
 from bpoe._inputs.samples import read_samples
 from bpoe._measures.goals import check_status
-from bpoe._measures.loops.cuts import SAW_NAN, SAW_VALUE
-
-try:
-    from matplotlib.axes import Axes
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "plots need matplotlib: pip install 'bpoe[plot]'", name=error.name
-    ) from error
-
-# The quantile and POE share one colour, the superquantile and bPOE another. They stay distinct for
-# colour-blind readers.
-PLAIN, BUFFERED, BUFFER, BODY = "#0072b2", "#d55e00", "#f0c24b", "#b8bec6"
-
-
-def axes_or_new(ax: Axes | None) -> Axes:
-    """The caller's axes, or those of a new figure."""
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot  # which chooses a backend, so only when there are no axes
-
-    return pyplot.subplots(layout="constrained")[1]
 
 
 def read_sample(losses: Any, sample_weight: Any, nan_policy: str) -> tuple[Floats, Floats | None]:
