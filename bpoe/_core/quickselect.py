@@ -63,9 +63,7 @@ def select(
         size = keep_between(values, weights, 0, size, low, high, work, weights, 0)
         values = work
         if weights is None and is_reached and pivot > -np.inf:
-            over = Breakpoint(
-                pivot, above.mass + size, at.excess
-            )  # the cut without its own points
+            over = Breakpoint(pivot, above.mass + size, at.excess)  # the cut without its own points
             if not reached(goal, over):
                 return over, cut
     return above, cut if cut.mass > 0 else above
