@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from bpoe._core.facade import finder as _finder
 from bpoe._measures.empirical import Empirical
 from bpoe._measures.functions import bpoe, cvar, poe, quantile, superquantile, tail
 from bpoe._measures.grouped import Grouped, grouped
@@ -28,27 +29,6 @@ if TYPE_CHECKING:
         Solution,
         UnboundedError,
     )
-
-# Names that are loaded on first use, to keep `import bpoe` quick, and their modules.
-_LAZY = {
-    "BpoeLimit": "bpoe.optimize._limits",
-    "InfeasibleError": "bpoe.optimize._solution",
-    "Multipliers": "bpoe.optimize._solution",
-    "NoSolutionError": "bpoe.optimize._solution",
-    "NotAttainedError": "bpoe.optimize._solution",
-    "Solution": "bpoe.optimize._solution",
-    "SolverError": "bpoe._solver.result",
-    "SuperquantileLimit": "bpoe.optimize._limits",
-    "UnboundedError": "bpoe.optimize._solution",
-    "bpoe_gradient": "bpoe._statistics.sensitivities",
-    "buffered_auc": "bpoe._statistics.auc",
-    "confidence_interval": "bpoe._statistics.intervals",
-    "contributions": "bpoe._statistics.sensitivities",
-    "frontier": "bpoe.optimize._frontier",
-    "minimize_bpoe": "bpoe.optimize._minimize",
-    "minimize_cost": "bpoe.optimize._cost",
-    "minimize_superquantile": "bpoe.optimize._minimize",
-}
 
 __all__ = [
     "BpoeLimit",
@@ -85,15 +65,18 @@ __all__ = [
 _provide_former_names()
 
 if not TYPE_CHECKING:  # so that type checkers still report a misspelt name
+    # These are loaded on first use, to keep `import bpoe` quick.
+    _find = _finder(
+        __name__,
+        "._statistics.auc ._statistics.intervals ._statistics.sensitivities ._solver.result "
+        ".optimize._solution .optimize._limits .optimize._minimize .optimize._cost "
+        ".optimize._frontier",
+    )
 
     def __getattr__(name: str) -> Any:
-        if name == "plot":  # not in __all__, since it needs matplotlib
-            return import_module("bpoe.plot")
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(import_module(_LAZY[name]), name)
-        return globals()[name]
+        # plot is not in __all__, since it needs matplotlib.
+        return import_module("bpoe.plot") if name == "plot" else _find(name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY})
+    return sorted({*globals(), *__all__})

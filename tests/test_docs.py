@@ -1,7 +1,9 @@
-"""The manual's code and the examples run as written."""
+"""The manual's code, the examples and the docstrings' examples run as written."""
 
+import doctest
 import re
 import runpy
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,11 @@ PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     if PYTHON_BLOCK.search(page.read_text(encoding="utf-8"))
+]
+MODULES = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for path in sorted([*ROOT.glob("bpoe/**/*.py"), *ROOT.glob("svm/**/*.py")])
+    if ">>>" in path.read_text(encoding="utf-8")
 ]
 
 
@@ -33,3 +40,18 @@ def test_page_runs(page):
 def test_example_runs(script, capsys):
     runpy.run_path(str(script), run_name="__main__")
     assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_docstrings_examples_print_what_they_show(name):
+    module = import_module(name)
+    # Public classes name their package as their module, so doctest would pass over them.
+    members = [item for item in vars(module).values() if isinstance(item, type)]
+    source = Path(module.__file__).read_text(encoding="utf-8")
+    own = [cls for cls in members if f"class {cls.__name__}" in source and cls.__module__ != name]
+    finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner()
+    tests = finder.find(module)
+    tests += [test for cls in own for test in finder.find(cls, module=False, globs=vars(module))]
+    for test in tests:
+        runner.run(test)
+    assert (runner.failures, runner.tries) == (0, source.count(">>> "))

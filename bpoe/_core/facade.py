@@ -1,4 +1,4 @@
-"""How a private package offers its modules' names without importing them all at once."""
+"""How a package offers its modules' names without importing them all at once."""
 
 import sys
 from collections.abc import Callable
@@ -16,7 +16,7 @@ def finder(package: str, modules: str) -> Callable[[str], Any]:
         if name in sys.modules[package].__all__:
             for module in modules.split():
                 if name in (names := vars(import_module(module, package))):
-                    return names[name]
+                    return vars(sys.modules[package]).setdefault(name, names[name])
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
     return find

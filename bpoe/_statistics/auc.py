@@ -5,19 +5,17 @@ from math import frexp
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bpoe._core.threads import thread_map
 from bpoe._core.tolerances import SUM_ROUNDING
-from bpoe._core.types import Floats, Numbers
+from bpoe._core.types import Floats, Mask, Numbers
 from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import rows_of
 from bpoe._inputs.frames import loaded, plain_array
 from bpoe._inputs.missing import check_finite
 from bpoe._inputs.numbers import as_numbers, flat
 from bpoe._inputs.samples import weight_scale
-from bpoe._measures.loops.cumulative import cumulative_sums
-from bpoe._measures.loops.pairs import pairs_within
+from bpoe._measures.loops.cumulative import cumulative_sums, pairs_within
 from bpoe._measures.search.memory import CHUNK
 from bpoe._measures.search.sorting import sorted_samples
 
@@ -89,7 +87,7 @@ def _vector(data: Any, name: str, length: int) -> Floats:
     return flat(numbers)
 
 
-def _read_classes(y_true: Any, pos_label: Any) -> NDArray[np.bool_]:
+def _read_classes(y_true: Any, pos_label: Any) -> Mask:
     """Which labels are of the positive class."""
     y = plain_array(y_true)
     if y.size == 0 or y.shape[1:] not in ((), (1,)) or y.ndim == 0:

@@ -1,7 +1,6 @@
 """Confidence intervals for the superquantile and bPOE."""
 
-from math import ceil, frexp, inf, ldexp, log
-from numbers import Real
+from math import ceil, frexp, inf, ldexp, log, nextafter
 from statistics import NormalDist
 from typing import Any
 
@@ -14,6 +13,7 @@ from bpoe._core.types import Floats
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.goals import Goals
 from bpoe._inputs.labels import results_of
+from bpoe._inputs.options import check_number
 from bpoe._inputs.samples import NanPolicy, read_samples
 from bpoe._measures.functions import bpoe
 from bpoe._measures.goals import check_status, tail_goals
@@ -100,14 +100,12 @@ def confidence_interval(
 
 
 def _read_confidence(confidence: float, max_loss: float | None) -> Confidence:
-    if not (isinstance(confidence, Real) and 0.5 <= float(confidence) < 1):
-        raise ValueError(f"confidence must be in [0.5, 1), such as 0.95, got {confidence!r}")
-    if max_loss is not None and not (isinstance(max_loss, Real) and float(max_loss) > -inf):
-        raise ValueError(f"max_loss must be a number or None, got {max_loss!r}")
-    miss = (1 - float(confidence)) / 2
+    allowed = "in [0.5, 1), such as 0.95"
+    miss = (1 - check_number("confidence", confidence, allowed, 0.5, nextafter(1, 0))) / 2
     fewest = ceil(-2.7 * log(miss))  # 10 at 95%
-    ceiling = inf if max_loss is None else float(max_loss)
-    return Confidence(-NormalDist().inv_cdf(miss), miss, fewest, ceiling)
+    given = inf if max_loss is None else max_loss
+    greatest = check_number("max_loss", given, "a number or None", high=inf)
+    return Confidence(-NormalDist().inv_cdf(miss), miss, fewest, greatest)
 
 
 def _sort_top(sample: Floats, goals: Goals) -> int:
@@ -133,14 +131,16 @@ def _bound(ascending: Floats, depth: int, goals: Goals, level: Confidence, out: 
     least, most = ascending[0] if depth >= len(ascending) else ascending.min(), ascending[-1]
     if least == -inf or most == inf:
         raise ValueError(f"losses must be finite, got {least if least == -inf else most}")
-    if most > level.ceiling:
-        raise ValueError(f"max_loss must be at least the largest loss, {most}, got {level.ceiling}")
-    farthest = max(-least, most, level.ceiling * 2.0**-200 if level.ceiling < inf else 0, 1e-300)
+    if most > level.max_loss:
+        raise ValueError(
+            f"max_loss must be at least the largest loss, {most}, got {level.max_loss}"
+        )
+    farthest = max(-least, most, level.max_loss * 2.0**-200 if level.max_loss < inf else 0, 1e-300)
     scale, at_levels = ldexp(1, -frexp(farthest)[1]), goals.name == "alpha"
     ascending *= scale
     with np.errstate(over="ignore"):
         targets = goals.targets if at_levels else goals.targets * scale
-        scaled = level._replace(ceiling=level.ceiling * scale)
+        scaled = level._replace(max_loss=level.max_loss * scale)
         bound_sample(ascending, depth, targets, at_levels, scaled, out)
         if at_levels:
             out /= scale

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
-from bpoe._core.types import Floats
+from bpoe._core.types import Floats, Mask
 from bpoe._measures.distributions.closed_forms import FORMS, ClosedForm
 from bpoe._measures.distributions.law import Law, Source
 from bpoe._measures.distributions.table import inexact
@@ -18,15 +17,13 @@ _FAMILIES = (stats.rv_continuous, stats.rv_discrete)
 # its tails, and the other's is a finite difference.
 _INEXACT = (type(stats.levy_stable), type(stats.kstwo))
 
-Members = NDArray[np.bool_]
-
 
 class Batch(NamedTuple):
     """An array of distributions: each law, with the entries that shift and scale it."""
 
     loc: Floats
     scale: Floats
-    laws: Iterable[tuple[Law, Members]]
+    laws: Iterable[tuple[Law, Mask]]
 
 
 def read_distribution(given: Any) -> Batch:
@@ -62,7 +59,7 @@ def _read_frozen(family: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> Ba
     return Batch(loc, scale, _laws(family, shapes, loc.shape))
 
 
-def _laws(family: Any, shapes: list[Any], batch: tuple[int, ...]) -> Iterator[tuple[Law, Members]]:
+def _laws(family: Any, shapes: list[Any], batch: tuple[int, ...]) -> Iterator[tuple[Law, Mask]]:
     """One law for each distinct set of shape parameters."""
     if not batch or not any(shape.ndim for shape in shapes):
         yield _standard(family, [shape[()] for shape in shapes]), np.ones(batch, bool)

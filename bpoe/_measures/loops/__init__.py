@@ -2,5 +2,5 @@
 
 Every measure is read off one cut in the sample, which `bpoe._core.cuts` defines. `select`,
 `cumulative`, `brackets` and `window` are ways of finding it, and `wide` sums a mean again where it
-cancels. `band`, `pairs` and `tables` serve the statistics.
+cancels. `band` and `tables` serve the statistics.
 """

@@ -25,7 +25,7 @@ class Confidence(NamedTuple):
     score: float  # the normal quantile of each side
     miss: float  # the chance allowed to each side
     fewest: int  # points in the thinnest tail from which anything is extrapolated
-    ceiling: float  # the greatest possible loss, or inf
+    max_loss: float  # the greatest possible loss, or inf
 
 
 @jitable_sums
@@ -108,8 +108,8 @@ def bound_sample(
     """
     size, low, high = len(ascending), out[0], out[1]
     out[:] = np.inf if at_levels else 1.0
-    is_capped = level.ceiling < np.inf
-    top = level.ceiling if is_capped else ascending[-1] + _reach(ascending, 1, level)
+    is_capped = level.max_loss < np.inf
+    top = level.max_loss if is_capped else ascending[-1] + _reach(ascending, 1, level)
     if is_capped:
         _tighten(high, targets, at_levels, top, 0.0)
     sums, count, cut = (0.0, 0.0, 0.0), 0, ascending[-1]
