@@ -16,7 +16,6 @@ from bpoe.optimize._inputs.scenarios import read_scenarios
 from bpoe.optimize._solution import Solution
 from svm import _inputs
 from svm._data.merge import merge_rows
-from svm._dual import linear_ends
 from svm._fits.enu import fit_enu
 from svm._non_convex.fits import nonconvex_ec
 from svm._problems.ends import Ends
@@ -24,7 +23,6 @@ from svm._problems.training import Training
 
 _TOL = 1e-9
 _MAX_ITER = 1000
-_CACHE_SIZE = 200
 
 
 def minimize_normalized_bpoe(
@@ -73,12 +71,10 @@ def minimize_normalized_bpoe(
     rows = scenarios.rows
     options: dict[str, Any] = {"norm": norm, "fit_intercept": False, "tol": _TOL}
     options.update(max_iter=_MAX_ITER, seed=seed, search=search)
-    if is_lazy(losses):
-        ends = Ends(Training(rows, **options))
-    else:
+    if not is_lazy(losses):
         merged = merge_rows(rows.matrix, rows.sign, rows.weight)
         rows = rows if merged.source is None else Rows.of(merged.X, merged.weight)
-        ends = linear_ends(rows, _CACHE_SIZE, **options)
+    ends = Ends(Training(rows, **options))
     with single_threaded_blas():
         w, bound, n_iter = _best_normal(ends, threshold)
     x = 0.0 - w / ends.training.length(w)  # a margin is a gain

@@ -18,8 +18,8 @@ from benchmarks._labelled import Labelled
 from benchmarks.peers import kernel_svc
 from benchmarks.problem import Problem, relative_error
 from bpoe._core.matrix import dense, is_dense
+from svm._data.kernel import Kernel
 from svm._data.one_vs_one import sides, unpacked
-from svm._dual import Kernel
 
 Source = Callable[[int], Labelled]
 

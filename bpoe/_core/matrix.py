@@ -53,6 +53,14 @@ def weighted_sum(weight: Floats, matrix: Matrix) -> Floats:
     return total
 
 
+def row_squares(matrix: Matrix) -> Floats:
+    """Each row's sum of squares."""
+    if is_dense(matrix):
+        return np.einsum("ij,ij->i", matrix, matrix)
+    squares = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    return squares @ np.ones(matrix.shape[1])
+
+
 def storage(matrix: Matrix) -> tuple[Floats, Indices | None, Indices | None]:
     """A matrix as the loops take it. The view is read-only so that they compile only once."""
     values = (matrix if is_dense(matrix) else matrix.data).reshape(-1).view(np.ndarray)

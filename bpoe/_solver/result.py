@@ -56,8 +56,8 @@ class Result:
     slopes: Floats
     """The bounds' multipliers: positive at a lower bound, negative at an upper one."""
     n_iter: int
-    point: Point
-    """The solver's own view of the solution, for a later solve to start from."""
+    point: Point | None
+    """The primal engine's own view of the solution, for a later solve to start from."""
     scale: float
     """What the gap is relative to, if the value is nearer to 0."""
     lagrangian: Lagrangian | None
@@ -67,6 +67,8 @@ class Result:
     """Whether the bound, and so the gap, holds only in the problem's box."""
     held: Mask | None = None
     """If so, the variables that the box holds back."""
+    method: str = ""
+    """The one that found this result; see `solve`."""
 
 
 class Warm(NamedTuple):

@@ -7,17 +7,31 @@ import numpy as np
 from bpoe._core.blas import single_threaded_blas
 from bpoe._core.types import Floats
 from bpoe._solver.certificate import minima
-from bpoe._solver.primal.column_generation import generate_columns, has_few_columns_in_use
+from bpoe._solver.data.kernel_space import KernelRows
+from bpoe._solver.dual.box_qp import BoxQP
+from bpoe._solver.dual.driver import solve_qp
+from bpoe._solver.dual.reweighted import solve_reweighted
+from bpoe._solver.primal.column_generation import generate_columns
 from bpoe._solver.primal.row_generation import RowGeneration
 from bpoe._solver.primal.step import Stopping
 from bpoe._solver.problem import Problem
 from bpoe._solver.result import Result, Warm
+from bpoe._solver.router import (
+    DUAL_METHODS,
+    PATIENCE,
+    PRIMAL_METHODS,
+    route,
+    route_primal,
+    successor,
+)
+from bpoe._solver.row_space import RowSpace
 
 
 def solve(
     problem: Problem,
     start: Floats,
     *,
+    method: str = "auto",
     warm: Warm | None = None,
     tol: float = 1e-8,
     max_iter: int = 100,
@@ -28,14 +42,67 @@ def solve(
     `start` need not be feasible; `warm` says that it is near the optimum. The search gives up, and
     proves nothing, when it finds no value below `cutoff`. That spares it a trivial optimum with
     every row on the kink, which the caller can recognise more cheaply.
+
+    `method` is "auto", which asks the router and lets the primal engine take over from the dual;
+    "primal", which asks it among that engine's methods; or one of the router's methods.
     """
     stopping = Stopping(tol, problem.scale, problem.floor, cutoff)
     with single_threaded_blas(), np.errstate(all="ignore"):
-        if (warm and warm.columns is not None) or has_few_columns_in_use(problem):
-            result = generate_columns(problem, start, warm, stopping, max_iter)
+        chosen = route(problem) if method == "auto" else method
+        if chosen not in DUAL_METHODS:
+            return _primal(problem, start, warm, method, stopping, max_iter)
+        qp, after = _box_qp(problem, chosen), None
+        if method == "auto" and chosen == "reweighted dual":
+            after = "primal"
+        elif method == "auto" and max_iter > PATIENCE:
+            after = successor(problem)
+        if chosen == "reweighted dual":
+            found = solve_reweighted(qp, tol, max_iter, cutoff)
         else:
-            result = RowGeneration(problem, start, warm).run(stopping, max_iter)
-        if result.lagrangian and result.is_boxed and result.gap <= tol:
-            lost = minima(problem, result.lagrangian, True) - minima(problem, result.lagrangian)
-            return replace(result, held=lost >= 1e-3 * lost.max())
-        return result
+            found = solve_qp(qp, chosen, tol, PATIENCE if after else max_iter, cutoff)
+        result = qp.result(found, chosen)
+        if not after or found.gap <= tol or found.bound >= cutoff or found.n_iter == max_iter:
+            return result
+        if after == "primal":
+            return _primal(problem, start, warm, "primal", stopping, max_iter)
+        return min(_in_row_space(qp, stopping, max_iter), result, key=lambda each: each.gap)
+
+
+def _box_qp(problem: Problem, method: str) -> BoxQP:
+    qp, norm = BoxQP.of(problem), problem.norm or 2
+    is_reweighted = method == "reweighted dual"
+    if qp and (1 < norm < np.inf and qp.is_plain if is_reweighted else norm == 2):
+        has_columns = not isinstance(qp.rows, KernelRows)
+        if has_columns or method in ("dual", "smo"):
+            return qp
+    raise ValueError(f"method {method!r} cannot solve a problem of this form")
+
+
+def _primal(
+    problem: Problem,
+    start: Floats,
+    warm: Warm | None,
+    method: str,
+    stopping: Stopping,
+    max_iter: int,
+) -> Result:
+    if method in ("auto", "primal"):
+        method = "column generation" if warm and warm.columns is not None else route_primal(problem)
+    if method not in PRIMAL_METHODS:
+        raise ValueError(f"method must be one of {PRIMAL_METHODS + DUAL_METHODS}; got {method!r}")
+    if method == "column generation":
+        result = generate_columns(problem, start, warm, stopping, max_iter)
+    else:
+        result = RowGeneration(problem, start, warm).run(stopping, max_iter)
+    held = None
+    if result.lagrangian and result.is_boxed and result.gap <= stopping.tol:
+        lost = minima(problem, result.lagrangian, True) - minima(problem, result.lagrangian)
+        held = lost >= 1e-3 * lost.max()
+    return replace(result, held=held, method=method)
+
+
+def _in_row_space(qp: BoxQP, stopping: Stopping, max_iter: int) -> Result:
+    space = qp.rows.cache.row_space = qp.rows.cache.row_space or RowSpace(qp.rows)
+    problem = space.restated(qp)
+    start = np.clip(0.0, *problem.bounds)
+    return space.original(_primal(problem, start, None, "primal", stopping, max_iter))

@@ -12,10 +12,11 @@ from bpoe._inputs.frames import is_lazy
 from bpoe._inputs.missing import check_columns
 from bpoe._solver.data.rows import Rows
 from svm import _inputs
+from svm._data.kernel import Kernel
 from svm._data.merge import Merged, merge_rows
-from svm._dual import Kernel, kernel_ends, linear_ends
 from svm._problems.ends import Ends
 from svm._problems.training import Training
+from svm._problems.verdicts import beyond_kernels
 
 LINEAR = "linear", 1.0, 1, 0.0
 
@@ -66,14 +67,19 @@ class Observations:
             position = np.flatnonzero(chosen)
             X, sign, weight = X[position], sign[position], weight[position]
         merged = merge_rows(X, sign, weight)
-        if not self.kernel.is_linear:
-            ends = kernel_ends(self.kernel, merged.X, merged.sign, merged.weight, **options)
-            return Part(ends, merged, sign, position)
-        rows = Rows.of(merged.X, merged.weight, sign=merged.sign, centred=centred)
-        dropped = merged.source is not None and not weight.all()  # the merge drops such rows
-        if dropped or not np.isfinite(rows.spread).all():  # an error numbers the rows as X does
-            _inputs.checked(Rows.of(self.X, self.weight))
-        return Part(linear_ends(_inputs.checked(rows), **options), merged, sign, position)
+        kernel, options = self.kernel, dict(options)
+        if not kernel.is_linear:
+            if options["norm"] != 2:
+                raise beyond_kernels(f"norm is {options['norm']:g}")
+            # Inner products of monomials would be the kernel's values again.
+            options.update(source=merged.X, method="auto" if kernel.origin is None else "primal")
+        rows = kernel.rows(merged.X, merged.weight, merged.sign, centred, options.pop("cache_size"))
+        if kernel.is_linear:
+            dropped = merged.source is not None and not weight.all()  # the merge drops such rows
+            if dropped or not np.isfinite(rows.spread).all():  # an error numbers the rows as X does
+                _inputs.checked(Rows.of(self.X, self.weight))
+            _inputs.checked(rows)
+        return Part(Ends(Training(rows, **options)), merged, sign, position)
 
     def _chunked_part(
         self, sign: NDArray[np.int8], weight: Floats, options: dict[str, Any]

@@ -19,9 +19,9 @@ from bpoe._inputs.axes import Axes
 from bpoe._inputs.frames import is_lazy
 from bpoe._solver.data.blame import blame
 from svm import _inputs
+from svm._data.kernel import Kernel
 from svm._data.observations import LINEAR, Observations, Part, observations
 from svm._data.one_vs_one import per_pair
-from svm._dual import DualTraining, Kernel, KernelTraining
 from svm._estimators.callbacks import Reporting
 from svm._estimators.model import Model
 from svm._problems.training import Plane
@@ -96,7 +96,7 @@ class ExactModel(Reporting, Model):
         if not (self.warm_start and len(getattr(self, "intercept_", ())) == count):
             return None
         training = part.ends.training
-        if isinstance(training, DualTraining):
+        if not is_lazy(data.X):
             last = data.unpacked(self.support_, self.dual_coef_, index)
             training.resume(part.gathered(np.abs(last)))
         normals = vars(self).get("coef_", np.zeros((1, 0)))
@@ -118,7 +118,7 @@ class ExactModel(Reporting, Model):
             "is_global_": is_global,
             "n_iter_": int(plane.n_iter),
         }
-        if isinstance(training, KernelTraining):
+        if training.is_kernel:
             support, signed = part.support(plane.shares)
             expansion = training.multiplier(plane) * signed
             return Solved(expansion, plane.b, support, multiplier * signed, numbers)

@@ -16,9 +16,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from bpoe._core.capacity import check_memory
 from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._solver.data.definite import not_psd
 from bpoe._stored import Stored
 from svm import _inputs
-from svm._dual import Kernel, not_psd
+from svm._data.kernel import Kernel
 
 _MOST_EXACT_ROWS = 1500
 _ROWS_PER_LANDMARK = 10  # in the sample from which the Nystroem solver finds the directions

@@ -14,9 +14,9 @@ import numpy as np
 
 from bpoe._core.types import Floats
 from bpoe._inputs.frames import is_lazy
+from bpoe._solver.data.kernel_space import KernelRows
 from bpoe._solver.data.rows import bulk
 from bpoe._solver.problem import relative_gap
-from svm._dual import KernelTraining
 from svm._fits.ec import completed, fit_ec
 from svm._fits.penalised import Penalised
 from svm._problems.ends import Ends
@@ -31,6 +31,7 @@ _TIED = 1e-14  # unless that median is the rounding between tied values
 _SOFT_C = 1.0  # scikit-learn's C, for rows of weight 1 whose quiet columns have a spread of 1
 _KERNEL_C = 3.0  # the same, for rows at a squared distance of 1 from their centre
 _HIGHEST_LEVEL = 50.0  # of 1 + C * norm(w); above it, C is too near the hard margin to fix w
+_USUAL_MARGIN = 0.7  # times the standard error of the rows' mean in the kernel's space
 _TRIES = 12
 _NUDGE = 1e-6  # the share by which C may rise so that given multipliers are feasible
 _LEAST_GAIN = 0.35  # over the mean hinge of w = 0, as a share of it, where a class is very rare
@@ -51,8 +52,8 @@ def fit_auto(ends: Ends, start: Plane | None = None) -> Choice | None:
 def wanted(ends: Ends, start: Plane | None = None) -> Choice | None:
     """The rule's choice, or None if it asks for a C at or beyond the end of the range."""
     training = ends.training
-    if isinstance(training, KernelTraining):
-        return _by_soft_margin(ends, training.squared_error / _KERNEL_C, None)
+    if isinstance(training.rows, KernelRows):
+        return _by_soft_margin(ends, _squared_error(training.rows) / _KERNEL_C, None)
     return _by_disturbance(ends, start)
 
 
@@ -79,9 +80,14 @@ def _is_uneven(training: Training) -> bool:
 
 def disturbance(training: Training) -> float:
     """The least C that the rule takes. No loud column or outlying cell moves it far."""
-    if isinstance(training, KernelTraining):
-        return training.disturbance
+    if isinstance(training.rows, KernelRows):
+        return _USUAL_MARGIN * float(np.sqrt(_squared_error(training.rows)))
     return least_disturbance(_spreads(training), training.norm)
+
+
+def _squared_error(rows: KernelRows) -> float:
+    """Of the mean of the distinct rows, but for outliers."""
+    return rows.space.typical_square / len(rows.space.distinct)
 
 
 def _spreads(training: Training) -> Floats:
@@ -150,8 +156,8 @@ def _proved(ends: Ends, C: float, soft: Plane) -> Choice | None:
     """
     training, bound = ends.training, 0.0
     if soft.gap <= training.tol:
-        is_kernel = isinstance(training, KernelTraining)  # whose w holds the multipliers themselves
-        least = C if is_kernel else least_feasible_C(training, soft.shares)
+        # A kernel's w holds the multipliers themselves.
+        least = C if training.is_kernel else least_feasible_C(training, soft.shares)
         if least <= C * (1 + _NUDGE):
             C, bound = max(C, least), training.mass(soft)
     plane = soft.scaled(1 / (1 - C * training.length(soft.w)))

@@ -17,9 +17,11 @@ from svm._problems.formulation import (
 )
 from svm._problems.span import Span, WideSpan, span_of
 from svm._problems.training import ROUNDING, Plane, Training
-from svm._problems.verdicts import cancelling_mass, undecided
+from svm._problems.verdicts import beyond_kernels, cancelling_mass, undecided
 
 _NOISE = 3e-13
+_FEW_ROWS = 500
+_OVERLAP = "the classes overlap in the kernel's space, and the parameter is outside that range"
 
 
 class Ends:
@@ -32,13 +34,15 @@ class Ends:
 
     @cached_property
     def span(self) -> Span | WideSpan:
+        if self.training.source is not None:
+            raise beyond_kernels(_OVERLAP, self.caveat)
         return span_of(self.training)
 
     @cached_property
     def limit(self) -> Plane:
         """The fit of (3) at nu_max over the unit ball. Its value is minus `C_max`."""
         training, plane = self.training, self.fit_at_limit()
-        if self._is_real(plane):
+        if training.is_kernel or self._is_real(plane):  # with a kernel, the solver proves w = 0
             return plane
         is_shown = cancelling_mass(training, plane.shares) >= training.nu_max * (1 - FAINT)
         if is_shown or not (start := least_bpoe(training, 0.0, decides=True)):
@@ -85,7 +89,11 @@ class Ends:
     @cached_property
     def overlap(self) -> Plane:
         """The fit of (19) at C = 0. Its value is nu_min, and its w is 0 if `C_max` is."""
-        return self.convex(0.0) or self.constant
+        if not self.training.is_kernel:
+            return self.convex(0.0) or self.constant
+        if not self.widest:
+            raise beyond_kernels(_OVERLAP, self.caveat)
+        return replace(self.hard_margin, value=0.0)
 
     @cached_property
     def constant(self) -> Plane:
@@ -99,12 +107,29 @@ class Ends:
     @cached_property
     def widest(self) -> Plane | None:
         """The unit normal of widest margin, which is minus its value; None if classes overlap."""
-        if self.separator is None and self.overlaps_at(0.0):
+        training, known = self.training, self.separator
+        if known is None and training.is_dual:  # which needs no linear program to find a margin
+            plane = tail_plane(training, 0.0)
+            if plane.value < 0:
+                return plane
+            if training.is_kernel or cancelling_mass(training, plane.shares):
+                return None
+        if known is None and self.overlaps_at(0.0):
             return None
-        plane = tail_plane(self.training, 0.0, self.separator)
+        plane = tail_plane(training, 0.0, self.separator)
         if not plane.value < 0:
             raise undecided(self.training, "the classes, which separate, have any margin")
-        return plane
+        return self._no_narrower(plane)
+
+    def _no_narrower(self, found: Plane) -> Plane:
+        """The widest plane, which whatever its gap must clear the C of a fit that had no slack."""
+        training, known = self.training, self.separator
+        if known and known.value == 0 and known.shares.any():
+            known = known.scaled(1 / training.length(known.w))
+            if known.level > -found.value:
+                shares = known.shares / training.mass(known)
+                return replace(known, value=-known.level, gap=found.gap, shares=shares)
+        return found
 
     def separates(self, guess: Plane | None = None) -> bool:
         """Whether `widest` exists, found without the fit at C = 0 where the margin is plain."""
@@ -117,7 +142,13 @@ class Ends:
 
     @property
     def margin(self) -> float:
-        """Where the convex range starts: the widest margin, or 0 if the classes overlap."""
+        """Where the convex range starts: the widest margin, or 0 if the classes overlap.
+
+        On many rows of a kernel, 0 also stands for a margin that has not been needed.
+        """
+        is_dear = self.training.is_kernel and self.training.rows.shape[0] >= _FEW_ROWS
+        if is_dear and not ("widest" in vars(self) or self.separator):
+            return 0.0
         return -self.widest.value if self.widest else 0.0
 
     @property
@@ -140,14 +171,19 @@ class Ends:
     @property
     def caveat(self) -> str:
         """What to add when saying that the classes overlap."""
-        return ""
+        if not self.training.is_kernel:
+            return ""
+        return f" That is to within the rounding of the kernel's values.{self.training.blame}"
 
     def allow_nonconvex(self) -> None:
-        """Raise if this kind of training has no non-convex range. Linear rows do have one."""
+        if self.training.source is not None:
+            raise beyond_kernels("C is negative")
 
     def convex(self, C: float, start: Plane | None = None) -> Plane | None:
         """The fit of (19) at C >= 0, with the objective divided by N; None if only w = 0 fits."""
         training = self.training
+        if training.is_kernel and not C:
+            return self.overlap
         plane = None
         if training.mean_distance * (1 - ROUNDING) > C:
             known = self._last[1] if self._last[0] >= C else None
@@ -186,7 +222,12 @@ class Ends:
 
     def fit_at_limit(self, tangent: Tangent | None = None, start: Plane | None = None) -> Plane:
         training = self.training
-        if training.nu_max < 1 - ROUNDING:
+        is_uneven = training.nu_max < 1 - ROUNDING
+        if training.is_dual and not tangent and (is_uneven or training.is_kernel):
+            plane = self._tail_at_limit(start)  # which an outlier may leave unproved
+            if training.is_kernel or plane.gap <= training.tol or plane.n_iter >= training.max_iter:
+                return plane
+        if is_uneven:
             return least_superquantile_at_limit(training, start, tangent)
         difference = beyond_rounding(training.mean_difference, training.rows.size / 10)
         w = np.zeros(training.width)
@@ -194,3 +235,14 @@ class Ends:
             w = norm_gradient(tangent.slope if tangent else difference, dual_order(training.norm))
         value, shares = -float(difference @ w), np.ones(training.rows.shape[0])
         return Plane(w, 0.0, 0.0, value, 0.0, shares, 1, bound=value)
+
+    def _tail_at_limit(self, start: Plane | None) -> Plane:
+        """The dual needs no problem of its own at nu_max."""
+        training, rows = self.training, self.training.rows
+        plane = tail_plane(
+            replace(training, tol=min(training.tol, ROUNDING)), training.nu_max, start
+        )
+        if plane.shares.any():
+            return plane
+        shares = rows.totals.min() / rows.totals if training.fit_intercept else np.ones(2)
+        return replace(plane, shares=shares[(rows.sign > 0).astype(np.intp)])

@@ -59,8 +59,6 @@ class Formulation:
     def solve(self, start: Plane | None = None, ceiling: float = np.inf) -> Plane:
         """Solve, from a plane of this problem's own scale if one near the optimum is known."""
         training, names = self.training, self._names()
-        if plane := training.solve_dual(self, start, ceiling):
-            return plane
         w = np.zeros(training.width) if start is None else start.w
         known = {"t": self.radius or self.size(w), "b": 0.0, "rho": 0.0}
         if start is not None:
@@ -68,6 +66,7 @@ class Formulation:
         result = solve(
             self._problem(names),
             np.append(w, [known[name] for name in names]),
+            method=training.method,
             warm=(start.warm or Warm()) if start else None,
             tol=training.tol,
             max_iter=training.max_iter,
@@ -244,6 +243,8 @@ def _on_unit_ball(formulation: Formulation, start: Plane | None, ceiling: float)
         problem = replace(formulation, radius=radius, least_spread=least_spread, scale=_NEAR_ZERO)
         plane = problem.solve(start and start.scaled(radius / problem.size(start.w)), ceiling)
         if plane.value >= ceiling:
+            if training.is_kernel and plane.gap:  # no later problem could decide it
+                raise undecided(training, "any hyperplane in the kernel's space has a margin")
             plane = replace(plane.scaled(0.0), value=0.0)
         noise = _CANCELLED * abs(plane.level)  # the value is the hinges' sum less the level
         is_plain = plane.gap <= training.tol and abs(plane.value) >= max(_NEAR_ZERO, 1e10 * noise)

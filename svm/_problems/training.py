@@ -2,25 +2,20 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import Self
 
 import numpy as np
-from scipy.linalg.blas import dnrm2
 
 from bpoe._core.norms import dual_order, vector_norm
-from bpoe._core.types import Floats
+from bpoe._core.types import Floats, Matrix
 from bpoe._solver.data.blame import blame
+from bpoe._solver.data.kernel_space import KernelRows
 from bpoe._solver.data.rows import Rows
 from bpoe._solver.result import Warm
-
-if TYPE_CHECKING:
-    from svm._problems.formulation import Formulation
+from bpoe._solver.router import DUAL_METHODS, is_wide
 
 ROUNDING = 1e-9
 """A parameter this close to an end of its range, relatively, is at that end."""
-
-
-_PROBE = 1000  # rows
 
 
 @dataclass(frozen=True)
@@ -59,8 +54,27 @@ class Training:
     search: str = "auto"
     """How the non-convex range is searched: "auto", "local" or "global"."""
 
-    faint: ClassVar[float] = 1e-7
-    """A search for a margin gives up below this share of the typical spread, proving nothing."""
+    method: str = "auto"
+    """See `solve`."""
+    source: Matrix | None = None
+    """If the rows lie in a kernel's space, those that they came from."""
+
+    @property
+    def is_kernel(self) -> bool:
+        """Whether the rows have no columns, so that w is held as a sum of them."""
+        return isinstance(self.rows, KernelRows)
+
+    @property
+    def is_dual(self) -> bool:
+        """Whether the dual engine takes the problems that bound the norm."""
+        return self.method in DUAL_METHODS or (
+            self.method == "auto" and is_wide(self.rows, self.norm)
+        )
+
+    @property
+    def faint(self) -> float:
+        """A search for a margin gives up below this share of the typical spread."""
+        return 0.0 if self.is_kernel else 1e-7
 
     @property
     def width(self) -> int:
@@ -102,22 +116,30 @@ class Training:
     @cached_property
     def mean_distance(self) -> float:
         """The dual norm of `mean_difference`, which C_max cannot exceed."""
+        if self.is_kernel:  # it would cost a pass over the whole kernel
+            return np.inf
         return vector_norm(self.mean_difference, dual_order(self.norm))
 
     @property
     def blame(self) -> str:
         """A sentence on the column that is likeliest to defeat float64, if there is one."""
-        rows = self.rows
-        return blame(rows.matrix if type(rows) is Rows else rows.pilot(_PROBE).sample.matrix)
+        return blame(self.rows.probe if self.source is None else self.source)
 
-    def solve_dual(
-        self, formulation: "Formulation", start: Plane | None, ceiling: float
-    ) -> Plane | None:
-        """The optimum, from a kind of training that has its own solver for this problem."""
-        return None
+    def resume(self, multipliers: Floats) -> None:
+        """Start the dual from those of an earlier fit, on any scale. They change only the time."""
+        weight = self.rows.weight
+        shares = np.divide(multipliers, weight, out=np.zeros(len(weight)), where=weight > 0)
+        if shares.any():
+            shares /= shares.max()
+            self.rows.cache.shares = np.where(shares > 1 - ROUNDING, 1.0, shares)
+
+    def multiplier(self, plane: Plane) -> float:
+        """With a kernel, a row's coefficient in w is this times its sign, weight and share."""
+        size = np.abs(plane.w[: self.rows.shape[0]]).sum()
+        return float(size and size / (self.rows.weight @ plane.shares))
 
     def length(self, w: Floats) -> float:
-        return float(dnrm2(w)) if self.norm == 2 else vector_norm(w, self.norm)
+        return self.rows.norm(w, self.norm)
 
     def margins(self, w: Floats, b: float = 0.0) -> Floats:
         return self.rows.sign * (self.rows.project(w) + b)

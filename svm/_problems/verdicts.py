@@ -22,6 +22,16 @@ def undecided(training: Training, question: str) -> SolverError:
     )
 
 
+def beyond_kernels(reason: str, caveat: str = "") -> ValueError:
+    return ValueError(
+        f"With a kernel, norm must be 2 and the problem convex (C > 0, nu > nu_min), but {reason}."
+        f"{caveat} For every norm and the non-convex range, fit a linear model to the kernel's "
+        "eigenmap:\n"
+        '    features = KernelEigenmap(200, kernel="rbf")\n'
+        "    model = make_pipeline(features, ECSVM(C, norm=norm)).fit(X, y)"
+    )
+
+
 def least_feasible_C(training: Training, shares: Floats) -> float:
     """From this C up, the mass of these multipliers is a lower bound on the EC-SVM's optimum."""
     rows = training.rows

@@ -11,8 +11,8 @@ from sklearn.utils.extmath import row_norms
 from bpoe._core.capacity import check_memory
 from bpoe._core.matrix import dense, is_dense, standardized
 from bpoe._core.types import Floats, Matrix
+from bpoe._solver.data.basis import Factors, factors_of
 from bpoe._solver.data.rows import Rows
-from svm._problems.basis import Factors, factors_of
 from svm._problems.narrow_span import LinearProgram, Span
 from svm._problems.training import Plane, Training
 
@@ -44,7 +44,8 @@ class WideSpan:
         rows = self.training.rows
         restated = np.zeros((rows.shape[0], self.rank))
         restated[self.order] = self.coordinates
-        return Span(replace(self.training, rows=Rows.of(restated, rows.weight, sign=rows.sign)))
+        rows = Rows.of(restated, rows.weight, sign=rows.sign)
+        return Span(replace(self.training, rows=rows, method="primal"))
 
     def project(self, w: Floats) -> Floats:
         return self._up(self._down(w)) if self.rank else np.zeros(w.shape)

@@ -8,8 +8,8 @@ from scipy import sparse, stats
 import bpoe
 import svm
 from bpoe._core import capacity
-from svm._dual.kernel import Kernel
-from svm._dual.kernel_space import KernelSpace
+from bpoe._solver.data.kernel_space import KernelSpace
+from svm._data.kernel import Kernel
 from svm._problems.wide_span import _sparse_factors
 
 MEMORY = 10**6
@@ -86,6 +86,6 @@ def test_perturbations_beyond_the_memory_are_refused(monkeypatch):
 
 
 def test_a_cache_takes_at_most_half_the_memory(monkeypatch):
-    monkeypatch.setattr("svm._dual.space.machine_memory", lambda: MEMORY)
+    monkeypatch.setattr("bpoe._solver.data.space.machine_memory", lambda: MEMORY)
     space = KernelSpace(Kernel("rbf", 1.0, 3, 0.0), TALL, np.ones(1000), True, 1e9)
     assert MEMORY / 4 < 2 * 8 * space.capacity**2 <= MEMORY / 2

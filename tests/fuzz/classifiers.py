@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import bpoe
 import svm
-from svm._dual import Kernel
+from svm._data.kernel import Kernel
 from tests.fuzz.hyperplanes import TAILS, Task
 from tests.fuzz.kinds import KINDS, Spoiled, kind_of
 from tests.fuzz.outcome import Outcome, Status

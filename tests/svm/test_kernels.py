@@ -23,8 +23,8 @@ from sklearn.svm import SVC, NuSVC
 
 import bpoe
 import svm
-from svm._dual import Kernel
-from svm._dual.definite import check_definite
+from bpoe._solver.data.definite import check_definite
+from svm._data.kernel import Kernel
 from tests.svm import oracles
 from tests.svm.samples import blobs, each_intercept
 

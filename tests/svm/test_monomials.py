@@ -9,7 +9,7 @@ from pytest import approx
 from sklearn.base import clone
 
 import svm
-from svm._dual import Kernel
+from svm._data.kernel import Kernel
 from tests.svm.samples import blobs
 
 SPOILED = {

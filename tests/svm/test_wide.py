@@ -27,6 +27,16 @@ def texts(n, d, *, words=8, seed=0, **options):
     return Problem(X, y, rng.uniform(0.5, 2, n), **options)
 
 
+def forced(model, method):
+    """The same model, with every solve by one method."""
+
+    class Forced(type(model)):
+        def _options(self):
+            return super()._options() | {"method": method}
+
+    return Forced(**model.get_params())
+
+
 @each_intercept
 @pytest.mark.parametrize("C", [0.003, 0.03])
 def test_sparse_fits_are_proved_by_their_multipliers(intercept, C):
@@ -78,13 +88,12 @@ def test_wide_rows_fit_like_the_same_rows_in_few_columns(model, intercept):
     ],
     ids=repr,
 )
-def test_ellipsoids_reach_the_optimum_of_the_primal(monkeypatch, model, is_sparse, intercept, norm):
+def test_ellipsoids_reach_the_optimum_of_the_primal(model, is_sparse, intercept, norm):
     problem = texts(250, 150) if is_sparse else blobs(20, 80, weighted=True)
     data = problem.X, problem.y, problem.weights
     model = clone(model).set_params(norm=norm, fit_intercept=intercept)
     primal = clone(model).fit(*data)
-    monkeypatch.setattr("svm._dual.ends._WIDE_CURVED", (0, 0))
-    monkeypatch.setattr("svm._problems.formulation.solve", None)
+    model = forced(model, "reweighted dual")
     model.fit(*data)
     if model.get_params().get("C") == "auto":  # which is read off a plane, and so as exact as w
         assert approx(primal.C_, rel=1e-4) == model.C_

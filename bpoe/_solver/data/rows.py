@@ -1,16 +1,18 @@
 """The data of a problem, and the only ways in which the solver touches it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.blas import dnrm2
 
 from bpoe._core import row_loops as loops
 from bpoe._core.capacity import check_square
 from bpoe._core.matrix import gram, is_dense, standardized, storage
+from bpoe._core.norms import vector_norm
 from bpoe._core.threads import thread_map
 from bpoe._core.types import Floats, Indices, Mask, Matrix
 
@@ -53,6 +55,19 @@ class Scan(NamedTuple):
     sample: Sample
 
 
+@dataclass(eq=False)
+class Cache:
+    """What one solve leaves for the next on the same matrix. It changes only the time."""
+
+    size: float = 200.0
+    """Megabytes for a block of the Gram matrix and its factor."""
+    shares: Floats | None = None
+    """A guess at each row's multiplier over its weight, for the next solve in the dual."""
+    space: Any = None
+    last: Any = None
+    row_space: Any = None
+
+
 @dataclass(frozen=True)
 class Rows:
     """Weighted rows, each extended to ``[sign * (x - centre), sign, offset, 1]``.
@@ -71,6 +86,7 @@ class Rows:
     """The same, or less where it is owed to a few outliers."""
     sums: Floats
     """The weighted sums of the centred rows: of those with a negative, then a positive sign."""
+    cache: Cache = field(default_factory=Cache, kw_only=True)
 
     @classmethod
     def of(
@@ -81,6 +97,7 @@ class Rows:
         sign: NDArray[np.int8] | None = None,
         offset: Floats | None = None,
         centred: bool = False,
+        cache_size: float = Cache.size,
     ) -> Self:
         """Measure the columns in one pass."""
         height, width = matrix.shape
@@ -91,7 +108,8 @@ class Rows:
         centre, typical, sums = rows.measure(centred)
         spread = np.sqrt(sums[2] / weight.sum())
         size = np.where(typical > _TIED * spread, np.minimum(spread, _OUTLYING * typical), spread)
-        return replace(rows, centre=centre, spread=spread, size=size, sums=sums[:2])
+        cache = Cache(cache_size)
+        return replace(rows, centre=centre, spread=spread, size=size, sums=sums[:2], cache=cache)
 
     @staticmethod
     def filled(height: int, value: np.generic) -> NDArray[Any]:
@@ -140,7 +158,9 @@ class Rows:
         if (key := kept.tobytes()) not in self._narrowed:
             self._narrowed.clear()
             matrix = self.matrix.take(kept, axis=1) if self.is_dense else self.matrix[:, kept]
-            self._narrowed[key] = replace(self, matrix=matrix, **self._statistics(kept))
+            self._narrowed[key] = replace(
+                self, matrix=matrix, cache=Cache(), **self._statistics(kept)
+            )
         return self._narrowed[key]
 
     @cached_property
@@ -174,6 +194,9 @@ class Rows:
         scores = np.empty(self.shape[0])
         over_blocks(loops.project, self.matrix, self.centre, w, scores)
         return scores
+
+    def norm(self, w: Floats, order: float) -> float:
+        return float(dnrm2(w)) if order == 2 else vector_norm(w, order)
 
     def gram(self, units: Floats, weight: Floats) -> Floats:
         """The weighted Gram matrix of the rows ``[(x - centre) * units, 1]``."""

@@ -18,7 +18,7 @@ from bpoe._solver.primal.step import Stopping
 from bpoe._solver.problem import Problem, relative_gap
 from bpoe._solver.result import Result, Warm
 
-_FIRST_COLUMNS = 64
+FIRST_COLUMNS = 64
 _ROUGH_GAP = 3e-3  # while many columns are missing, an exact solution would be wasted
 _ROUGH_ROUNDS = 12
 _BY_VARIABLE = "units", "quadratic", "lower", "upper", "box", "linear", "inequalities", "equalities"
@@ -26,23 +26,6 @@ _FEW = 0.1
 _SPARE = 0.15  # this share more is brought in, as a round for a few latecomers costs as much
 _COPIES = 10  # so many times the columns that are wanted are searched for distinct ones
 _REACH = 0.1  # how far new columns are likely to move a residual
-
-
-def has_few_columns_in_use(problem: Problem) -> bool:
-    """Whether most of w is likely to be 0, and a choice of columns cannot break a limit."""
-    width, rows = problem.width, problem.hinges[0].rows
-    if width <= 2 * _FIRST_COLUMNS or len(problem.linear) > 1:
-        return False
-    if _is_bounded(problem):
-        return problem.norm is None and _optional(problem).sum() > 2 * _FIRST_COLUMNS
-    if np.isfinite(problem.bounds[1][:width]).any() or problem.inequalities is not None:
-        return False
-    if problem.equalities is not None and problem.equalities[:, :width].any():
-        return False
-    if problem.norm == 1:
-        return 20 * width > rows.shape[0]
-    is_plain = problem.norm is None and problem.quadratic is None
-    return is_plain and rows.is_dense and width > 4 * rows.shape[0]
 
 
 def generate_columns(
@@ -53,7 +36,7 @@ def generate_columns(
         kept, rough = warm.columns.copy(), 0.0
     else:
         kept, warm = _first_columns(problem, start, warm is not None), warm and Warm(warm.reach)
-    batch = _FIRST_COLUMNS * (1 if problem.hinges[0].rows.is_dense else 2)
+    batch = FIRST_COLUMNS * (1 if problem.hinges[0].rows.is_dense else 2)
     for n_iter in range(1, max_iter + 1):
         variables = np.append(np.flatnonzero(kept), np.arange(width, len(start)))
         search = RowGeneration(_restricted(problem, variables), v[variables], warm)
@@ -90,14 +73,14 @@ def _entering(violation: Floats, kept: Mask, batch: int) -> Indices:
     return outside[first[is_new]][: min(wanted, most)]
 
 
-def _is_bounded(problem: Problem) -> bool:
+def is_bounded(problem: Problem) -> bool:
     """Whether some entry of w has a lower bound."""
     return bool(np.isfinite(problem.bounds[0][: problem.width]).any())
 
 
-def _optional(problem: Problem) -> Mask:
+def may_be_zero(problem: Problem) -> Mask:
     """The columns that may be left out."""
-    return (problem.bounds[0][: problem.width] == 0) | (not _is_bounded(problem))
+    return (problem.bounds[0][: problem.width] == 0) | (not is_bounded(problem))
 
 
 def _first_columns(problem: Problem, start: Floats, warm: bool) -> Mask:
@@ -107,17 +90,17 @@ def _first_columns(problem: Problem, start: Floats, warm: bool) -> Mask:
     for hinge in problem.hinges:
         scan = hinge.rows.scan(hinge.coefficients(start), Draw(0))
         slope[:width] += hinge.factor * hinge.gain * scan.gradient[:width]
-    order = np.argsort(slope[:width] if _is_bounded(problem) else -np.abs(slope[:width]))
+    order = np.argsort(slope[:width] if is_bounded(problem) else -np.abs(slope[:width]))
     kept = warm & (start[:width] != 0)
-    kept[order[:_FIRST_COLUMNS]] = True
+    kept[order[:FIRST_COLUMNS]] = True
     return _feasible(problem, kept)
 
 
 def _feasible(problem: Problem, kept: Mask) -> Mask:
     """The kept columns, with those that it takes to meet the bounds and linear constraints."""
-    if not _is_bounded(problem):
+    if not is_bounded(problem):
         return kept
-    kept = kept | ~_optional(problem)
+    kept = kept | ~may_be_zero(problem)
     units = np.append(problem.units, 1.0)
     blocks = [
         np.empty((0, len(units))) if rows is None else rows * units
@@ -159,7 +142,7 @@ def _priced(
     if problem.norm:
         violation = np.abs(left) - np.abs(left[variables[variables < width]]).max()
     else:
-        violation = -left if _is_bounded(problem) else np.abs(left) * problem.units[:width]
+        violation = -left if is_bounded(problem) else np.abs(left) * problem.units[:width]
     is_feasible = found.gap < np.inf
     gap = relative_gap(found.value, bound, found.scale) if is_feasible else np.inf
     return replace(

@@ -7,8 +7,8 @@ from packaging.version import Version
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from bpoe._solver.data import kernel_space
 from svm import CSVM, ECSVM, ECSVMCV, ENuSVM, HardMarginSVM, NuSVM, SoftMarginSVM
-from svm._dual import kernel_space
 
 ESTIMATORS = [ECSVM(), ENuSVM(), CSVM(), NuSVM(), SoftMarginSVM(), HardMarginSVM(), ECSVMCV(3, 2)]
 PRECOMPUTED = SoftMarginSVM(kernel="precomputed")

@@ -6,13 +6,13 @@ from math import log
 import numpy as np
 
 from bpoe._core.matrix import is_dense
-from svm._dual.blocks import solve_block
-from svm._dual.descent import descend
-from svm._dual.form import Form
-from svm._dual.linear_space import LinearSpace
-from svm._dual.outliers import step_outliers
-from svm._dual.state import State
-from svm._dual.steering import Steering
+from bpoe._solver.data.linear_space import LinearSpace
+from bpoe._solver.dual.continuation import Steering
+from bpoe._solver.dual.coordinate_descent import descend
+from bpoe._solver.dual.objectives import Objective
+from bpoe._solver.dual.outliers import step_outliers
+from bpoe._solver.dual.state import State
+from bpoe._solver.dual.working_set import solve_block
 
 _NEAR_PATH, _NEAR_END = 0.05, 1e-3
 _SHALLOW, _DEEP = 0.1, 0.01  # a round leaves this share of the largest pull
@@ -21,14 +21,15 @@ _DENSE_BLOCK, _SPARSE_BLOCK = 500, 200  # with fewer rows, the Gram matrix is ch
 
 
 class Rounds:
-    def __init__(self, state: State, form: Form, tol: float) -> None:
-        self.state, self.form, self.tol = state, form, tol
-        self.steering = Steering(form, state.box.most(state.has_intercept), 0.1 * tol)
+    def __init__(self, state: State, objective: Objective, tol: float, method: str) -> None:
+        self.state, self.objective, self.tol = state, objective, tol
+        self.steering = Steering(objective, state.box.most(state.has_intercept), 0.1 * tol)
         self.seen, self.count = state.survey(), 0
         self.spent, self.is_steady = 0.0, True
-        space = state.space
-        self.by_descent = (
-            isinstance(space, LinearSpace)
+        space, self.may_switch = state.space, method == "dual"
+        self.by_descent = method == "coordinate descent" or (
+            self.may_switch
+            and isinstance(space, LinearSpace)
             and (space.units is None or np.count_nonzero(space.units > 1) <= _FEW_OUTLIERS)
             and space.height > (_DENSE_BLOCK if is_dense(space.matrix) else _SPARSE_BLOCK)
         )
@@ -63,7 +64,7 @@ class Rounds:
     def _depth(self) -> float:
         """The share of the largest pull that the round may leave."""
         off_path, space = self.seen.off_path, self.state.space
-        if self.form.has_fixed_level and len(space.held) == space.height:
+        if self.objective.has_fixed_level and len(space.held) == space.height:
             return _DEEP
         if self.is_steady and off_path < _NEAR_PATH:
             return min(max(self.tol / (off_path + 1e-300), _DEEP), 2 * _SHALLOW)
@@ -77,20 +78,21 @@ class Rounds:
         if space.units is not None:
             step_outliers(state, np.flatnonzero(space.units > 1))
         self.seen = seen = state.survey()
-        descent, blocks = _nanoseconds(space, visits, seen.free)
+        descent, blocks = _work(space, visits, seen.free)
         self.spent += descent
-        rounds, is_placed = 0.0, self.form.has_fixed_level or self.steering.is_held
+        rounds, is_placed = 0.0, self.objective.has_fixed_level or self.steering.is_held
         if self.tol < seen.off_path < _NEAR_END and is_placed:
             rounds = log(seen.off_path / self.tol) / log(max(before / seen.off_path, 1.1))
         is_slow = min(rounds * descent, 2 * self.spent) > blocks or self.spent > 4 * blocks
-        if is_slow and (seen.free < 0.8 * space.capacity or space.capacity == space.height):
+        fits = seen.free < 0.8 * space.capacity or space.capacity == space.height
+        if self.may_switch and is_slow and fits:
             self.by_descent, state.usual = False, (state.scores + state.b) / state.level
             state.move(state.box.with_mass(seen.mass, state.has_intercept))
             self.seen = state.survey()
 
 
-def _nanoseconds(space: LinearSpace, visits: int, free: int) -> tuple[float, float]:
-    """Roughly what a round of descent took, and what it would take to finish by blocks."""
+def _work(space: LinearSpace, visits: int, free: int) -> tuple[float, float]:
+    """That of a round of descent, and of finishing by working sets. Only their ratio counts."""
     stored, side = space.matrix.size / space.height, 1.2 * free + 200
     if is_dense(space.matrix):
         visit, product = 20 + 0.15 * stored, 2 + stored / 50

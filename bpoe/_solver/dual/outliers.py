@@ -7,9 +7,9 @@ method, which no scaling of a row affects, then moves them together with the fre
 import numpy as np
 
 from bpoe._core.types import Floats, Indices
-from svm._dual.face import finish
-from svm._dual.smo import sweep
-from svm._dual.state import Box, State, intercept
+from bpoe._solver.dual.active_set import finish
+from bpoe._solver.dual.smo import sweep
+from bpoe._solver.dual.state import Box, State, intercept
 
 _RELEASED = 50  # the most rows that one step of Newton's method frees from their bounds
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from bpoe._core.types import Floats, Indices
-from svm._dual.face import finish
-from svm._dual.outliers import mend
-from svm._dual.smo import sweep
-from svm._dual.state import State
-from svm._dual.steering import Steering
+from bpoe._solver.dual.active_set import finish
+from bpoe._solver.dual.continuation import Steering
+from bpoe._solver.dual.outliers import mend
+from bpoe._solver.dual.smo import sweep
+from bpoe._solver.dual.state import State
 
 _SPARE, _MOST_SPARE = 300, 600  # a working set has so many rows, more on more data, and also
 _PER_FREE, _PER_WANTED = 1.5, 1.2  # so many for each free row or, if fewer, each that may move

@@ -8,7 +8,7 @@ import numpy as np
 
 from bpoe._core.compiling import jit, jitable
 from bpoe._core.types import Floats
-from svm._dual.state import Box
+from bpoe._solver.dual.state import Box
 
 _INDEX_BITS = (1 << 16) - 1
 _FLAT = 1e-14  # the least curvature, over the rows' mean square

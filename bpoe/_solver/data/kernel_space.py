@@ -1,18 +1,22 @@
 """Rows whose sums exist only in a kernel's feature space."""
 
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bpoe._core.compiling import jit
 from bpoe._core.matrix import is_dense, storage
 from bpoe._core.row_loops import fingerprints
 from bpoe._core.types import Floats, Indices, Matrix
-from svm._dual.definite import SINGLE, check_definite, not_psd
-from svm._dual.kernel import Kernel, numbers
-from svm._dual.linear_space import combined
-from svm._dual.points import Points, evaluate, flat
-from svm._dual.space import Space
+from bpoe._solver.data.definite import SINGLE, check_definite, not_psd
+from bpoe._solver.data.kernel import KernelFunction, numbers
+from bpoe._solver.data.kernel_points import Points, evaluate, flat
+from bpoe._solver.data.linear_space import combined
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.data.space import Space
 
 _SMALL = 900  # up to so many rows the solver takes the whole matrix as its block
 _GLANCE, _PROBE = 64, 200  # the rows that give the variance, and the typical square
@@ -26,7 +30,7 @@ class KernelSpace(Space):
     looseness = 12.0
 
     def __init__(
-        self, kernel: Kernel, X: Matrix, weight: Floats, centred: bool, cache_size: float
+        self, kernel: KernelFunction, X: Matrix, weight: Floats, centred: bool, cache_size: float
     ) -> None:
         super().__init__(X.shape[0], 2 * X.shape[0], cache_size)
         self.kernel, self.X, self.weight, self.centred = kernel, X, weight, centred
@@ -143,6 +147,75 @@ class KernelSpace(Space):
             return self.kernel.times(self.X, self.X[rows], coefficients[rows])
         known, size = numbers(self.X), matrix.shape[0]
         return combined(matrix, np.zeros(size), np.bincount(known, coefficients, size))[known]
+
+
+class RepeatedSpace(Space):
+    """A kernel's rows once for each hinge. No value of the kernel is computed twice for that."""
+
+    looseness = KernelSpace.looseness
+
+    def __init__(self, base: KernelSpace, copies: int) -> None:
+        super().__init__(copies * base.height, base.width, base.cache_size)
+        self.base, self.copies = base, copies
+
+    @property
+    def mean_square(self) -> float:
+        return self.base.mean_square
+
+    @cached_property
+    def squares(self) -> Floats:
+        return np.tile(self.base.squares, self.copies)
+
+    def combine(self, coefficients: Floats) -> Floats:
+        return self.base.combine(coefficients.reshape(self.copies, -1).sum(axis=0))
+
+    def project(self, w: Floats) -> Floats:
+        return np.tile(self.base.project(w), self.copies)
+
+    def square(self, w: Floats) -> float:
+        return self.base.square(w)
+
+    def proved_square(self, a: Floats, w: Floats) -> float:
+        return self.base.proved_square(a.reshape(self.copies, -1).sum(axis=0), w)
+
+    def gram(self, rows: Indices) -> Floats:
+        base, rows = self.base, rows % self.base.height
+        held = base.held if len(base.held) == base.height else np.unique(rows)
+        return _among(base.block(held), np.searchsorted(held, rows))
+
+    def vouch(self) -> None:
+        self.base.vouch()
+
+
+@dataclass(frozen=True)
+class KernelRows(Rows):
+    """The rows of `matrix` in a kernel's space, whose vectors are w. Only the dual takes them."""
+
+    space: KernelSpace
+
+    @classmethod
+    def under(
+        cls,
+        kernel: KernelFunction,
+        X: Matrix,
+        weight: Floats,
+        sign: NDArray[np.int8],
+        centred: bool,
+        cache_size: float,
+    ) -> Self:
+        space = KernelSpace(kernel, X, weight, centred, cache_size)
+        zeros, spread = np.zeros(space.width), np.full(space.width, np.sqrt(space.variance))
+        return cls(X, weight, sign, np.zeros(len(sign)), zeros, spread, spread, np.empty(0), space)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.space.height, self.space.width
+
+    def project(self, w: Floats) -> Floats:
+        return self.space.project(w)
+
+    def norm(self, w: Floats, order: float) -> float:
+        return float(np.sqrt(self.space.square(w)))
 
 
 def _among(matrix: Matrix, rows: Indices) -> Floats:

@@ -6,16 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import row_norms
 
 from bpoe._core.blas import single_threaded_blas
 from bpoe._core.compiling import jit_sums
-from bpoe._core.matrix import dense, is_dense, storage
+from bpoe._core.matrix import dense, is_dense, row_squares, storage
 from bpoe._core.threads import thread_count, thread_map
 from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._solver.data import kernel_loops as tiles
+from bpoe._solver.data.kernel_loops import Formula
 from bpoe._solver.data.rows import bulk
-from svm._dual import tiles
-from svm._dual.tiles import Formula
 
 INNER_PRODUCT = Formula(False, 1.0, 0.0, 1)
 
@@ -56,7 +55,7 @@ class Points:
         if is_dense(X):
             return cls(*_less_origin(flat(X), origin), origin)
         X = shifted(X, origin)
-        return cls(X, row_norms(X, squared=True), origin)
+        return cls(X, row_squares(X), origin)
 
     def __len__(self) -> int:
         return len(self.squares)
@@ -105,7 +104,7 @@ def _by_differences(gamma: float, A: Points, B: Points) -> Floats:
     values, stored = np.zeros(squares.shape), 1 + B.matrix.size // len(B)
     for pairs in np.array_split(np.arange(len(first)), 1 + len(first) * stored // _BATCH):
         i, j = first[pairs], second[pairs]
-        values[i, j] = np.exp2(-gamma * row_norms(A.matrix[i] - B.matrix[j], squared=True))
+        values[i, j] = np.exp2(-gamma * row_squares(A.matrix[i] - B.matrix[j]))
     return values
 
 

@@ -14,9 +14,9 @@ from scipy import sparse
 from bpoe._core.matrix import dense
 from bpoe._core.types import Floats, Indices
 from bpoe._solver.certificate import beyond_rounding
+from bpoe._solver.data.linear_space import LinearSpace
 from bpoe._solver.data.rows import Rows
-from svm._dual.linear_space import LinearSpace
-from svm._dual.state import Box
+from bpoe._solver.dual.state import Box
 
 _MOST = 16
 _DWARFS = 1e3  # a large column's square, over the sum of those of all the smaller ones
@@ -41,21 +41,21 @@ def large_columns(rows: Rows) -> Indices:
 class AnchoredSpace(LinearSpace):
     """Its last columns are the large ones, rotated until they are orthogonal, and then shrunk."""
 
-    def __init__(self, rows: Rows, large: Indices, cache_size: float) -> None:
+    def __init__(self, rows: Rows, large: Indices) -> None:
         self.large, self.small = large, np.delete(np.arange(rows.shape[1]), large)
         self.block_of_large = dense(rows.matrix[:, large]) - rows.centre[large]
         counted, tame = self.block_of_large[rows.weight > 0], rows.columns(self.small)
         self.axes = np.linalg.svd(counted, full_matrices=False)[2].T
         spreads = np.sqrt(np.mean((counted @ self.axes) ** 2, axis=0))
-        wanted = np.sqrt(_STIFFNESS * LinearSpace(tame, cache_size).variance)
+        wanted = np.sqrt(_STIFFNESS * LinearSpace(tame).variance)
         self.gains = wanted / np.maximum(spreads, wanted)
         self.shrunk = self.block_of_large @ self.axes * self.gains
-        centred = LinearSpace(tame, cache_size).matrix
+        centred = LinearSpace(tame).matrix
         if rows.is_dense:
             matrix = np.hstack([centred - tame.centre, self.shrunk])
         else:
             matrix = sparse.hstack([centred, sparse.csr_array(self.shrunk)], format="csr")
-        super().__init__(Rows.of(matrix, rows.weight, sign=rows.sign), cache_size)
+        super().__init__(Rows.of(matrix, rows.weight, cache_size=rows.cache.size))
 
     @cached_property
     def last(self) -> slice:

@@ -8,8 +8,8 @@ is at its cap the path is a ray, and scaling the state reaches the form with nei
 from dataclasses import dataclass
 from math import copysign, exp, log
 
-from svm._dual.form import Form
-from svm._dual.state import State, Survey
+from bpoe._solver.dual.objectives import Objective, Ridge, Shifted
+from bpoe._solver.dual.state import State, Survey
 
 _LONGEST = log(4.0)  # these three are in the level's logarithm
 _SHORTEST = 0.04
@@ -44,8 +44,8 @@ class Spring:
 
 
 class Steering:
-    def __init__(self, form: Form, most: float, tol: float) -> None:
-        self.form, self.most, self.tol = form, most, tol
+    def __init__(self, objective: Objective, most: float, tol: float) -> None:
+        self.objective, self.most, self.tol = objective, most, tol
         self.spring, self.is_held, self.origin, self.slack = Spring(), False, 0.0, tol
         self.reach, self.last_jump = _LONGEST, 0.0
         self.last_point: tuple[float, Survey] | None = None
@@ -56,9 +56,14 @@ class Steering:
         """The level for the next round."""
         level = state.level
         self.spring, self.is_held, self.strain = Spring(), False, 0.0
-        if self.form.has_fixed_level or not seen.is_capped:
+        if isinstance(self.objective, Shifted) and (
+            mass := self.objective.mass
+        ):  # its start has that mass
+            self.is_held, self.origin = True, level
+            self.strain = abs(self._shortfall(level, seen.mass, 0.0)) / mass
+        if self.is_held or self.objective.has_fixed_level or not seen.is_capped:
             return level
-        if self.form.takes_all(self.most):
+        if self.objective.takes_all(self.most):
             return level if seen.off_path > _ROUGH or state.is_full() else 2 * level
         if not (aim := self._aim(level, state.balanced_square(seen), seen)):
             return level
@@ -76,7 +81,7 @@ class Steering:
         """The jump and the share of the mass that is lacking; None if it is too early to tell."""
         mass, off_path = seen.mass, seen.off_path
         elasticity = min(1.5 * (1 - seen.capped_mass / mass) + 0.01, 1.0)
-        sharpness = abs(self.form.sharpness(level, mass, square))
+        sharpness = abs(self.objective.sharpness(level, mass, square))
         if off_path > 0.3 * min(elasticity, max(sharpness, 1e-12), 0.2):
             return None
         self.slack = max(self.tol, 1e-3 * off_path)
@@ -90,9 +95,9 @@ class Steering:
 
     def rescale(self, state: State, seen: Survey) -> bool:
         """After a round: go along the ray, as far as the first cap. Returns whether it was one."""
-        if self.form.has_fixed_level or seen.is_capped or not seen.mass:
+        if isinstance(self.objective, Ridge) or seen.is_capped or not seen.mass:
             return False
-        growth = self.form.growth(seen.mass, state.balanced_square(seen))
+        growth = self.objective.growth(seen.mass, state.balanced_square(seen))
         state.scale(min(growth, (1 + 1e-15) / float(state.box.shares(state.box.a).max())))
         return True
 
@@ -112,12 +117,12 @@ class Steering:
             jump = (low + high) / 2
             moved = mass * exp(elasticity * jump)
             grown = square + 2 * level * mass * elasticity / power * (exp(power * jump) - 1)
-            is_beyond = moved > self.most or self.form.is_beyond(moved, grown)
+            is_beyond = moved > self.most or self.objective.is_beyond(moved, grown)
             low, high = (low, jump) if is_beyond else (jump, high)
         return (low + high) / 2
 
     def _shortfall(self, level: float, mass: float, square: float) -> float:
-        low, high = self.form.window(level, mass, max(square, 0.0), self.slack)
+        low, high = self.objective.window(level, mass, max(square, 0.0), self.slack)
         if min(low, self.most * (1 - 1e-14)) <= mass <= high:
             return 0.0
         return min((low + high) / 2, self.most) - mass

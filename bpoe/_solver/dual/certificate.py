@@ -5,10 +5,10 @@ from math import inf, sqrt
 from typing import NamedTuple
 
 from bpoe._core.types import Floats
-from svm._dual.form import Form
-from svm._dual.large_columns import AnchoredSpace
-from svm._dual.linear_space import LinearSpace
-from svm._dual.state import State, Survey
+from bpoe._solver.data.linear_space import LinearSpace
+from bpoe._solver.dual.large_columns import AnchoredSpace
+from bpoe._solver.dual.objectives import Objective
+from bpoe._solver.dual.state import State, Survey
 
 _ROUNDING = 1e-15
 _NEAR = 1e-3  # the share of the mass that the free multipliers may be asked to make up
@@ -29,23 +29,27 @@ class Dual(NamedTuple):
     """The signed multipliers that prove it."""
 
 
-def primal(state: State, seen: Survey, form: Form) -> Primal:
+def primal(state: State, seen: Survey, objective: Objective) -> Primal:
     """The state's plane or, if that is better, the same normal with no row inside its margin."""
     length, (negative, positive) = sqrt(state.space.square(state.w)), seen.least_margins
-    found = Primal(*form.primal(state.level, length, seen.hinge), state.b, state.level)
-    if min(negative, positive) <= 0:
+    found = Primal(
+        *objective.primal(state.level, length, seen.hinge + state.box.total * state.b),
+        state.b,
+        state.level,
+    )
+    if min(negative, positive) <= 0 or objective.base:
         return found
-    shift = (negative - positive) / 2 * state.has_intercept
-    level = form.clear_level(min(negative - shift, positive + shift), length)
-    return min(found, Primal(*form.primal(level, length, 0.0), state.b + shift, level))
+    shift = (negative - positive) / 2 if state.has_intercept else 0.0
+    level = objective.clear_level(min(negative - shift, positive + shift), length)
+    return min(found, Primal(*objective.primal(level, length, 0.0), state.b + shift, level))
 
 
-def dual(state: State, seen: Survey, form: Form, tol: float) -> Dual:
+def dual(state: State, seen: Survey, objective: Objective, constants: Floats, tol: float) -> Dual:
     """From the state's multipliers, made feasible."""
     box, space, w, a, mass = state.box, state.space, state.w, state.box.a, seen.mass
     is_apart = isinstance(space, LinearSpace)  # a kernel's w holds the multipliers themselves
     if is_apart and seen.off_path <= tol and mass:
-        low, high = form.window(state.level, mass, state.balanced_square(seen), tol / 10)
+        low, high = objective.window(state.level, mass, state.balanced_square(seen), tol / 10)
         if not low <= mass <= high and abs(high - mass) < _NEAR * mass:
             mass = (low + high) / 2
     if mass != seen.mass or (state.has_intercept and abs(seen.excess) > _ROUNDING * mass):
@@ -54,6 +58,9 @@ def dual(state: State, seen: Survey, form: Form, tol: float) -> Dual:
     if isinstance(space, AnchoredSpace):
         a = space.aligned(replace(box, a=a), w, state.has_intercept)
         mass = float(box.sign @ a)
-        if state.has_intercept and abs(a.sum()) > 100 * _ROUNDING * mass:
-            return Dual(-inf, a)
-    return Dual(form.bound(mass, space.proved_square(a, w)), a / form.surplus(mass))
+    if state.has_intercept and abs(a.sum() - box.total) > 100 * _ROUNDING * mass:
+        return Dual(-inf, a)
+    linear = float((box.sign * a) @ constants)
+    return Dual(
+        objective.bound(mass, space.proved_square(a, w), linear), a / objective.surplus(mass)
+    )

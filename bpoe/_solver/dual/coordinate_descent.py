@@ -3,10 +3,10 @@
 import numpy as np
 
 from bpoe._core.matrix import storage
-from svm._dual import sweeps
-from svm._dual.linear_space import LinearSpace
-from svm._dual.state import State
-from svm._dual.steering import Spring, Steering
+from bpoe._solver.data.linear_space import LinearSpace
+from bpoe._solver.dual import coordinate_descent_loops as sweeps
+from bpoe._solver.dual.continuation import Spring, Steering
+from bpoe._solver.dual.state import State
 
 _SWEEPS, _PASSES = 300, 10  # a round ends after so many sweeps, or visits for each row
 _IDLE = 0.5  # a row is set aside if this share of a typical pull holds it to its bound
@@ -23,13 +23,15 @@ def descend(
         urge[space.units > 1] = -np.inf
     active, change = np.flatnonzero(urge >= -worst), np.zeros(space.width, np.float32)
     table = np.column_stack([box.sign, box.low, box.high, box.a, state.scores, squares, urge])
-    totals = np.array([state.b, state.level, box.a.sum(), box.mass, space.square(state.w)])
+    totals = np.array(
+        [state.b, state.level, box.a.sum() - box.total, box.mass, space.square(state.w)]
+    )
     arrays = values, *storage(space.matrix)[1:], table, change
     units = state.level, space.variance / state.level
     balance, softest, visited = Spring(), space.variance / max(len(active), 1), 0
     for seed in rng.integers(1 << 62, size=_SWEEPS).tolist():
         b, level, excess, mass, square = totals.tolist()
-        square += 2 * b * excess  # as it would be with the classes in balance
+        square += 2 * b * excess  # as it would be with the multipliers in balance
         level, is_steady = steering.steer(level, mass, square, _LEVEL_SPRING * softest)
         if (visited and worst <= precision and is_steady) or visited > _PASSES * space.height:
             break

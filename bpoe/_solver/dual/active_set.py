@@ -6,7 +6,7 @@ from scipy.linalg import lapack
 from bpoe._core.compiling import jit_sums, jitable_sums
 from bpoe._core.row_loops import dot
 from bpoe._core.types import Floats, Indices, Mask
-from svm._dual.state import Box
+from bpoe._solver.dual.state import Box
 
 _DAMPINGS = (
     1e-15,

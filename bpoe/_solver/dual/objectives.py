@@ -1,36 +1,40 @@
-"""The SVMs' problems as points on one path.
+"""The objectives that the dual takes, as points on one path.
 
 For a given `level`, the multipliers that minimise ``square / 2 - level * mass`` within their caps
-solve a soft-margin problem. Here `mass` is their sum, and `square` the squared norm of their
-signed sum of rows. Each form says at which mass it lies on that path, how a point of the path
-scales to its own plane, and what bound the multipliers prove. Along the path
+solve a soft-margin problem. Here `mass` is their sum, and `square` the squared norm of their signed
+sum of rows. Each objective says at which mass it lies on that path, how a point of the path scales
+to its own hyperplane, and what bound the multipliers prove. Along the path
 ``d(square) / 2 = level * d(mass)``, and the norm is convex in the mass.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf, sqrt
-from typing import ClassVar
-
-import numpy as np
 
 from bpoe._core.types import Floats
-from svm._dual.space import Space
-from svm._problems.formulation import Formulation
-from svm._problems.training import ROUNDING
 
+_NO_SLACK = 1e-9  # of the level: with less to spare, a cone's C is the widest margin
 _EXACT = 1e-13  # a constraint that holds to this share holds but for rounding
 
 
 @dataclass(frozen=True)
-class Form(ABC):
-    has_fixed_level: ClassVar[bool] = False
-
+class Objective(ABC):
     factor: float
     """Multiplies the weighted hinge sum."""
+    base: float = field(default=0.0, kw_only=True)
+    """The part of the path's level that the problem's own level lacks."""
+
+    @property
+    def has_fixed_level(self) -> bool:
+        return False
+
+    @property
+    @abstractmethod
+    def least_spread(self) -> float:
+        """Columns that vary less than this are held back by the norm, not by the data."""
 
     @abstractmethod
-    def first_level(self, most: float, caps: Floats, space: Space) -> float:
+    def first_level(self, most: float, caps: Floats, variance: float, looseness: float) -> float:
         """A guess from the largest mass and the caps."""
 
     @abstractmethod
@@ -38,8 +42,11 @@ class Form(ABC):
         """The objective at a plane, and the factor that first scales it to this problem."""
 
     @abstractmethod
-    def bound(self, mass: float, square: float) -> float:
-        """The dual's value; minus infinity if the multipliers are not feasible in it."""
+    def bound(self, mass: float, square: float, linear: float) -> float:
+        """The dual's value; minus infinity if the multipliers are not feasible in it.
+
+        `linear` is their sum with each row's constant.
+        """
 
     def clear_level(self, margin: float, length: float) -> float:
         """A level at which a plane with this least margin has no hinge, after rounding."""
@@ -50,15 +57,15 @@ class Form(ABC):
         return -inf, inf
 
     def is_beyond(self, mass: float, square: float) -> bool:
-        """Whether this point of the path has more mass than the form's."""
+        """Whether this point of the path has more mass than the objective's."""
         return False
 
     def takes_all(self, most: float) -> bool:
-        """Whether the form asks for the largest mass, which every high enough level gives."""
+        """Whether it asks for the largest mass, which every high enough level gives."""
         return False
 
     def growth(self, mass: float, square: float) -> float:
-        """The factor that takes multipliers to the form, were there no caps. It may be infinite."""
+        """The factor that takes multipliers to the objective, but for the caps; maybe infinite."""
         return 1.0
 
     def surplus(self, mass: float) -> float:
@@ -66,30 +73,71 @@ class Form(ABC):
         return 1.0
 
     def sharpness(self, level: float, mass: float, square: float) -> float:
-        """How clearly the path crosses the form here, from 0 where they run together to 1."""
+        """How clearly the path crosses the objective here, from 0 where they run together to 1."""
         return 1.0
 
 
 @dataclass(frozen=True)
-class Squared(Form):
+class Ridge(Objective):
     """``penalty * norm(w)**2 / 2`` and hinges at level 1."""
-
-    has_fixed_level: ClassVar[bool] = True
 
     penalty: float
 
-    def first_level(self, most: float, caps: Floats, space: Space) -> float:
+    @property
+    def has_fixed_level(self) -> bool:
+        return True
+
+    @property
+    def least_spread(self) -> float:
+        return sqrt(self.penalty)
+
+    def first_level(self, most: float, caps: Floats, variance: float, looseness: float) -> float:
         return self.penalty / self.factor
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
         return self.penalty * (length / level) ** 2 / 2 + self.factor * hinge / level, 1 / level
 
-    def bound(self, mass: float, square: float) -> float:
-        return self.factor * (mass - self.factor * square / (2 * self.penalty))
+    def bound(self, mass: float, square: float, linear: float) -> float:
+        return self.factor * (linear - self.factor * square / (2 * self.penalty))
 
 
 @dataclass(frozen=True)
-class Conic(Form):
+class Shifted(Ridge):
+    """The same penalty, with a constant of its own in each hinge, or a cost on b or on the level.
+
+    Nothing here scales with the level. The path's level starts at a `base` as large as the
+    constants, which is taken from them, so that it still measures the scores.
+    """
+
+    mass: float | None
+    """What a free level's cost fixes; None if the level is fixed."""
+
+    @property
+    def has_fixed_level(self) -> bool:
+        return self.mass is None
+
+    @property
+    def unit(self) -> float:
+        """The path's w over the problem's."""
+        return self.penalty / self.factor
+
+    def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
+        return super().primal(self.unit, length, hinge - (self.mass or 0.0) * (level - self.base))
+
+    def bound(self, mass: float, square: float, linear: float) -> float:
+        if self.mass and mass < self.mass * (1 - _EXACT):
+            return -inf
+        return super().bound(mass, square / self.surplus(mass) ** 2, linear / self.surplus(mass))
+
+    def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
+        return (self.mass * (1 - _EXACT / 2), self.mass * (1 + tol)) if self.mass else (-inf, inf)
+
+    def surplus(self, mass: float) -> float:
+        return max(mass / self.mass, 1.0) if self.mass else 1.0
+
+
+@dataclass(frozen=True)
+class Cone(Objective):
     """``factor * radius * norm(w)`` and hinges at level ``1 + C * norm(w)``.
 
     The dual has the largest mass whose norm is at most ``radius + C * mass``.
@@ -98,21 +146,27 @@ class Conic(Form):
     radius: float
     C: float
 
-    def first_level(self, most: float, caps: Floats, space: Space) -> float:
-        return space.looseness * (self.radius + self.C * most / 2) ** 2 / most
+    @property
+    def least_spread(self) -> float:
+        return max(self.C, self.factor * self.radius)
+
+    def first_level(self, most: float, caps: Floats, variance: float, looseness: float) -> float:
+        return looseness * (self.radius + self.C * most / 2) ** 2 / most
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
         unit = level - self.C * length
-        if unit <= ROUNDING * level:  # below that, the objective is one rounding error over another
+        if (
+            unit <= _NO_SLACK * level
+        ):  # below that, the objective is one rounding error over another
             return inf, 1 / level
         return self.factor * (self.radius * length + hinge) / unit, 1 / unit
 
     def clear_level(self, margin: float, length: float) -> float:
         """The objective jumps at the widest margin. A C that is there to rounding has no slack."""
-        level, least = super().clear_level(margin, length), self.C * length * (1 + 2 * ROUNDING)
-        return least if level < least < level * (1 + 4 * ROUNDING) else level
+        level, least = super().clear_level(margin, length), self.C * length * (1 + 2 * _NO_SLACK)
+        return least if level < least < level * (1 + 4 * _NO_SLACK) else level
 
-    def bound(self, mass: float, square: float) -> float:
+    def bound(self, mass: float, square: float, linear: float) -> float:
         return -inf if self.is_beyond(mass, square) else self.factor * mass
 
     def window(self, level: float, mass: float, square: float, tol: float) -> tuple[float, float]:
@@ -126,7 +180,7 @@ class Conic(Form):
         return square > ((self.radius + self.C * mass) * (1 + _EXACT)) ** 2
 
     def growth(self, mass: float, square: float) -> float:
-        excess = sqrt(square) - self.C * mass * (1 - ROUNDING)
+        excess = sqrt(square) - self.C * mass * (1 - _NO_SLACK)
         return inf if excess <= 0 else self.radius / excess or 1.0
 
     def sharpness(self, level: float, mass: float, square: float) -> float:
@@ -134,13 +188,17 @@ class Conic(Form):
 
 
 @dataclass(frozen=True)
-class Tail(Form):
+class Ball(Objective):
     """Minus a free level and hinges at it, on the ball of that `radius`. The mass is fixed."""
 
     radius: float
 
-    def first_level(self, most: float, caps: Floats, space: Space) -> float:
-        return space.variance * min(float(caps.mean()), 0.03 / self.factor)
+    @property
+    def least_spread(self) -> float:
+        return 1 / self.radius
+
+    def first_level(self, most: float, caps: Floats, variance: float, looseness: float) -> float:
+        return variance * min(float(caps.mean()), 0.03 / self.factor)
 
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
         value = self.factor * hinge - level
@@ -148,7 +206,7 @@ class Tail(Form):
         scale = self.radius / length if is_real else 0.0
         return scale * value, scale
 
-    def bound(self, mass: float, square: float) -> float:
+    def bound(self, mass: float, square: float, linear: float) -> float:
         is_feasible = self.factor * mass >= 1 - _EXACT  # any more is scaled away
         return -self.radius * sqrt(square) / mass if is_feasible else -inf
 
@@ -167,16 +225,3 @@ class Tail(Form):
 
     def surplus(self, mass: float) -> float:
         return self.factor * mass if self.factor * mass > 1 + _EXACT else 1.0
-
-
-def form_of(problem: Formulation) -> Form | None:
-    """None for the problems that are not on the path: the linear programs, and any cost on w."""
-    factor = problem.factor or 1 / problem.training.total
-    if problem.tangent or np.any(problem.cost_w):
-        return None
-    if problem.radius:
-        return Tail(factor, problem.radius)
-    if problem.square:
-        return Squared(factor, max(problem.square.values()))
-    radius, C = problem.cost.get("t", 0.0) / factor, problem.level.get("t", 0.0)
-    return Conic(factor, radius, C) if radius or C else None

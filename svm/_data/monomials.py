@@ -13,7 +13,7 @@ import numpy as np
 
 from bpoe._core.matrix import dense
 from bpoe._core.types import Floats, Matrix
-from svm._dual.tiles import Formula
+from bpoe._solver.data.kernel_loops import Formula
 
 _MOST, _MOST_ENTRIES = 300, 1 << 24
 _PROBE = 200

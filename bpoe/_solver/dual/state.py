@@ -7,7 +7,7 @@ import numpy as np
 
 from bpoe._core.compiling import jit_sums
 from bpoe._core.types import Floats, Indices, Mask
-from svm._dual.space import Space
+from bpoe._solver.data.space import Space
 
 _CLEARANCE = 1e-14
 _REACH = 10.0  # a cap above so many times every multiplier does not count towards the gap
@@ -15,17 +15,19 @@ _REACH = 10.0  # a cap above so many times every multiplier does not count towar
 
 @dataclass
 class Box:
-    """Multipliers times their labels, between their bounds."""
+    """Signed multipliers between their bounds."""
 
     sign: Floats
     low: Floats
     high: Floats
     a: Floats
+    total: float = 0.0
+    """Their sum when they are in balance."""
 
     @classmethod
-    def empty(cls, sign: Floats, caps: Floats) -> Self:
-        signed = sign * caps
-        return cls(sign, np.minimum(signed, 0.0), np.maximum(signed, 0.0), np.zeros(len(sign)))
+    def empty(cls, sign: Floats, caps: Floats, total: float = 0.0) -> Self:
+        low, high = np.minimum(sign * caps, 0.0), np.maximum(sign * caps, 0.0)
+        return cls(sign, low, high, np.zeros(len(sign)), total)
 
     def __getitem__(self, rows: Indices) -> "Box":
         return Box(self.sign[rows], self.low[rows], self.high[rows], self.a[rows])
@@ -59,13 +61,29 @@ class Box:
         """The multipliers as near to `mass` as the free ones can take them, balanced if need be."""
         side = (self.sign > 0).astype(np.intp) * is_balanced
         slack = np.minimum(self.a - self.low, self.high - self.a)
-        sums, rooms = np.bincount(side, self.sign * self.a), np.bincount(side, slack)
+        sums, rooms = (np.bincount(side, x, 1 + is_balanced) for x in (self.sign * self.a, slack))
+        sums[-1] -= self.total
         least, most = (sums - rooms).max(), (sums + rooms).min()
         if least > most:
-            return self.a * (sums.min() / np.maximum(sums, 1e-300))[side]
-        shortfall = min(max(mass / len(sums), least), most) - sums
+            totals = np.array([0.0, self.total])
+            kept = np.maximum(sums.min() + totals, 0.0) / np.maximum(sums + totals, 1e-300)
+            return self.a * kept[side]
+        shortfall = min(max((mass - self.total) / len(sums), least), most) - sums
         moved = self.a + self.sign * slack * (shortfall / np.where(rooms, rooms, np.inf))[side]
         return np.clip(moved, self.low, self.high)
+
+    def filled(self, mass: float, is_balanced: bool, priority: Floats) -> Floats:
+        """Multipliers of this mass: at their caps in order of priority, with ties at random."""
+        order = np.random.default_rng(0).permutation(len(priority))
+        order, a = order[np.argsort(-priority[order], kind="stable")], np.zeros(len(order))
+        for side in (-1, 1) if is_balanced else (0,):
+            rows = order[self.sign[order] != -side]
+            wanted, caps = (
+                (mass + side * self.total) / (1 + is_balanced),
+                (self.high - self.low)[rows],
+            )
+            a[rows] = self.sign[rows] * np.clip(wanted - (np.cumsum(caps) - caps), 0.0, caps)
+        return a
 
 
 class Survey(NamedTuple):
@@ -73,7 +91,7 @@ class Survey(NamedTuple):
 
     mass: float
     excess: float
-    """The positive class's multipliers less the negative's."""
+    """The signed multipliers' sum, less what it should be."""
     length: float
     """Of the multipliers as a vector."""
     free: int
@@ -85,7 +103,7 @@ class Survey(NamedTuple):
     hinge: float
     """The sum of the hinges, each times its cap."""
     least_margins: tuple[float, float]
-    """In the negative class and the positive."""
+    """Among the rows of negative sign, and of positive."""
 
     @property
     def is_capped(self) -> bool:
@@ -105,10 +123,13 @@ class State:
     w: Floats
     """The sum of the rows, each times its signed multiplier."""
     scores: Floats
+    """Each row's inner product with w, less its `offset`."""
     usual: Floats
     """The scores plus b, over the level, averaged over the last few rounds."""
     anchor: Floats | float = 0.0
     """What `w` holds besides that sum."""
+    offset: Floats | float = 0.0
+    """The linear term, less the level times the signs."""
 
     @classmethod
     def at_rest(cls, space: Space, box: Box, has_intercept: bool, level: float) -> Self:
@@ -145,21 +166,23 @@ class State:
 
     def survey(self) -> Survey:
         box = self.box
-        seen = Survey(*_survey(box.sign, box.low, box.high, box.a, self.scores, self.level, self.b))
+        seen = Survey(
+            *_survey(box.sign, box.low, box.high, box.a, box.total, self.scores, self.level, self.b)
+        )
         return seen if self.space.units is None else seen._replace(urge=float(self.urge().max()))
 
     def balanced_square(self, seen: Survey) -> float:
-        """The square of w, as it would be with the classes in balance."""
+        """The square of w, as it would be with the multipliers in balance."""
         return max(self.space.square(self.w) + 2 * self.b * seen.excess, 0.0)
 
     def is_full(self) -> bool:
-        """Whether the mass is the largest there can be, once the classes are in balance."""
+        """Whether the mass is the largest there can be, once the multipliers are in balance."""
         box = self.box
         lighter = -1 if -box.low.sum() < box.high.sum() else 1
         return box.is_capped(box.sign == lighter if self.has_intercept else True)
 
     def lower_level(self) -> None:
-        """If a whole class is at its caps, its kink may be far out, where scores lose digits."""
+        """If all rows of a sign are capped, their kink may be so far out that it loses digits."""
         box = self.box
         for side, caps in (-1, box.low), (1, box.high):
             if self.has_intercept and box.is_capped(caps != 0):
@@ -174,18 +197,21 @@ class State:
         is_fresh = self.space.units is not None or np.abs(change).sum() >= self.box.mass
         w = self.space.combine(a if is_fresh else change)
         self.w = np.add(w, self.anchor if is_fresh else self.w, out=w)
-        self.scores = self.space.project(self.w)
+        self.rescore()
+
+    def rescore(self) -> None:
+        self.scores = self.space.project(self.w) - self.offset
 
     def weigh_anchor(self) -> bool:
         """Bring the anchor up to w, which moves as far again. Returns whether there is one."""
         if (anchor := self.space.anchor(self.w)) is None:
             return False
         self.w, self.anchor = self.w + (anchor - self.anchor), anchor
-        self.scores = self.space.project(self.w)
+        self.rescore()
         return True
 
     def place_kinks(self) -> None:
-        """Set the level and b: each class's kink is at its free rows, or else its outermost."""
+        """Set the level and b: each sign's kink is at its free rows, or else its outermost."""
         box, margins, kinks = self.box, self.box.sign * self.scores, []
         for side in (box.sign < 0, box.sign > 0) if self.has_intercept else (True, True):
             free = side & box.free
@@ -210,7 +236,14 @@ def intercept(box: Box, pull: Floats, units: Floats | None) -> float:
 
 @jit_sums
 def _survey(
-    sign: Floats, low: Floats, high: Floats, a: Floats, scores: Floats, level: float, b: float
+    sign: Floats,
+    low: Floats,
+    high: Floats,
+    a: Floats,
+    total: float,
+    scores: Floats,
+    level: float,
+    b: float,
 ) -> tuple[float, float, float, int, float, float, float, float, tuple[float, float]]:
     mass = excess = square = capped = gap = hinge = reach = 0.0
     free, urge, negative, positive = 0, -np.inf, np.inf, np.inf
@@ -228,7 +261,17 @@ def _survey(
         negative = min(negative, margin if low[i] < 0 else np.inf)
         positive = min(positive, margin if high[i] > 0 else np.inf)
     gap = gap / (level * mass) if mass else 1.0
-    return mass, excess, np.sqrt(square), free, capped, urge, gap, hinge, (negative, positive)
+    return (
+        mass,
+        excess - total,
+        np.sqrt(square),
+        free,
+        capped,
+        urge,
+        gap,
+        hinge,
+        (negative, positive),
+    )
 
 
 @jit_sums

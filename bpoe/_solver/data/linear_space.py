@@ -9,9 +9,9 @@ from bpoe._core.compiling import jit_sums
 from bpoe._core.matrix import is_dense, storage
 from bpoe._core.one_row import extent
 from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._solver.data.kernel_points import INNER_PRODUCT, Points, evaluate, shifted
 from bpoe._solver.data.rows import Rows, over_blocks
-from svm._dual.points import INNER_PRODUCT, Points, evaluate, shifted
-from svm._dual.space import Space
+from bpoe._solver.data.space import Space
 
 _PROBE, _SKEWED = 16, 100.0
 
@@ -21,8 +21,8 @@ class LinearSpace(Space):
 
     looseness = 4.0  # wide rows nearly separate
 
-    def __init__(self, rows: Rows, cache_size: float) -> None:
-        super().__init__(*rows.shape, cache_size)
+    def __init__(self, rows: Rows) -> None:
+        super().__init__(*rows.shape, rows.cache.size)
         self.rows, self.centre = rows, rows.centre
 
     @cached_property
