@@ -27,7 +27,7 @@ from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.options import check_choice, check_count, check_flag, check_number, check_numbers
 from bpoe._solver.data.rows import Rows
 
-MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False}
+MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
@@ -60,9 +60,11 @@ def table(model: Any, X: Any, *, reset: bool) -> Matrix:
         return X
     options = MATRIX | {"order": "C" if reset else None}
     if not is_frame(X) or hasattr(X, "sparse"):
-        return canonical(validate_data(model, X, reset=reset, **options))
+        return canonical(
+            validate_data(model, X, reset=reset, ensure_all_finite=not reset, **options)
+        )
     validate_data(model, X, reset=reset, skip_check_array=True)
-    values = check_array(as_numbers(X, "X"), estimator=model, **options)
+    values = check_array(as_numbers(X, "X"), ensure_all_finite=False, estimator=model, **options)
     with np.errstate(over="ignore", invalid="ignore"):
         check_columns(values, np.einsum("ij,ij->j", values, values), "X", axes_of(X))
     return values

@@ -158,7 +158,7 @@ def _is_own_tail(reading: Reading, explanation: Explanation) -> bool:
 
 
 def _largest_row(X: Any, order: float) -> float:
-    rows = canonical(check_array(X, order="C", **_inputs.MATRIX))
+    rows = canonical(check_array(X, order="C", ensure_all_finite=False, **_inputs.MATRIX))
     if order == 2:
         return float(row_norms(rows).max())
     sizes = abs(rows)

@@ -273,7 +273,8 @@ class StreamingECSVM(PairwiseClassifier):
         self.bpoe_ = per_pair([min(mean, 1.0) for mean in means])
         self.objective_ = per_pair(np.multiply(means, totals).tolist())
         is_useless = (
-            0 < each.constant <= mean for each, mean in zip(pairs.learners, means, strict=True)
+            each.weight and 0 < each.constant <= mean
+            for each, mean in zip(pairs.learners, means, strict=True)
         )
         if not pairs.auto and any(is_useless):
             _inputs.warn(

@@ -7,9 +7,9 @@ from scipy.special import expit
 from bpoe._core.types import Floats
 from svm._problems.training import Plane, Training
 
-_REACH = 8  # margins; a score beyond counts as that, so that no outlier moves the cut
+_FARTHEST = 8  # margins; a score beyond counts as that, so that no outlier moves the cut
 _BINS = 64  # to a margin
-_SCORES = np.linspace(-_REACH, _REACH, 2 * _REACH * _BINS + 1)
+_SCORES = np.linspace(-_FARTHEST, _FARTHEST, 2 * _FARTHEST * _BINS + 1)
 _LONGEST_ODDS = 30.0  # that the curve is fitted at; Bayes' rule shifts it the rest of the way
 _RIDGE = 0.01  # on the slope, for each unit of the lighter class, as the scores may separate
 _STEPS = 50
@@ -24,7 +24,7 @@ def even_odds(training: Training, plane: Plane, boosts: Floats) -> float:
 
 def score_counts(scores: Floats, sign: NDArray[np.int8], weight: Floats) -> Floats:
     """The negative and the positive class's weight in each bin. The margins are at -1 and 1."""
-    bins = np.rint(_BINS * (np.clip(scores, -_REACH, _REACH) + _REACH)).astype(np.intp)
+    bins = np.rint(_BINS * (np.clip(scores, -_FARTHEST, _FARTHEST) + _FARTHEST)).astype(np.intp)
     size = len(_SCORES)
     return np.bincount(bins + size * (sign > 0), weight, 2 * size).reshape(2, size)
 
@@ -38,7 +38,9 @@ def even_score(counts: Floats) -> float:
     capped = np.minimum(totals / totals.min(), _LONGEST_ODDS)
     slope, offset = _logistic(_SCORES, counts * (capped / totals)[:, None])
     offset += np.diff(np.log(totals / capped))[0]
-    return float(-offset / slope if abs(offset) < _REACH * slope else -np.sign(offset) * _REACH)
+    return float(
+        -offset / slope if abs(offset) < _FARTHEST * slope else -np.sign(offset) * _FARTHEST
+    )
 
 
 def _logistic(scores: Floats, counts: Floats) -> Floats:

@@ -12,27 +12,27 @@ import numpy as np
 
 from bpoe._core.norms import norm_gradient
 from bpoe._core.types import Floats
-from svm._non_convex.objectives import Objective
+from svm._non_convex.objectives import NonConvexProblem
 from svm._problems.training import Plane
 
 _STALLED = 1e-11  # a smaller relative gain is rounding
 _NOISE = 1e-13  # and so is the sign of a smaller coefficient of a unit normal
 
 
-def steps(objective: Objective, w: Floats, start: Plane | None = None) -> Iterator[Plane]:
+def steps(problem: NonConvexProblem, w: Floats, start: Plane | None = None) -> Iterator[Plane]:
     """The planes that DCA passes from the normal `w`, until the objective stops falling.
 
     `start` is a plane with that normal, from which the first linear program starts warm. On a run
     of gains the tangent is taken ahead of the last normal, and that step is kept only if it gains.
     """
-    training, last = objective.span.training, None
+    training, last = problem.span.training, None
     move, run = np.zeros(len(w)), 0
     w = w / training.length(w)
     while True:
         is_ahead = run > 1
         ahead = w + is_ahead * run / (run + 2) * move
         slope = norm_gradient(ahead * (np.abs(ahead) > _NOISE), training.norm)
-        plane = objective.step(slope, last or start)
+        plane = problem.step(slope, last or start)
         has_gained = plane is not None and (last is None or is_better(plane, last))
         if is_ahead and not has_gained:
             run = 0
@@ -41,25 +41,25 @@ def steps(objective: Objective, w: Floats, start: Plane | None = None) -> Iterat
             return
         yield plane
         reached = plane.w / training.length(plane.w)
-        if not has_gained or slope @ reached >= 1 - 1e-14 or objective.is_least(plane):
+        if not has_gained or slope @ reached >= 1 - 1e-14 or problem.is_least(plane):
             return
         last, w, move, run = plane, reached, reached - w, run + 1
 
 
-def descend(objective: Objective, w: Floats, start: Plane | None = None) -> Plane | None:
+def descend(problem: NonConvexProblem, w: Floats, start: Plane | None = None) -> Plane | None:
     """Where `steps` ends; None if its first step finds nothing that classifies."""
     last = None
-    limited = islice(steps(objective, w, start), objective.span.training.max_iter)
+    limited = islice(steps(problem, w, start), problem.span.training.max_iter)
     for n_iter, plane in enumerate(limited, 1):
-        last = replace(plane, n_iter=n_iter, is_global=objective.is_least(plane))
+        last = replace(plane, n_iter=n_iter, is_global=problem.is_least(plane))
     return last
 
 
-def best_descent(objective: Objective, unit_planes: Iterable[Plane]) -> Plane | None:
-    """The best end of the descents from some planes of (3). The earliest wins a tie."""
+def best_descent(problem: NonConvexProblem, unit_planes: Iterable[Plane]) -> Plane | None:
+    """The best end of the descents from some planes of unit norm. The earliest wins a tie."""
     best = None
     for unit_plane in unit_planes:
-        plane = descend(objective, unit_plane.w, objective.adopt(unit_plane))
+        plane = descend(problem, unit_plane.w, problem.adopt(unit_plane))
         if plane and (best is None or is_better(plane, best)):
             best = plane
         if best and best.is_global:

@@ -1,4 +1,4 @@
-"""Problems (19) and (3) in their non-convex range."""
+"""The EC-SVM and the extended nu-SVM in their non-convex range."""
 
 from dataclasses import replace
 
@@ -28,13 +28,13 @@ def nonconvex_ec(ends: Ends, C: float, *leads: Floats) -> Plane | None:
         return ends.overlap
     if not ends.span.rank:
         return None
-    objective = LeastBpoe(ends.span, C)
-    if plane := _ec_along_touching(ends, objective):
+    problem = LeastBpoe(ends.span, C)
+    if plane := _ec_along_touching(ends, problem):
         return plane
-    plane = _search_ec(ends, objective, *leads)
-    if plane and objective.is_at_jump(plane):
+    plane = _search_ec(ends, problem, *leads)
+    if plane and problem.is_at_jump(plane):
         plane = _search_ec(ends, LeastBpoe(ends.span, C * (1 - 3 * ROUNDING)), plane.w)
-        return plane and objective.evaluated(plane)
+        return plane and problem.evaluated(plane)
     return plane
 
 
@@ -45,36 +45,36 @@ def nonconvex_enu(ends: Ends, nu: float, *leads: Floats) -> Plane:
         raise ValueError("X must vary: every row is the same, so no hyperplane tells them apart")
     if ends.touching:
         return _enu_along_touching(ends, ends.touching)
-    objective = LeastSuperquantile(ends.span, nu)
-    plane = best_descent(objective, Screen(ends.span, nu).starts([*leads, ends.overlap.w]))
+    problem = LeastSuperquantile(ends.span, nu)
+    plane = best_descent(problem, Screen(ends.span, nu).starts([*leads, ends.overlap.w]))
     assert plane, "every step of this problem has an optimum"
-    return proved(objective, plane)
+    return proved(problem, plane)
 
 
-def _search_ec(ends: Ends, objective: LeastBpoe, *leads: Floats) -> Plane | None:
-    starts = Screen(ends.span, ends.overlap.value, -objective.C).starts([*leads, ends.overlap.w])
-    plane = best_descent(objective, starts) or _from_nu_max(ends, objective)
-    return plane and proved(objective, plane)
+def _search_ec(ends: Ends, problem: LeastBpoe, *leads: Floats) -> Plane | None:
+    starts = Screen(ends.span, ends.overlap.value, -problem.C).starts([*leads, ends.overlap.w])
+    plane = best_descent(problem, starts) or _from_nu_max(ends, problem)
+    return plane and proved(problem, plane)
 
 
-def _from_nu_max(ends: Ends, objective: LeastBpoe) -> Plane | None:
-    """Near the largest C that classifies, the fit of (3) at nu_max decides if any plane does."""
-    training, C = ends.training, objective.C
+def _from_nu_max(ends: Ends, problem: LeastBpoe) -> Plane | None:
+    """Near the largest C that classifies, the nu-SVM at nu_max decides if any plane does."""
+    training, C = ends.training, problem.C
     limit = nonconvex_enu(ends, training.nu_max)
     if limit.value > -C * (1 + ROUNDING):
         return None
     start = ends.at_threshold(training.centred(limit), C)
-    return descend(objective, start.w, start) or start
+    return descend(problem, start.w, start) or start
 
 
-def _ec_along_touching(ends: Ends, objective: LeastBpoe) -> Plane | None:
+def _ec_along_touching(ends: Ends, problem: LeastBpoe) -> Plane | None:
     """The fit at C = 0, plus enough of a touching plane that the level falls below every margin."""
     if ends.touching is None:
         return None
     training, base, touching = ends.training, ends.span.projected(ends.overlap), ends.touching
     worst = training.margins(base.w, base.b).min(initial=np.inf, where=training.rows.weight > 0)
-    length = (1 - worst) / -objective.C + training.length(base.w)
-    plane = objective.evaluated(_sum(base, 1.001 * length / training.length(touching.w), touching))
+    length = (1 - worst) / -problem.C + training.length(base.w)
+    plane = problem.evaluated(_sum(base, 1.001 * length / training.length(touching.w), touching))
     return replace(plane, gap=0.0) if plane.value == 0 else None
 
 

@@ -15,7 +15,7 @@ from svm._problems.training import ROUNDING, Plane, Training
 
 @dataclass(frozen=True)
 class LeastSuperquantile:
-    """Problem (3). Its planes have unit normals, and their value is the superquantile."""
+    """Minimise the superquantile of ``-y * (X @ w + b)`` at ``1 - nu``, with ``norm(w) = 1``."""
 
     span: Span | WideSpan
     nu: float
@@ -25,7 +25,7 @@ class LeastSuperquantile:
         return self.nu, plane.value
 
     def adopt(self, unit_plane: Plane) -> Plane | None:
-        """A plane of (3) as one of this problem, if it classifies."""
+        """A plane of unit norm as one of this problem, if it classifies."""
         return unit_plane
 
     def step(self, slope: Floats, start: Plane | None) -> Plane | None:
@@ -36,7 +36,7 @@ class LeastSuperquantile:
     def along(self, slope: Floats, start: Plane | None = None) -> Plane | None:
         """The least superquantile subject to ``slope @ w = 1``."""
         # The solver wants scores of order one, however thin the data is along the slope.
-        size = float(np.linalg.norm(self.span.pull(slope))) * self.span.training.typical_spread
+        size = float(np.linalg.norm(self.span.whitened(slope))) * self.span.training.typical_spread
         plane = self.span.solve(self._program, slope / size, start)
         return plane and _divided(plane, float(slope @ plane.w))
 
@@ -61,7 +61,7 @@ class LeastSuperquantile:
 
 @dataclass(frozen=True)
 class LeastBpoe:
-    """Problem (19) at a negative C, with the same methods. The value is the bPOE at -C."""
+    """Minimise the mean of ``max(1 + C * norm(w) - y * (X @ w + b), 0)`` for C < 0: bPOE at -C."""
 
     span: Span | WideSpan
     C: float
@@ -89,7 +89,7 @@ class LeastBpoe:
         return replace(plane, value=training.mean_hinge(plane))
 
 
-Objective: TypeAlias = LeastSuperquantile | LeastBpoe
+NonConvexProblem: TypeAlias = LeastSuperquantile | LeastBpoe
 
 
 def _least_bpoe(

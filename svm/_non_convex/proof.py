@@ -3,20 +3,20 @@
 The L-infinity norm is the largest of ``+-w[j]``, and the L1 norm the largest of ``u @ w`` over the
 sign vectors u. So the optimum is the best of one DCA step for each of these slopes.
 
-Let the best plane so far have a tail of probability nu and superquantile z. The reach of a slope u
-is the largest ``u @ w`` over the normals whose superquantile at nu is at most 1. A slope with a
-reach below 1/z holds nothing better. Reach is convex in u, which lets whole groups be ruled out.
+Let the best plane so far have a tail of probability nu and superquantile z. The support of a slope
+u is the largest ``u @ w`` over the normals whose superquantile at nu is at most 1. A slope with a
+support below 1/z holds nothing better. That function is convex, so whole groups can be ruled out.
 """
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from bpoe._core.types import Floats, Indices
+from svm import _inputs
 from svm._non_convex.dca import descend, is_better
-from svm._non_convex.objectives import LeastSuperquantile, Objective
+from svm._non_convex.objectives import LeastSuperquantile, NonConvexProblem
 from svm._problems.training import Plane, Training
 
 MOST_L1_FEATURES = 16
@@ -42,20 +42,19 @@ def check_search(training: Training) -> None:
         )
 
 
-def proved(objective: Objective, plane: Plane) -> Plane:
+def proved(problem: NonConvexProblem, plane: Plane) -> Plane:
     """The global optimum if the fit asks for it or it is cheap, and otherwise `plane`."""
-    training = objective.span.training
-    if plane.is_global or not _is_wanted(training, objective.span.rank):
+    training = problem.span.training
+    if plane.is_global or not _is_wanted(training, problem.span.rank):
         return plane
-    proof = _Proof(objective, plane)
+    proof = _Proof(problem, plane)
     proof.run()
     is_global = proof.is_complete or proof.best.is_global
     if training.search == "global" and not is_global:
-        warnings.warn(
+        _inputs.warn(
             "The optimum is not proved global, as a linear program did not reach "
             f"tol = {training.tol:g}. Raise tol if it is near the rounding error of the data.",
             ConvergenceWarning,
-            stacklevel=2,
         )
     return replace(proof.best, is_global=is_global)
 
@@ -74,14 +73,14 @@ def _varying(training: Training) -> Indices:
 
 
 class _Proof:
-    def __init__(self, objective: Objective, plane: Plane) -> None:
-        self.objective, self.span, self.best = objective, objective.span, plane
-        self.training = objective.span.training
+    def __init__(self, problem: NonConvexProblem, plane: Plane) -> None:
+        self.problem, self.span, self.best = problem, problem.span, plane
+        self.training = problem.span.training
         self.is_complete = True
         self.normals = [
-            plane.w / max(objective.tail(plane)[1] * self.training.length(plane.w), 1e-100)
+            plane.w / max(problem.tail(plane)[1] * self.training.length(plane.w), 1e-100)
         ]
-        """Normals with a superquantile of 1. They show a reach to be long without a program."""
+        """Normals with a superquantile of 1. They show a support to be large without a program."""
 
     def run(self) -> None:
         training, columns = self.training, _varying(self.training)
@@ -94,7 +93,7 @@ class _Proof:
                 self._settle(-axis)
         else:
             box = np.zeros((2, training.width))
-            box[:, columns] = np.transpose([(self._reach(-a), self._reach(a)) for a in axes])
+            box[:, columns] = np.transpose([(self._support(-a), self._support(a)) for a in axes])
             self._settle_signs(*np.minimum(box, 1e100))
 
     def _settle_line(self) -> None:
@@ -127,23 +126,23 @@ class _Proof:
             return
         is_own = slope @ self.best.w >= self.training.length(self.best.w) * (1 - _TIE)
         # A start that claims to beat w = 0 gets its proof even where it only ties with that.
-        plane = self.objective.step(slope, replace(self.best, value=0.0) if is_own else None)
+        plane = self.problem.step(slope, replace(self.best, value=0.0) if is_own else None)
         self.is_complete &= plane is not None and plane.gap <= self.training.tol
         if plane and is_better(plane, self.best):
-            self.best = descend(self.objective, plane.w, plane) or plane
+            self.best = descend(self.problem, plane.w, plane) or plane
 
     def _rules_out(self, slope: Floats, allowance: float) -> bool:
-        """Whether the slope's reach plus `allowance` is too short for anything better."""
+        """Whether the slope's support plus `allowance` is too small for anything better."""
         if self.best.is_global:
             return True
-        room = (1 - _TIE) / self.objective.tail(self.best)[1] - allowance
-        return bool((self.normals @ slope).max() < room and self._reach(slope) < room)
+        room = (1 - _TIE) / self.problem.tail(self.best)[1] - allowance
+        return bool((self.normals @ slope).max() < room and self._support(slope) < room)
 
-    def _reach(self, slope: Floats) -> float:
+    def _support(self, slope: Floats) -> float:
         """An upper bound, which stays one as better planes lower nu."""
         if np.abs(self.span.project(slope)).max() <= 1e-14:
             return 0.0
-        nu, _ = self.objective.tail(self.best)
+        nu, _ = self.problem.tail(self.best)
         plane = LeastSuperquantile(self.span, nu).along(slope)
         if plane is None or not plane.gap <= _TIE / 10 or plane.value <= 0:
             return np.inf

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bpoe._core.norms import norm_gradient
 from bpoe._core.types import Floats, Indices
 from svm._non_convex.tails import Tails
 from svm._problems.span import Span, WideSpan
@@ -37,7 +38,7 @@ _DESCENTS = 3  # the most starts that DCA gets,
 _APART = 0.02  # and the least angle between them
 _NUDGE = 1e-3
 _MOMENTUM = 0.6
-_LEVEL_UPDATES = 3
+_NU_UPDATES = 3
 _CLOSE = 0.01  # a start whose value is within this share of the best may still win
 
 
@@ -104,7 +105,7 @@ class Screen:
         rng = np.random.default_rng(training.seed)
         wide, thin, long = rng.standard_normal((3, _STARTS // 6, training.width))
         slopes = np.concatenate([thin * deviations, _norms(long, training)[1]])
-        points = _directions(np.concatenate([span.point(wide / deviations), span.pull(slopes)]))
+        points = _directions(np.concatenate([span.point(wide / deviations), span.whitened(slopes)]))
         return np.concatenate([points, -points])
 
     def _round(self, plan: _Round, points: Floats) -> Floats:
@@ -124,17 +125,17 @@ class Screen:
         """The normalised superquantiles, and the directions of their gradients."""
         normals = self.span.normal(points)
         lengths, slopes = _norms(normals, self.training)
-        values, _, pulls = tails.read(normals, self.nu)
+        values, _, coefficients = tails.read(normals, self.nu)
         values /= lengths
         concave = _coarse(values / self.scale)[:, None] * self.scale * _coarse(slopes)
-        return values, self.span.pull(np.asarray(pulls @ tails.matrix) - concave)
+        return values, self.span.whitened(np.asarray(coefficients @ tails.matrix) - concave)
 
     def _follow(self, tails: Tails, points: Floats) -> None:
         """Move nu towards the least bPOE among the points. Each update is a bound on it."""
         if self.threshold is None:
             return
         normals = self._unit_normals(points)
-        for _ in range(_LEVEL_UPDATES):
+        for _ in range(_NU_UPDATES):
             values, cuts, _ = tails.read(normals, self.nu)
             cut = cuts.mean(axis=1)
             room = cut < self.threshold
@@ -164,17 +165,7 @@ class Screen:
 
 def _norms(normals: Floats, training: Training) -> tuple[Floats, Floats]:
     """Each row's norm, and a subgradient of the norm there."""
-    order = training.norm
-    if order == 2:
-        slopes = _unit(normals)
-    elif order == 1:
-        slopes = np.sign(normals)
-    else:
-        size = np.abs(normals)
-        size = (size / size.max(axis=1, keepdims=True)) ** (order - 1)
-        slopes = np.copysign(size, normals)
-        dual = 1 / (1 - 1 / order)
-        slopes /= ((size**dual).sum(axis=1) ** (1 / dual))[:, None]
+    slopes = _unit(normals) if training.norm == 2 else norm_gradient(normals, training.norm)
     return np.vecdot(slopes, normals), slopes
 
 

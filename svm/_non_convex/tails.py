@@ -16,14 +16,14 @@ from svm._problems.training import Training
 _THINNEST = 1e-14  # a tail of no weight is the worst row
 
 
-class Reading(NamedTuple):
+class TailValues(NamedTuple):
     """One entry, or one row, for each normal."""
 
     value: Floats
     cuts: Floats
     """The loss ``-y * (w @ x)`` at which each class's tail starts, the negative class's first."""
-    pulls: Floats
-    """What each row adds to the gradient of the value."""
+    coefficients: Floats
+    """The gradient of the value is this combination of the rows."""
 
 
 class Tails(NamedTuple):
@@ -47,14 +47,16 @@ class Tails(NamedTuple):
         sides = (sign < 0, sign > 0) if training.fit_intercept else (True,)
         return cls(matrix, sign, share, tuple(np.flatnonzero(side & (share > 0)) for side in sides))
 
-    def read(self, normals: Floats, nu: float) -> Reading:
+    def read(self, normals: Floats, nu: float) -> TailValues:
         scores = np.ascontiguousarray(normals @ self.matrix.T)
-        pulls, count = np.zeros(scores.shape), len(self.sides)
+        coefficients, count = np.zeros(scores.shape), len(self.sides)
         values, cuts = np.zeros(len(normals)), np.empty((count, len(normals)))
         mass = max(nu, _THINNEST) / count
         for side, cut in zip(self.sides, cuts, strict=True):
-            _add_tails(scores, self.sign, self.share, side, mass, 1 / count, values, cut, pulls)
-        return Reading(values, cuts.T, pulls)
+            _add_tails(
+                scores, self.sign, self.share, side, mass, 1 / count, values, cut, coefficients
+            )
+        return TailValues(values, cuts.T, coefficients)
 
 
 @jit
@@ -67,9 +69,9 @@ def _add_tails(
     factor: float,
     values: Floats,
     cuts: Floats,
-    pulls: Floats,
+    coefficients: Floats,
 ) -> None:
-    """Add `factor` times the mean of the worst `mass` of one side, and its pulls."""
+    """Add `factor` times the mean of the worst `mass` of one side, and its coefficients."""
     size, whole = len(side), 0.0
     for i in range(size):
         whole += share[np.uint64(side[i])]
@@ -84,7 +86,7 @@ def _add_tails(
             row = np.uint64(side[i])
             loss = -sign[row] * scores[k, row]
             taken = share[row] * ((loss > cut) + part * (loss == cut)) * (factor / mass)
-            pulls[k, row] = -sign[row] * taken
+            coefficients[k, row] = -sign[row] * taken
             total += taken * (loss - cut)
         values[k] += total + factor * cut
         cuts[k] = cut

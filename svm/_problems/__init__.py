@@ -1,1 +1,1 @@
-"""The two-class problems over the whole range of their parameters, apart from scikit-learn."""
+"""The two-class problems: their data, their convex forms, and the ends of their convex range."""

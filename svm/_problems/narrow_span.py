@@ -46,7 +46,7 @@ class Span:
     def point(self, w: Floats) -> Floats:
         return w @ self.inverse
 
-    def pull(self, slope: Floats) -> Floats:
+    def whitened(self, slope: Floats) -> Floats:
         """A linear function of normals as one of points."""
         return slope @ self.basis.T
 

@@ -56,8 +56,8 @@ class WideSpan:
     def point(self, w: Floats) -> Floats:
         return self.inner.point(self._down(w))
 
-    def pull(self, slope: Floats) -> Floats:
-        return self.inner.pull(self._down(slope))
+    def whitened(self, slope: Floats) -> Floats:
+        return self.inner.whitened(self._down(slope))
 
     def solve(self, program: LinearProgram, slope: Floats, start: Plane | None) -> Plane | None:
         plane = self.inner.solve(program, self._down(slope), start and self._lowered(start))

@@ -15,7 +15,7 @@ from svm._data import one_vs_one
 from svm._fits.auto import least_disturbance
 from svm._fits.cut import even_score, score_counts
 from svm._stream.learner import Budget, Learner
-from svm._stream.objective import Sample
+from svm._stream.objective import SignedRows
 from svm._stream.visits import signed_weights
 
 _FIRST_REVISION = 16  # rows
@@ -93,11 +93,11 @@ class Auto:
         self._balance(learners)
         weight = weight * self.boosts[labels]
         for index, learner in enumerate(learners):
-            data = Sample.whole(X, signed_weights(labels, weight, *self._sides[index]))
+            data = SignedRows.whole(X, signed_weights(labels, weight, *self._sides[index]))
             self._choose(index, learner, data.thinned(learner.enough))
         return weight
 
-    def aim(self, index: int, learner: Learner, plane: Floats, whole: Sample | None) -> None:
+    def aim(self, index: int, learner: Learner, plane: Floats, whole: SignedRows | None) -> None:
         """Make `plane` a pair's guide. If all its rows are at hand, score them afresh."""
         self.guides[index] = plane / learner.objective.level(plane)
         self.counts[index] *= _FADING * (whole is None)
@@ -129,7 +129,7 @@ class Auto:
             boosts[self.totals > 0] = seen.mean() / seen
         self.set_boosts(learners, boosts)
 
-    def _choose(self, index: int, learner: Learner, sample: Sample | None) -> None:
+    def _choose(self, index: int, learner: Learner, sample: SignedRows | None) -> None:
         """With no rows to go by, C is the least that the rule takes."""
         objective = learner.objective
         C = None if sample is None else objective.auto_C(sample)

@@ -18,7 +18,7 @@ from bpoe._core.types import Floats, Indices, Matrix
 from svm._stream import method
 from svm._stream.loops import Stream, end_batch
 from svm._stream.memory import Memory, narrow, new_memory, offsets, resized, reweighed, sift
-from svm._stream.objective import Objective, Sample
+from svm._stream.objective import Objective, SignedRows
 from svm._stream.origin import Origin, new_origin
 from svm._stream.visits import one_pass
 
@@ -100,7 +100,7 @@ class Learner:
         memory = self.memory and reweighed(self.memory, before, after, shares)
         return replace(self, stream=method.reweighed(self.stream, after / before), memory=memory)
 
-    def whole(self) -> Sample | None:
+    def whole(self) -> SignedRows | None:
         """The kept rows, if they can stand for the stream with none left out."""
         if self.memory and self.memory.is_whole and self._is_covered:
             return self.memory.summary()
@@ -135,7 +135,8 @@ class Learner:
     @property
     def constant(self) -> float:
         """The least mean hinge of w = 0 on those rows."""
-        return method.constant_objective(self.stream, self.objective.fit_intercept)
+        positive = float(self.stream.tally["positive"][0] / self.weight)
+        return 2 * min(positive, 1 - positive) if self.objective.fit_intercept else 1.0
 
     def learn(self, X: Matrix, signed: Floats, order: Indices, budget: Budget) -> None:
         """Take in the rows in `order`."""
@@ -150,7 +151,7 @@ class Learner:
                     self._make_room(self.memory, budget)
 
     def make_passes(
-        self, data: Sample, count: int, shuffler: np.random.Generator, budget: Budget
+        self, data: SignedRows, count: int, shuffler: np.random.Generator, budget: Budget
     ) -> None:
         """Take in the data `count` times. If it is long, one pass shows whether to keep rows."""
         X, signed, visits = one_pass(data.X, data.signed)
@@ -176,7 +177,7 @@ class Learner:
                     return plane, self.objective.value(plane, summary)
         return self._average, method.recent_objective(self.stream)
 
-    def result_on(self, data: Sample, may_correct: bool) -> tuple[Floats, float]:
+    def result_on(self, data: SignedRows, may_correct: bool) -> tuple[Floats, float]:
         """`result` with its true mean hinge, or the exact minimum if the steps fell short of it."""
         plane, objective = self.result()[0], self.objective
         residuals = objective.residuals(plane, data)
@@ -226,13 +227,13 @@ class Learner:
             self._follow(plane, summary)
         return plane
 
-    def _follow(self, plane: Floats, summary: Sample) -> None:
+    def _follow(self, plane: Floats, summary: SignedRows) -> None:
         """Move the steps to a correction, if they can go on from there."""
         # With less than one hinge for each variable the plane fits noise, and may be far too long.
         if self.objective.value(plane, summary) * summary.depth >= 1:
             method.move_to(self.stream, self.origin, plane, self.objective.norm)
 
-    def _evidence(self, sample: Sample, share: float = 1.0) -> float:
+    def _evidence(self, sample: SignedRows, share: float = 1.0) -> float:
         """The rows with a hinge under the steps' average, for each variable; 0 if it is far off.
 
         It must come below `share` of the value of w = 0, near which the steps can linger. And it
@@ -241,11 +242,11 @@ class Learner:
         """
         hinges = np.maximum(self.objective.residuals(self._average, sample), 0)
         value, active = sample.mean(hinges), sample.mean(hinges > 0)
-        bar = share * method.constant_objective(self.stream, self.objective.fit_intercept)
+        bar = share * self.constant
         is_near = value < bar and abs(value - active) < _LENGTH_TOLERANCE * active
         return active * sample.depth if is_near else 0.0
 
-    def _correction(self, memory: Memory, summary: Sample) -> Floats | None:
+    def _correction(self, memory: Memory, summary: SignedRows) -> Floats | None:
         """The minimum of the memory's objective, if it can stand for the stream's."""
         plane = self.objective.minimiser(summary)
         if plane is None or memory.is_whole:

@@ -16,7 +16,7 @@ from bpoe._core.compiling import jit_sums, jitable_sums
 from bpoe._core.matrix import storage
 from bpoe._core.one_row import Extent, add_row, entry, extent, fetch_ahead
 from bpoe._core.types import Floats, Indices, Matrix
-from svm._stream.objective import Sample
+from svm._stream.objective import SignedRows
 
 _ENTRY_BYTES, _ROW_BYTES, _SLOTS_PER_ROW = 12, 32, 3
 _ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
@@ -73,14 +73,14 @@ class Memory(NamedTuple):
         parts = self.values[:end], self.columns[:end], self.pointers[: count + 1]
         return sparse.csr_array(parts, shape=shape), self.signed_weight[:count]
 
-    def summary(self) -> Sample:
+    def summary(self) -> SignedRows:
         """The kept rows, and then the mean folded row of each class that has one."""
         (X, signed), weight, ledger = self.kept(), self.folded[:, -1], self.ledger[0]
         if (present := weight > 0).any():
             means = sparse.csr_array(self.folded[present, :-1] / weight[present, None])
             X = sparse.vstack([X, means], format="csr")
             signed = np.append(signed, (weight * [-1, 1])[present])
-        return Sample(X, signed, float(ledger["weight"]), float(ledger["typical"]))
+        return SignedRows(X, signed, float(ledger["weight"]), float(ledger["typical"]))
 
 
 def new_memory(width: int, rows: int, entries: int) -> Memory:

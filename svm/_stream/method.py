@@ -95,12 +95,6 @@ def recent_objective(stream: Stream) -> float:
     return float(tally["recent_hinge"] / tally["recent"]) if tally["rows"] else 1.0
 
 
-def constant_objective(stream: Stream, fit_intercept: bool) -> float:
-    """The least mean hinge with w = 0, on the rows seen."""
-    positive = float(stream.tally["positive"][0] / stream.tally["weight"][0])
-    return 2 * min(positive, 1 - positive) if fit_intercept else 1.0
-
-
 def _inverted(lower: Floats) -> Floats:
     """From a positive definite matrix's lower triangle to its inverse's."""
     if not len(lower):

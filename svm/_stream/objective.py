@@ -21,7 +21,7 @@ _CLEARANCE = 1 + 1e-9  # so that rounding leaves no hinge on rows that can be se
 _CHECKED_ROWS, _MOST_CORRELATION, _NOISE = 2000, 0.03, 3.0  # the last in standard errors
 
 
-class Sample(NamedTuple):
+class SignedRows(NamedTuple):
     """Rows that stand for a stream."""
 
     X: Matrix
@@ -72,14 +72,14 @@ class Objective(NamedTuple):
     def level(self, plane: Floats) -> float:
         return 1 + self.C * vector_norm(plane[:-1], self.norm)
 
-    def residuals(self, plane: Floats, sample: Sample) -> Floats:
+    def residuals(self, plane: Floats, sample: SignedRows) -> Floats:
         return self.level(plane) - np.sign(sample.signed) * (sample.X @ plane[:-1] + plane[-1])
 
-    def value(self, plane: Floats, sample: Sample) -> float:
+    def value(self, plane: Floats, sample: SignedRows) -> float:
         """The mean hinge."""
         return sample.mean(np.maximum(self.residuals(plane, sample), 0))
 
-    def lags(self, residuals: Floats, sample: Sample) -> bool:
+    def lags(self, residuals: Floats, sample: SignedRows) -> bool:
         """Whether some column still tells the classes apart among the rows that have a hinge.
 
         At the optimum their mean of ``y * x`` is at most C in every column. Steps fail that where
@@ -98,7 +98,7 @@ class Objective(NamedTuple):
         allowed = self.C + spread * (_MOST_CORRELATION + _NOISE * np.sqrt(signed @ signed))
         return bool((np.abs(signed @ X - signed.sum() * mean) > allowed).any())
 
-    def minimiser(self, sample: Sample) -> Floats | None:
+    def minimiser(self, sample: SignedRows) -> Floats | None:
         """None if the sample has only one class, or if no plane beats ``w = 0``."""
         if not sample.has_both_classes:
             return None
@@ -110,7 +110,7 @@ class Objective(NamedTuple):
             return None
         return _CLEARANCE * np.append(plane.w, plane.b - ends.training.rows.centre @ plane.w)
 
-    def auto_C(self, sample: Sample) -> float | None:
+    def auto_C(self, sample: SignedRows) -> float | None:
         """The C that `ECSVM` would choose. None if no plane classifies the sample."""
         if not sample.has_both_classes:
             return None
@@ -119,7 +119,7 @@ class Objective(NamedTuple):
         return None if found is None else float(found.C)
 
     @contextmanager
-    def _ends(self, sample: Sample) -> Iterator[Ends]:
+    def _ends(self, sample: SignedRows) -> Iterator[Ends]:
         X, signed = sample.X, sample.signed
         if 3 * X.size >= 2 * X.shape[0] * X.shape[1]:  # an array is then no larger, and faster
             X = dense(X)

@@ -12,7 +12,7 @@ from svm._data import one_vs_one
 from svm._data.dataset import Dataset
 from svm._stream.auto import Auto
 from svm._stream.learner import Budget, Learner
-from svm._stream.objective import Objective, Sample
+from svm._stream.objective import Objective, SignedRows
 from svm._stream.visits import signed_weights
 
 
@@ -74,7 +74,9 @@ class Pairs:
         def fit_pair(index: int) -> Result:
             learner = self.learners[index]
             may_correct = bool(budget.most) and not learner.weight
-            sample = Sample.whole(data.X, signed_weights(data.labels, weight, *data.sides[index]))
+            sample = SignedRows.whole(
+                data.X, signed_weights(data.labels, weight, *data.sides[index])
+            )
             learner.make_passes(sample, count, shufflers[index], budget)
             plane, mean = learner.result_on(sample, may_correct)
             if auto:
