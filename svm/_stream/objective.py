@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from bpoe._core.blas import single_threaded_blas
 from bpoe._core.matrix import canonical, dense
 from bpoe._core.norms import vector_norm
 from bpoe._core.types import Floats, Matrix
-from svm._data.dataset import Dataset
 from svm._data.observations import observations
 from svm._fits.auto import fit_auto
 from svm._fits.ec import completed
@@ -123,7 +123,7 @@ class Objective(NamedTuple):
         X, signed = sample.X, sample.signed
         if 3 * X.size >= 2 * X.shape[0] * X.shape[1]:  # an array is then no larger, and faster
             X = dense(X)
-        data = Dataset.of(observations(canonical(X), np.abs(signed)), signed > 0)
+        data, sign = observations(canonical(X), np.abs(signed)), np.where(signed > 0, 1, -1)
         options = _SOLVER | {"norm": self.norm, "fit_intercept": self.fit_intercept}
-        with data.pair(data.sides[0], options) as pair:
-            yield pair.ends
+        with single_threaded_blas():
+            yield data.part(sign.astype(np.int8), options).ends
