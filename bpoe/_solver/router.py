@@ -77,7 +77,10 @@ def _needs_few_steps(qp: BoxQP) -> bool:
     rows, objective = qp.rows, qp.objective
     if isinstance(objective, Ball | Shifted):  # whose level cannot be foreseen
         return is_wide(rows, 2)
-    most, variance = Box.empty(qp.sign, qp.caps).most(qp.has_intercept), rows.size @ rows.size
+    most, variance = (
+        Box.empty(qp.sign, qp.caps).most(qp.has_intercept),
+        float(rows.size @ rows.size),
+    )
     level = objective.first_level(most, qp.caps, variance, LinearSpace.looseness)
     steps = variance * qp.caps.mean() / level
     return bool(steps * (_DENSE_STEP if rows.is_dense else _SPARSE_STEP) < rows.shape[1] ** 2)

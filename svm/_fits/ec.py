@@ -1,4 +1,4 @@
-"""Problem (19) over the whole range of C."""
+"""The EC-SVM over the whole range of C."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Problem (3) over the whole range of nu."""
+"""The extended nu-SVM over the whole range of nu."""
 
 from svm._non_convex.fits import nonconvex_enu
 from svm._problems.ends import Ends
@@ -13,7 +13,7 @@ def fit_enu(ends: Ends, nu: float, start: Plane | None = None) -> Plane:
 
 
 def normalised(training: Training, plane: Plane, nu: float) -> Plane:
-    """A fit of (3) with a norm of exactly 1, and its kinks in the middle of their intervals."""
+    """The fit with a norm of exactly 1, and its kinks in the middle of their intervals."""
     plane = plane.scaled(1 / training.length(plane.w))
     return training.centred(plane) if nu else plane
 

@@ -40,7 +40,7 @@ class Ends:
 
     @cached_property
     def limit(self) -> Plane:
-        """The fit of (3) at nu_max over the unit ball. Its value is minus `C_max`."""
+        """The least superquantile at nu_max over the unit ball. Its value is minus `C_max`."""
         training, plane = self.training, self.fit_at_limit()
         if training.is_kernel or self._is_real(plane):  # with a kernel, the solver proves w = 0
             return plane
@@ -88,7 +88,7 @@ class Ends:
 
     @cached_property
     def overlap(self) -> Plane:
-        """The fit of (19) at C = 0. Its value is nu_min, and its w is 0 if `C_max` is."""
+        """The EC-SVM at C = 0. Its value is nu_min, and its w is 0 if `C_max` is."""
         if not self.training.is_kernel:
             return self.convex(0.0) or self.constant
         if not self.widest:
@@ -180,7 +180,7 @@ class Ends:
             raise beyond_kernels("C is negative")
 
     def convex(self, C: float, start: Plane | None = None) -> Plane | None:
-        """The fit of (19) at C >= 0, with the objective divided by N; None if only w = 0 fits."""
+        """The EC-SVM at C >= 0, with the objective divided by N; None if only w = 0 fits."""
         training = self.training
         if training.is_kernel and not C:
             return self.overlap
@@ -212,7 +212,7 @@ class Ends:
         return plane if self.is_beyond(C * (1 + FAINT)) else replace(plane, gap=1.0)
 
     def at_threshold(self, plane: Plane, C: float) -> Plane:
-        """A unit plane at nu_max as a plane of (19), whose level is ``1 + C * norm(w)``."""
+        """A unit plane at nu_max as the EC-SVM's, whose level is ``1 + C * norm(w)``."""
         training = self.training
         if plane.level - C <= ROUNDING * abs(C):  # the kinks hold every row, and may go outwards
             b = plane.b + training.majority * abs(C) * (training.nu_max < 1)

@@ -198,7 +198,7 @@ class Training:
         return replace(plane, b=plane.b + middle(low, high)) if low < high else plane
 
     def at_margin(self, plane: Plane | None, C: float, known: float | None = None) -> Plane | None:
-        """A plane scaled to the level ``1 + C * norm(w)``, if it then beats ``w = 0`` in (19).
+        """A plane scaled to the level ``1 + C * norm(w)``, if it then has less bPOE than ``w = 0``.
 
         `known` is a value that the optimum is known not to exceed. It spares a pass over the rows.
         """

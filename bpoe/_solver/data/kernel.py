@@ -11,9 +11,9 @@ from bpoe._core.capacity import check_memory
 from bpoe._core.matrix import dense, is_dense
 from bpoe._core.threads import thread_map
 from bpoe._core.types import Floats, Indices, Matrix
-from bpoe._solver.data import kernel_loops as tiles
+from bpoe._solver.data import kernel_loops as loops
 from bpoe._solver.data.kernel_loops import Formula
-from bpoe._solver.data.kernel_points import INNER_PRODUCT, Points, evaluate, flat
+from bpoe._solver.data.kernel_points import INNER_PRODUCT, Prepared, evaluate, flat
 
 _BATCH_ENTRIES = 1 << 20
 _FEW_PRODUCTS = 1 << 20
@@ -50,7 +50,7 @@ class KernelFunction:
     def matrix(self, A: Matrix, B: Matrix) -> Floats:
         """The dense matrix of ``k(a, b)``."""
         if formula := self.formula:
-            right = Points.of(B, formula.is_radial)
+            right = Prepared.of(B, formula.is_radial)
             return evaluate(formula, right if A is B else right.like(A), right)
         if not callable(self.kind):
             return dense(A[:, numbers(B)])
@@ -71,8 +71,8 @@ class KernelFunction:
             parts = [self.matrix(A[rows], B) @ coefficients for rows in _batches(A, B.shape[0])]
             return np.concatenate(parts)
         if is_dense(A) and is_dense(B) and _are_few(A, B):
-            return tiles.direct(flat(A), flat(B), A.shape[1], formula) @ coefficients
-        right = Points.of(B, formula.is_radial)
+            return loops.direct(flat(A), flat(B), A.shape[1], formula) @ coefficients
+        right = Prepared.of(B, formula.is_radial)
         if coefficients.size == len(right):
             vector, stored = np.array(coefficients, float).ravel(), right.matrix.size // len(right)
             parts = [

@@ -12,7 +12,7 @@ from bpoe._core.compiling import jit_sums
 from bpoe._core.matrix import dense, is_dense, row_squares, storage
 from bpoe._core.threads import thread_count, thread_map
 from bpoe._core.types import Floats, Indices, Matrix
-from bpoe._solver.data import kernel_loops as tiles
+from bpoe._solver.data import kernel_loops as loops
 from bpoe._solver.data.kernel_loops import Formula
 from bpoe._solver.data.rows import bulk
 
@@ -30,7 +30,7 @@ _VALUE_PRODUCTS = 30  # a kernel value costs as much as so many products
 
 
 @dataclass(frozen=True)
-class Points:
+class Prepared:
     """Rows less an origin, stored in the way that multiplies fastest, with their squared norms."""
 
     matrix: Matrix
@@ -76,7 +76,9 @@ def shifted(X: Matrix, origin: Floats) -> Matrix:
     return X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(origin[None])
 
 
-def evaluate(formula: Formula, A: Points, B: Points, coefficients: Floats | None = None) -> Floats:
+def evaluate(
+    formula: Formula, A: Prepared, B: Prepared, coefficients: Floats | None = None
+) -> Floats:
     """The kernel's matrix between A and B, or its product with a vector."""
     result, limit = _by_products(formula, A, B, coefficients), _FAR / formula.gamma
     if not (formula.is_radial and min(P.squares.max(initial=0.0) for P in (A, B)) > limit):
@@ -96,7 +98,7 @@ def evaluate(formula: Formula, A: Points, B: Points, coefficients: Floats | None
     return result
 
 
-def _by_differences(gamma: float, A: Points, B: Points) -> Floats:
+def _by_differences(gamma: float, A: Prepared, B: Prepared) -> Floats:
     """A radial kernel between rows so far out that their squares would swallow their distance."""
     squares = A.squares[:, None] + B.squares
     least = (1 - _CANCELLED) * squares - 2 * _by_products(INNER_PRODUCT, A, B)
@@ -109,7 +111,7 @@ def _by_differences(gamma: float, A: Points, B: Points) -> Floats:
 
 
 def _by_products(
-    formula: Formula, A: Points, B: Points, coefficients: Floats | None = None
+    formula: Formula, A: Prepared, B: Prepared, coefficients: Floats | None = None
 ) -> Floats:
     result = np.empty((len(A), len(B))) if coefficients is None else np.zeros((len(A), 1))
     is_lower, (loop, left, right) = A is B and coefficients is None, _loop(A.matrix, B.matrix)
@@ -118,29 +120,29 @@ def _by_products(
         span = rows.start, rows.stop
         loop(left, right, *span, is_lower, A.squares, B.squares, formula, coefficients, result)
         if is_lower:
-            tiles.mirror(result, *span)
+            loops.mirror(result, *span)
 
     with single_threaded_blas():
         thread_map(fill, _tasks(A, B, is_lower))
     return result if coefficients is None else result[:, 0]
 
 
-def _tasks(A: Points, B: Points, is_lower: bool) -> list[slice]:
+def _tasks(A: Prepared, B: Prepared, is_lower: bool) -> list[slice]:
     """Runs of A's rows with about equal work."""
     products = len(B) * (A.matrix.size + _VALUE_PRODUCTS * len(A)) // (1 + is_lower)
     threads = thread_count() if products > _THREADED_PRODUCTS else 1
     count = threads * (1 + products // (_TASK_PRODUCTS * threads))
     ends = [(task / count) ** (0.5 if is_lower else 1) * len(A) for task in range(count)]
-    starts = sorted({int(end) // tiles.HEIGHT * tiles.HEIGHT for end in ends})
+    starts = sorted({int(end) // loops.HEIGHT * loops.HEIGHT for end in ends})
     return [slice(*span) for span in pairwise([*starts, len(A)])]
 
 
 def _loop(A: Matrix, B: Matrix) -> tuple[Any, Any, Any]:
     if is_dense(B):
-        return tiles.dense, A, B
+        return loops.dense, A, B
     if B.size > _SCATTERED * B.shape[0] * B.shape[1]:
-        return tiles.narrow, storage(A), (*storage(B), B.shape[1])
-    return tiles.wide, storage(A), storage(B.tocsc())
+        return loops.narrow, storage(A), (*storage(B), B.shape[1])
+    return loops.wide, storage(A), storage(B.tocsc())
 
 
 @jit_sums

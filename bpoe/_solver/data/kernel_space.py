@@ -13,7 +13,7 @@ from bpoe._core.row_loops import fingerprints
 from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._solver.data.definite import SINGLE, check_definite, not_psd
 from bpoe._solver.data.kernel import KernelFunction, numbers
-from bpoe._solver.data.kernel_points import Points, evaluate, flat
+from bpoe._solver.data.kernel_points import Prepared, evaluate, flat
 from bpoe._solver.data.linear_space import combined
 from bpoe._solver.data.rows import Rows
 from bpoe._solver.data.space import Space
@@ -36,7 +36,7 @@ class KernelSpace(Space):
         self.kernel, self.X, self.weight, self.centred = kernel, X, weight, centred
         self.formula = kernel.formula
         if self.formula:
-            self.points = Points.of(X, self.formula.is_radial)
+            self.points = Prepared.of(X, self.formula.is_radial)
         if self.height <= min(_SMALL, self.capacity):
             self.block(np.arange(self.height))
         self.is_definite = kernel.is_surely_psd or self._check_rows()

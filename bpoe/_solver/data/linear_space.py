@@ -9,7 +9,7 @@ from bpoe._core.compiling import jit_sums
 from bpoe._core.matrix import is_dense, storage
 from bpoe._core.one_row import extent
 from bpoe._core.types import Floats, Indices, Matrix
-from bpoe._solver.data.kernel_points import INNER_PRODUCT, Points, evaluate, shifted
+from bpoe._solver.data.kernel_points import INNER_PRODUCT, Prepared, evaluate, shifted
 from bpoe._solver.data.rows import Rows, over_blocks
 from bpoe._solver.data.space import Space
 
@@ -67,8 +67,8 @@ class LinearSpace(Space):
         points = self._points(self.matrix if len(rows) == self.height else self.matrix[rows])
         return evaluate(INNER_PRODUCT, points, points)
 
-    def _points(self, part: Matrix) -> Points:
-        return Points.about(part, self.centre) if is_dense(part) else Points.of(part, False)
+    def _points(self, part: Matrix) -> Prepared:
+        return Prepared.about(part, self.centre) if is_dense(part) else Prepared.of(part, False)
 
 
 def combined(matrix: Matrix, centre: Floats, coefficients: Floats) -> Floats:

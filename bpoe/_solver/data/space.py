@@ -42,9 +42,8 @@ class Space(ABC):
     def units(self) -> Floats | None:
         """If some rows dwarf the rest: how many times too long each is, and 1 for the others."""
         squares = self.squares
-        usual = (
-            float(np.quantile(squares[squares > 0], 0.5, method="lower")) if squares.any() else 1.0
-        )
+        positive = squares[squares > 0] if squares.any() else np.ones(1)
+        usual = float(np.partition(positive, middle := (len(positive) - 1) // 2)[middle])
         if not squares.max() > _OUTLYING * usual:
             return None
         return np.where(squares > _FAR * usual, np.sqrt(squares / usual), 1.0)

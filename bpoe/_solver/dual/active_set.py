@@ -1,4 +1,9 @@
-"""The finish: Newton's method on the free multipliers, which no conditioning slows."""
+"""The active-set method (Nocedal and Wright, 2006, section 16.5), which no conditioning slows.
+
+With the other multipliers held at their bounds, the free ones take Newton's step: it solves
+``K step + b = gradient`` with ``sum(step) = 0``. One that meets a bound stays there, and leaves the
+Cholesky factor of K by Givens rotations.
+"""
 
 import numpy as np
 from scipy.linalg import lapack
@@ -16,18 +21,15 @@ _DAMPINGS = (
 )  # times each diagonal entry and their number; the first that factorises is used
 
 
-def finish(
+def solve_active_set(
     gram: Floats,
     box: Box,
-    pull: Floats,
+    gradient: Floats,
     stiffness: float,
     keeps_sum: bool,
     moving: Mask | None = None,
 ) -> None:
-    """Move to the best point of the face, fixing each multiplier that meets a bound on the way.
-
-    The face is that of the free rows, unless others are marked as `moving`.
-    """
+    """Move the free multipliers, or those marked as `moving`, until none meets a bound."""
     (rows,) = (box.free if moving is None else moving).nonzero()
     if len(rows) <= keeps_sum:
         return
@@ -38,8 +40,8 @@ def finish(
         factor, failed = lapack.dpotrf(hessian.T, lower=True, overwrite_a=True, clean=False)
         if not failed:
             a = box.a[rows]
-            _descend(factor.T, box.low[rows], box.high[rows], a, pull[rows], ease, keeps_sum)
-            _take(gram, rows, box.sign, stiffness, a, box.a, pull)
+            _descend(factor.T, box.low[rows], box.high[rows], a, gradient[rows], ease, keeps_sum)
+            _take(gram, rows, box.sign, stiffness, a, box.a, gradient)
             return
 
 
@@ -47,12 +49,12 @@ def finish(
 def _gather(
     gram: Floats, rows: Indices, sign: Floats, stiffness: float, damping: float, hessian: Floats
 ) -> None:
-    """Fill in the upper triangle of the face's Hessian."""
+    """Fill in the upper triangle of the moving rows' Hessian."""
     least = np.inf
     for i in range(len(rows)):
-        row, spring = gram[rows[i]], stiffness * sign[rows[i]]
+        row, penalty = gram[rows[i]], stiffness * sign[rows[i]]
         for j in range(i, len(rows)):
-            hessian[i, j] = row[np.uint64(rows[j])] + spring * sign[np.uint64(rows[j])]
+            hessian[i, j] = row[np.uint64(rows[j])] + penalty * sign[np.uint64(rows[j])]
         least = min(least, hessian[i, i] if hessian[i, i] > 0 else np.inf)
     for i in range(len(rows)):
         hessian[i, i] += damping * len(rows) * max(hessian[i, i], least if least < np.inf else 1.0)
@@ -66,17 +68,17 @@ def _take(
     stiffness: float,
     new: Floats,
     a: Floats,
-    pull: Floats,
+    gradient: Floats,
 ) -> None:
-    """Give `rows` their new multipliers, and bring every pull up to date."""
+    """Give `rows` their new multipliers, and bring the gradient up to date."""
     shift = 0.0
     for i in range(len(rows)):
         row, step = gram[rows[i]], new[i] - a[rows[i]]
         a[rows[i]], shift = new[i], shift + stiffness * sign[rows[i]] * step
-        for k in range(len(pull)):
-            pull[k] -= step * row[k]
-    for k in range(len(pull)):
-        pull[k] -= shift * sign[k]
+        for k in range(len(gradient)):
+            gradient[k] -= step * row[k]
+    for k in range(len(gradient)):
+        gradient[k] -= shift * sign[k]
 
 
 @jit_sums
@@ -85,47 +87,47 @@ def _descend(
     low: Floats,
     high: Floats,
     a: Floats,
-    slope: Floats,
+    gradient: Floats,
     ease: Floats,
     keeps_sum: bool,
 ) -> None:
     """`factor` is the upper Cholesky factor of the Hessian.
 
-    `slope` and `ones` are kept as solved against its transpose. What rounding adds to the sum is
+    `gradient` and `ones` are kept as solved against its transpose. What rounding adds to the sum is
     taken from each multiplier in proportion to its `ease`, so that long rows are not disturbed.
     """
     place, ones, step = np.arange(len(a)), np.ones(len(a)), np.empty(len(a))
-    mean = keeps_sum * dot(slope, ease) / ease.sum()
+    mean = keeps_sum * dot(gradient, ease) / ease.sum()
     for i in range(len(a)):
-        slope[i] -= mean
-    _solve_transposed(factor, slope)
+        gradient[i] -= mean
+    _solve_transposed(factor, gradient)
     _solve_transposed(factor, ones)
     for size in range(len(a), int(keeps_sum), -1):
         if keeps_sum:
-            b = dot(slope[:size], ones) / dot(ones[:size], ones)
+            b = dot(gradient[:size], ones) / dot(ones[:size], ones)
             for i in range(size):
-                slope[i] -= b * ones[i]
+                gradient[i] -= b * ones[i]
         for i in range(size - 1, -1, -1):
-            step[i] = (slope[i] - dot(factor[i, i + 1 : size], step[i + 1 :])) / factor[i, i]
+            step[i] = (gradient[i] - dot(factor[i, i + 1 : size], step[i + 1 :])) / factor[i, i]
         excess = step[:size].sum() / ease[:size].sum() if keeps_sum else 0.0
-        reach, blocked = 1.0, -1
+        fraction, blocked = 1.0, -1
         for i in range(size):
             k = place[i]
             step[i] -= excess * ease[i]
             room = (high[k] if step[i] > 0 else low[k]) - a[k]
-            if reach * abs(step[i]) > abs(room):
-                reach, blocked = room / step[i], i
+            if fraction * abs(step[i]) > abs(room):
+                fraction, blocked = room / step[i], i
         for i in range(size):
             k = place[i]
-            a[k] = min(max(a[k] + reach * step[i], low[k]), high[k])
-            slope[i] *= 1 - reach
+            a[k] = min(max(a[k] + fraction * step[i], low[k]), high[k])
+            gradient[i] *= 1 - fraction
         if blocked < 0:
             return
         k = place[blocked]
         a[k] = high[k] if step[blocked] > 0 else low[k]
         _close_up(place[blocked:size])
         _close_up(ease[blocked:size])
-        _drop(factor, size, blocked, slope, ones)
+        _drop(factor, size, blocked, gradient, ones)
 
 
 @jitable_sums
@@ -144,7 +146,7 @@ def _solve_transposed(factor: Floats, vector: Floats) -> None:
 
 
 @jitable_sums
-def _drop(factor: Floats, size: int, column: int, slope: Floats, ones: Floats) -> None:
+def _drop(factor: Floats, size: int, column: int, gradient: Floats, ones: Floats) -> None:
     """Remove a column, and rotate neighbouring rows until the factor is triangular again."""
     for i in range(size):
         _close_up(factor[i, max(column, i - 1) : size])
@@ -154,5 +156,5 @@ def _drop(factor: Floats, size: int, column: int, slope: Floats, ones: Floats) -
         cos, sin = upper[0] / length, lower[0] / length
         for k in range(len(upper)):
             upper[k], lower[k] = cos * upper[k] + sin * lower[k], cos * lower[k] - sin * upper[k]
-        for z in (slope, ones):
+        for z in (gradient, ones):
             z[i], z[i + 1] = cos * z[i] + sin * z[i + 1], cos * z[i + 1] - sin * z[i]

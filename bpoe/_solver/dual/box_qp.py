@@ -38,7 +38,7 @@ class Solution(NamedTuple):
 class _Role(NamedTuple):
     """An extra variable, which times `gain` is the intercept or the level."""
 
-    index: int
+    place: int
     gain: float
 
 
@@ -66,8 +66,8 @@ class BoxQP:
         first = problem.hinges[0]
         factor = first.factor * abs(first.gain)
         costs = {
-            name: float(problem.linear[0, problem.width + index]) / gain
-            for name, (index, gain) in roles.items()
+            name: float(problem.linear[0, problem.width + place]) / gain
+            for name, (place, gain) in roles.items()
         }
         if not (objective := _objective(problem, factor, terms, costs)):
             return None
@@ -88,8 +88,8 @@ class BoxQP:
         extra = np.zeros(len(problem.units) - problem.width)
         if problem.norm is not None:
             extra[0] = _radius(problem) or self.rows.norm(found.w, problem.norm)
-        for name, (index, gain) in self.roles.items():
-            extra[index] = (found.b if name == "intercept" else found.level) / gain
+        for name, (place, gain) in self.roles.items():
+            extra[place] = (found.b if name == "intercept" else found.level) / gain
         shares = [
             NormalizedDuals(np.zeros(len(part), bool), np.arange(len(part)), part)
             for part in found.shares.reshape(len(problem.hinges), -1)
@@ -151,11 +151,11 @@ def _roles(problem: Problem, sign: Floats, terms: Floats) -> dict[str, _Role] | 
     if _radius(problem):  # where the signs are all alike, a variable fits both
         patterns.reverse()
     roles: dict[str, _Role] = {}
-    for index in range(problem.norm is not None, len(terms) - 1):
+    for place in range(problem.norm is not None, len(terms) - 1):
         for name, pattern in patterns:
-            gain = float(terms[index, 0] / pattern[0])
-            if name not in roles and gain and (terms[index] == gain * pattern).all():
-                roles[name] = _Role(index, gain)
+            gain = float(terms[place, 0] / pattern[0])
+            if name not in roles and gain and (terms[place] == gain * pattern).all():
+                roles[name] = _Role(place, gain)
                 break
         else:
             return None

@@ -4,13 +4,13 @@ from dataclasses import replace
 from math import inf, sqrt
 from typing import NamedTuple
 
+from bpoe._core.tolerances import LAST_DIGITS
 from bpoe._core.types import Floats
 from bpoe._solver.data.linear_space import LinearSpace
 from bpoe._solver.dual.large_columns import AnchoredSpace
 from bpoe._solver.dual.objectives import Objective
 from bpoe._solver.dual.state import State, Survey
 
-_ROUNDING = 1e-15
 _NEAR = 1e-3  # the share of the mass that the free multipliers may be asked to make up
 
 
@@ -52,13 +52,13 @@ def dual(state: State, seen: Survey, objective: Objective, constants: Floats, to
         low, high = objective.window(state.level, mass, state.balanced_square(seen), tol / 10)
         if not low <= mass <= high and abs(high - mass) < _NEAR * mass:
             mass = (low + high) / 2
-    if mass != seen.mass or (state.has_intercept and abs(seen.excess) > _ROUNDING * mass):
+    if mass != seen.mass or (state.has_intercept and abs(seen.excess) > LAST_DIGITS * mass):
         a = box.with_mass(mass, state.has_intercept)
         mass = float(box.sign @ a)
     if isinstance(space, AnchoredSpace):
         a = space.aligned(replace(box, a=a), w, state.has_intercept)
         mass = float(box.sign @ a)
-    if state.has_intercept and abs(a.sum() - box.total) > 100 * _ROUNDING * mass:
+    if state.has_intercept and abs(a.sum() - box.total) > 100 * LAST_DIGITS * mass:
         return Dual(-inf, a)
     linear = float((box.sign * a) @ constants)
     return Dual(

@@ -1,8 +1,10 @@
-"""Finding the level at which the path meets a form, while the multipliers converge.
+"""Continuation in the level: to where the path meets an objective, as the multipliers converge.
 
-Far from it the level jumps between rounds, to where a power law puts the form. Close to it a spring
-holds the mass to what the form asks, and the level is the force in that spring. While no multiplier
-is at its cap the path is a ray, and scaling the state reaches the form with neither.
+Far from there the level jumps between rounds, by the model ``mass ~ level ** elasticity``
+(a predictor step; Allgower and Georg, 1990). Close by, a penalty term holds the mass to what the
+objective asks, and the level is its multiplier: ``level += stiffness * (wanted - mass)``, which is
+the method of multipliers (Hestenes, 1969). While no multiplier is at its cap the path is a ray, and
+scaling the state reaches the objective with neither.
 """
 
 from dataclasses import dataclass
@@ -13,18 +15,18 @@ from bpoe._solver.dual.state import State, Survey
 
 _LONGEST = log(4.0)  # these three are in the level's logarithm
 _SHORTEST = 0.04
-_SPRING_REACH = 0.15
+_HELD_RANGE = 0.15
 _DOUBT = 0.5  # a jump is cut short by this times the gap over the elasticity
-_KICK = 0.1  # a spring adds at most this share of the level at a time
+_KICK = 0.1  # a penalty term adds at most this share of the level at a time
 _STIFFEST = 1e12
 _ROUGH = 0.03  # with a larger gap, the mass says little
 _CLEARLY = 4.0  # a change of the mass is trusted if it is so many times the gaps
-_BOLDNESS = 1.6  # a jump is at most this times the one that the tangent gives
+_OVERSHOOT = 1.6  # a jump is at most this times the one that the tangent gives
 _HORIZON, _HALVINGS = 4.0, 11  # of the search for a jump
 
 
 @dataclass
-class Spring:
+class PenaltyTerm:
     """Holds a sum of the multipliers to a target, as an augmented Lagrangian does.
 
     While the sum moves, the force on it falls by `stiffness` times the move.
@@ -33,8 +35,8 @@ class Spring:
     stiffness: float = 0.0
     last: float = 0.0
 
-    def pull(self, shortfall: float, softest: float, level: float) -> float:
-        """The force to add. The spring stiffens while the sum will not budge."""
+    def force(self, shortfall: float, softest: float, level: float) -> float:
+        """The force to add. The term stiffens while the sum will not budge."""
         is_stuck = shortfall != 0 and 0.9 < self.last / shortfall < 1.1
         changed = self.stiffness * (4.0 if is_stuck else 0.5)
         self.stiffness, self.last = min(max(changed, softest), _STIFFEST * softest), shortfall
@@ -43,19 +45,19 @@ class Spring:
         return self.stiffness * shortfall
 
 
-class Steering:
+class Continuation:
     def __init__(self, objective: Objective, most: float, tol: float) -> None:
         self.objective, self.most, self.tol = objective, most, tol
-        self.spring, self.is_held, self.origin, self.slack = Spring(), False, 0.0, tol
-        self.reach, self.last_jump = _LONGEST, 0.0
+        self.penalty, self.is_held, self.origin, self.slack = PenaltyTerm(), False, 0.0, tol
+        self.longest, self.last_jump = _LONGEST, 0.0
         self.last_point: tuple[float, Survey] | None = None
         self.strain = 0.0
-        """The share by which the spring has to move the mass."""
+        """The share by which the penalty term has to move the mass."""
 
     def plan(self, state: State, seen: Survey) -> float:
         """The level for the next round."""
         level = state.level
-        self.spring, self.is_held, self.strain = Spring(), False, 0.0
+        self.penalty, self.is_held, self.strain = PenaltyTerm(), False, 0.0
         if isinstance(self.objective, Shifted) and (
             mass := self.objective.mass
         ):  # its start has that mass
@@ -69,11 +71,11 @@ class Steering:
             return level
         jump, strain = aim
         if abs(jump) > _SHORTEST:
-            self.reach *= 0.5 if jump * self.last_jump < 0 else 1.3
-            self.reach = min(max(self.reach, _SHORTEST / 2), _LONGEST)
+            self.longest *= 0.5 if jump * self.last_jump < 0 else 1.3
+            self.longest = min(max(self.longest, _SHORTEST / 2), _LONGEST)
             self.last_jump, self.last_point = jump, (level, seen)
-            if self.reach > _SHORTEST:
-                return level * exp(min(max(jump, -self.reach), self.reach))
+            if self.longest > _SHORTEST:
+                return level * exp(min(max(jump, -self.longest), self.longest))
         self.is_held, self.origin, self.strain = True, level, abs(strain)
         return level
 
@@ -88,10 +90,10 @@ class Steering:
         strain = self._shortfall(level, mass, square) / mass
         elasticity = self._measured(elasticity, level, seen)
         doubt = min(_DOUBT * off_path / max(min(elasticity, square / (level * mass)), 1e-9), 1.0)
-        by_tangent = _BOLDNESS * log(1 + strain) / elasticity
+        by_tangent = _OVERSHOOT * log(1 + strain) / elasticity
         jump = min(by_tangent, self._distance(level, mass, square, elasticity), key=abs)
         jump = copysign(max(abs(jump) - doubt, 0.0), jump)
-        return None if abs(jump) <= _SHORTEST and doubt > _SPRING_REACH else (jump, strain)
+        return None if abs(jump) <= _SHORTEST and doubt > _HELD_RANGE else (jump, strain)
 
     def rescale(self, state: State, seen: Survey) -> bool:
         """After a round: go along the ray, as far as the first cap. Returns whether it was one."""
@@ -111,7 +113,7 @@ class Steering:
         return min(max(log(seen.mass / last.mass) / run, 1e-3), 1.0)
 
     def _distance(self, level: float, mass: float, square: float, elasticity: float) -> float:
-        """To the form, in the level's logarithm, if the mass goes as that power of the level."""
+        """The jump to the objective, if the mass goes as that power of the level."""
         low, high, power = -_HORIZON, _HORIZON, 1 + elasticity
         for _ in range(_HALVINGS):
             jump = (low + high) / 2
@@ -127,18 +129,20 @@ class Steering:
             return 0.0
         return min((low + high) / 2, self.most) - mass
 
-    def steer(self, level: float, mass: float, square: float, softest: float) -> tuple[float, bool]:
+    def adjust(
+        self, level: float, mass: float, square: float, softest: float
+    ) -> tuple[float, bool]:
         """Within a round: the level to go on from, and whether that is the one given."""
         if not self.is_held:
             return level, True
         if (clipped := self.clipped(level)) != level:
-            self.is_held, self.spring = False, Spring()
+            self.is_held, self.penalty = False, PenaltyTerm()
             return clipped, False
         shortfall = self._shortfall(level, mass, square)
-        return level + self.spring.pull(shortfall, softest, level), not shortfall
+        return level + self.penalty.force(shortfall, softest, level), not shortfall
 
     def clipped(self, level: float) -> float:
         """Farther than this, the rows that the round leaves out would have a say."""
         if not self.is_held:
             return level
-        return min(max(level, self.origin / exp(_SPRING_REACH)), self.origin * exp(_SPRING_REACH))
+        return min(max(level, self.origin / exp(_HELD_RANGE)), self.origin * exp(_HELD_RANGE))

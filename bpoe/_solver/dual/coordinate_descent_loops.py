@@ -14,7 +14,7 @@ from bpoe._core.intrinsics import prefetch
 from bpoe._core.one_row import extent
 from bpoe._core.types import Floats, Indices
 
-SIGN, LOW, HIGH, A, SCORE, SQUARE, PULL = range(7)
+SIGN, LOW, HIGH, A, SCORE, SQUARE, VIOLATION = range(7)
 """The columns of a table that holds what a visit to a row needs, in about one cache line."""
 B, LEVEL, EXCESS, MASS, NORM_SQUARED = range(5)
 """The entries of the totals that every step changes."""
@@ -34,25 +34,25 @@ def sweep(
     active: Indices,
     totals: Floats,
     units: tuple[float, float],
-    springs: tuple[float, float],
+    stiffnesses: tuple[float, float],
     idle: float,
     seed: int,
 ) -> tuple[int, int, float, float]:
-    """Visit the active rows in a random order, and then again those that were pulled hardest.
+    """Visit the active rows in a random order, and then again those of largest violation.
 
     Rows pressed against a bound by more than `idle` leave `active`. Returns how many stay, how many
-    visits were made, and the largest and the typical pull.
+    visits were made, and the largest and the typical violation.
     """
     _shuffle(active, seed)
-    shared = table, change, totals, units, springs
+    shared = table, change, totals, units, stiffnesses
     kept = _visit(values, columns, pointers, shared, active, idle)
     worst = square = 0.0
     for i in active[:kept]:
-        worst, square = max(worst, table[i, PULL]), square + table[i, PULL] ** 2
+        worst, square = max(worst, table[i, VIOLATION]), square + table[i, VIOLATION] ** 2
     typical, hot, count = np.sqrt(square / max(kept, 1)), np.empty(kept, np.intp), 0
     for i in active[:kept]:
         hot[count] = i
-        count += table[i, PULL] > typical
+        count += table[i, VIOLATION] > typical
     for _ in range(_REVISITS):
         _visit(values, columns, pointers, shared, hot[:count], np.inf)
     return kept, len(active) + _REVISITS * count, worst, typical
@@ -69,10 +69,10 @@ def _visit(
 ) -> int:
     """Move each row's multiplier past its best value. Returns how many rows stay, at the front.
 
-    `units` take a product with `change` to a score, and a step to `change`. The `springs` on the
-    intercept and the level act on the multipliers' excess and mass.
+    `units` take a product with `change` to a score, and a step to `change`. The two penalty terms
+    act on the multipliers' excess and mass, and move the intercept and the level.
     """
-    table, change, totals, units, springs = shared
+    table, change, totals, units, stiffnesses = shared
     (b, level, excess, mass, square), kept, last = totals, 0, len(rows) - 1
     for at in range(len(rows)):
         prefetch(table, table.shape[1] * rows[min(at + 4, last)])
@@ -83,18 +83,18 @@ def _visit(
             j = k if columns is None else np.uint64(columns[first + k])
             product += values[first + k] * change[j]
         score, sign, a = table[i, SCORE] + units[0] * product, table[i, SIGN], table[i, A]
-        pull, low, high = sign * level - score - b, table[i, LOW], table[i, HIGH]
-        rate = _OVERSHOOT / (table[i, SQUARE] + springs[0] + springs[1] + 1e-300)
-        moved = min(max(a + rate * pull, low), high)
+        gradient, low, high = sign * level - score - b, table[i, LOW], table[i, HIGH]
+        rate = _OVERSHOOT / (table[i, SQUARE] + stiffnesses[0] + stiffnesses[1] + 1e-300)
+        moved = min(max(a + rate * gradient, low), high)
         step, rows[kept] = moved - a, i
-        kept += (step != 0) | (abs(pull) <= idle) | ((low < moved) & (moved < high))
-        table[i, A], table[i, PULL] = moved, abs(pull) * (step != 0)
+        kept += (step != 0) | (abs(gradient) <= idle) | ((low < moved) & (moved < high))
+        table[i, A], table[i, VIOLATION] = moved, abs(gradient) * (step != 0)
         if step != 0:
             factor = np.float32(units[1] * step)
             for k in range(count):
                 j = k if columns is None else np.uint64(columns[first + k])
                 change[j] += factor * values[first + k]
-            b, level = b + springs[0] * step, level - springs[1] * sign * step
+            b, level = b + stiffnesses[0] * step, level - stiffnesses[1] * sign * step
             excess, mass = excess + step, mass + sign * step
             square += step * (2 * score + step * table[i, SQUARE])
     totals[B], totals[LEVEL], totals[EXCESS], totals[MASS] = b, level, excess, mass

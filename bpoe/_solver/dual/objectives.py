@@ -11,9 +11,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from math import inf, sqrt
 
+from bpoe._core.tolerances import NEGLIGIBLE
 from bpoe._core.types import Floats
 
-_NO_SLACK = 1e-9  # of the level: with less to spare, a cone's C is the widest margin
 _EXACT = 1e-13  # a constraint that holds to this share holds but for rounding
 
 
@@ -156,15 +156,15 @@ class Cone(Objective):
     def primal(self, level: float, length: float, hinge: float) -> tuple[float, float]:
         unit = level - self.C * length
         if (
-            unit <= _NO_SLACK * level
+            unit <= NEGLIGIBLE * level
         ):  # below that, the objective is one rounding error over another
             return inf, 1 / level
         return self.factor * (self.radius * length + hinge) / unit, 1 / unit
 
     def clear_level(self, margin: float, length: float) -> float:
         """The objective jumps at the widest margin. A C that is there to rounding has no slack."""
-        level, least = super().clear_level(margin, length), self.C * length * (1 + 2 * _NO_SLACK)
-        return least if level < least < level * (1 + 4 * _NO_SLACK) else level
+        level, least = super().clear_level(margin, length), self.C * length * (1 + 2 * NEGLIGIBLE)
+        return least if level < least < level * (1 + 4 * NEGLIGIBLE) else level
 
     def bound(self, mass: float, square: float, linear: float) -> float:
         return -inf if self.is_beyond(mass, square) else self.factor * mass
@@ -180,7 +180,7 @@ class Cone(Objective):
         return square > ((self.radius + self.C * mass) * (1 + _EXACT)) ** 2
 
     def growth(self, mass: float, square: float) -> float:
-        excess = sqrt(square) - self.C * mass * (1 - _NO_SLACK)
+        excess = sqrt(square) - self.C * mass * (1 - NEGLIGIBLE)
         return inf if excess <= 0 else self.radius / excess or 1.0
 
     def sharpness(self, level: float, mass: float, square: float) -> float:

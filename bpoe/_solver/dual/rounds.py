@@ -7,15 +7,15 @@ import numpy as np
 
 from bpoe._core.matrix import is_dense
 from bpoe._solver.data.linear_space import LinearSpace
-from bpoe._solver.dual.continuation import Steering
+from bpoe._solver.dual.continuation import Continuation
 from bpoe._solver.dual.coordinate_descent import descend
 from bpoe._solver.dual.objectives import Objective
 from bpoe._solver.dual.outliers import step_outliers
 from bpoe._solver.dual.state import State
-from bpoe._solver.dual.working_set import solve_block
+from bpoe._solver.dual.working_set import solve_working_set
 
 _NEAR_PATH, _NEAR_END = 0.05, 1e-3
-_SHALLOW, _DEEP = 0.1, 0.01  # a round leaves this share of the largest pull
+_SHALLOW, _DEEP = 0.1, 0.01  # a round leaves this share of the largest violation
 _FEW_OUTLIERS = 50
 _DENSE_BLOCK, _SPARSE_BLOCK = 500, 200  # with fewer rows, the Gram matrix is cheaper than descent
 
@@ -23,7 +23,7 @@ _DENSE_BLOCK, _SPARSE_BLOCK = 500, 200  # with fewer rows, the Gram matrix is ch
 class Rounds:
     def __init__(self, state: State, objective: Objective, tol: float, method: str) -> None:
         self.state, self.objective, self.tol = state, objective, tol
-        self.steering = Steering(objective, state.box.most(state.has_intercept), 0.1 * tol)
+        self.continuation = Continuation(objective, state.box.most(state.has_intercept), 0.1 * tol)
         self.seen, self.count = state.survey(), 0
         self.spent, self.is_steady = 0.0, True
         space, self.may_switch = state.space, method == "dual"
@@ -41,20 +41,20 @@ class Rounds:
     def improve(self) -> bool:
         """Run a round. Returns whether there was more than rounding error to mend."""
         state, seen, before = self.state, self.seen, self.state.level
-        state.level = self.steering.plan(state, seen)
+        state.level = self.continuation.plan(state, seen)
         if state.weigh_anchor():
             seen = state.survey()
         self.is_steady = state.level == before
-        urge = seen.urge if self.is_steady else state.survey().urge
-        error = max(urge, state.level * self.steering.strain)
+        violation = seen.violation if self.is_steady else state.survey().violation
+        error = max(violation, state.level * self.continuation.strain)
         size = state.level + abs(state.b) + state.space.variance * seen.length
         precision = max(self._depth() * error, 1e-16 * size)
         if self.by_descent:
             self._descend(precision)
         else:
-            solve_block(state, self.steering, precision, self.count)
+            solve_working_set(state, self.continuation, precision, self.count)
             self.seen = state.survey()
-        if self.steering.rescale(state, self.seen):
+        if self.continuation.rescale(state, self.seen):
             self.seen = state.survey()
         self.count += 1
         has_mended = error > 1e-12 * size and seen.off_path != self.seen.off_path
@@ -62,7 +62,7 @@ class Rounds:
         return (has_mended or has_jumped) and state.level > 1e-15 * size
 
     def _depth(self) -> float:
-        """The share of the largest pull that the round may leave."""
+        """The share of the largest violation that the round may leave."""
         off_path, space = self.seen.off_path, self.state.space
         if self.objective.has_fixed_level and len(space.held) == space.height:
             return _DEEP
@@ -71,16 +71,16 @@ class Rounds:
         return _SHALLOW
 
     def _descend(self, precision: float) -> None:
-        """Descend, and turn to blocks if they promise to finish sooner."""
+        """Descend, and turn to working sets if they promise to finish sooner."""
         state, space, before = self.state, self.state.space, self.seen.off_path
         assert isinstance(space, LinearSpace)
-        visits = descend(state, space, self.steering, precision, self.rng)
+        visits = descend(state, space, self.continuation, precision, self.rng)
         if space.units is not None:
             step_outliers(state, np.flatnonzero(space.units > 1))
         self.seen = seen = state.survey()
         descent, blocks = _work(space, visits, seen.free)
         self.spent += descent
-        rounds, is_placed = 0.0, self.objective.has_fixed_level or self.steering.is_held
+        rounds, is_placed = 0.0, self.objective.has_fixed_level or self.continuation.is_held
         if self.tol < seen.off_path < _NEAR_END and is_placed:
             rounds = log(seen.off_path / self.tol) / log(max(before / seen.off_path, 1.1))
         is_slow = min(rounds * descent, 2 * self.spent) > blocks or self.spent > 4 * blocks

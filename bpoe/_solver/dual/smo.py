@@ -1,7 +1,9 @@
-"""Steps on one or two multipliers at a time, within a block of the Gram matrix.
+"""Sequential minimal optimisation (Platt, 1998), within a block of the Gram matrix K.
 
-`pull` is the dual's slope in each signed multiplier, and is kept up to date. A spring on the mass
-adds `stiffness` times the product of two rows' signs to their inner product.
+A step raises a[i] and lowers a[j] by ``(g[i] - g[j]) / (K[i, i] + K[j, j] - 2 K[i, j])``, or as far
+as their bounds allow. The gradient ``g = p - K a`` is kept up to date, and the pair is chosen by
+second-order information (Fan, Chen and Lin, 2005). With no equality, one multiplier moves alone. A
+penalty term on the mass adds `stiffness` times the product of two rows' signs to their entry of K.
 """
 
 import numpy as np
@@ -15,13 +17,13 @@ _FLAT = 1e-14  # the least curvature, over the rows' mean square
 
 
 def sweep(
-    gram: Floats, box: Box, pull: Floats, stiffness: float, precision: float, keeps_sum: bool
+    gram: Floats, box: Box, gradient: Floats, stiffness: float, precision: float, keeps_sum: bool
 ) -> bool:
-    """Take steps for about as long as the finish would take. Returns whether they were enough."""
-    size, free = len(pull), np.count_nonzero(box.free)
+    """Take steps for about as long as the active set would. Returns whether they were enough."""
+    size, free = len(gradient), np.count_nonzero(box.free)
     steps = int(2 * size + 50 + free**2 * (0.006 * free + 5) / size)
     step = pair_steps if keeps_sum else single_steps
-    return step(gram, box.sign, box.low, box.high, box.a, pull, stiffness, precision, steps)
+    return step(gram, box.sign, box.low, box.high, box.a, gradient, stiffness, precision, steps)
 
 
 @jitable
@@ -43,33 +45,33 @@ def pair_steps(
     low: Floats,
     high: Floats,
     a: Floats,
-    pull: Floats,
+    gradient: Floats,
     stiffness: float,
     precision: float,
     steps: int,
 ) -> bool:
-    """Keep the sum of `a`: raise the row that pulls hardest, and lower the one that gains most.
+    """Keep the sum of `a`: raise the row of largest gradient, and lower the one that gains most.
 
-    Returns whether no pair is left whose pulls differ by more than `precision`.
+    Returns whether no pair is left whose gradients differ by more than `precision`.
     """
     size, diagonal = len(a), np.diag(gram).copy()
     flat = _FLAT * diagonal.mean() + 1e-300
     rises, falls = np.where(a < high, 0.0, -np.inf), np.where(a > low, 0.0, -np.inf)
-    floor, i, j, step = pull.min(), 0, 0, 0.0
+    floor, i, j, step = gradient.min(), 0, 0, 0.0
     for _ in range(steps):
         first, second, shift = gram[i], gram[j], stiffness * step * (sign[i] - sign[j])
         best = 0
         for k in range(size):
-            pull[k] -= step * (first[k] - second[k]) + shift * sign[k]
-            best = max(best, _key(pull[k] - floor + rises[k], k))
-        if best == 0 and not pull[0] + rises[0] >= floor:
-            floor, step = pull.min(), 0.0
+            gradient[k] -= step * (first[k] - second[k]) + shift * sign[k]
+            best = max(best, _key(gradient[k] - floor + rises[k], k))
+        if best == 0 and not gradient[0] + rises[0] >= floor:
+            floor, step = gradient.min(), 0.0
             continue
         i = best & _INDEX_BITS
-        first, top, own = gram[i], pull[i], diagonal[i] + 2 * stiffness
+        first, top, own = gram[i], gradient[i], diagonal[i] + 2 * stiffness
         cross, best, widest = 2 * stiffness * sign[i], 0, 0
         for k in range(size):
-            gain = top - pull[k] + falls[k]
+            gain = top - gradient[k] + falls[k]
             gain = gain if gain > 0 else 0.0
             curvature = (own - cross * sign[k]) + diagonal[k] - 2 * first[k]
             best = max(best, _key(gain * gain / (curvature if curvature > flat else flat), k))
@@ -77,15 +79,15 @@ def pair_steps(
         if widest <= _key(precision, _INDEX_BITS):
             return True
         j = (best if best > _INDEX_BITS else widest) & _INDEX_BITS
-        floor = pull[widest & _INDEX_BITS]
+        floor = gradient[widest & _INDEX_BITS]
         curvature = max((own - cross * sign[j]) + diagonal[j] - 2 * first[j], flat)
-        step = min((top - pull[j]) / curvature, high[i] - a[i], a[j] - low[j])
+        step = min((top - gradient[j]) / curvature, high[i] - a[i], a[j] - low[j])
         for k, change in ((i, step), (j, -step)):
             a[k] = _moved(a[k], low[k], high[k], change)
             rises[k] = 0.0 if a[k] < high[k] else -np.inf
             falls[k] = 0.0 if a[k] > low[k] else -np.inf
     for k in range(size):
-        pull[k] -= step * (gram[i, k] - gram[j, k] + stiffness * (sign[i] - sign[j]) * sign[k])
+        gradient[k] -= step * (gram[i, k] - gram[j, k] + stiffness * (sign[i] - sign[j]) * sign[k])
     return False
 
 
@@ -96,23 +98,25 @@ def single_steps(
     low: Floats,
     high: Floats,
     a: Floats,
-    pull: Floats,
+    gradient: Floats,
     stiffness: float,
     precision: float,
     steps: int,
 ) -> bool:
-    """With no intercept: move the row that pulls hardest, until none exceeds `precision`."""
+    """With no intercept: move the row of largest violation, until none exceeds `precision`."""
     for _ in range(steps):
         best = 0
         for k in range(len(a)):
-            is_movable = ((pull[k] > 0) & (a[k] < high[k])) | ((pull[k] < 0) & (a[k] > low[k]))
-            best = max(best, _key(abs(pull[k]) if is_movable else 0.0, k))
+            is_movable = ((gradient[k] > 0) & (a[k] < high[k])) | (
+                (gradient[k] < 0) & (a[k] > low[k])
+            )
+            best = max(best, _key(abs(gradient[k]) if is_movable else 0.0, k))
         if best <= _key(precision, _INDEX_BITS):
             return True
         i = best & _INDEX_BITS
-        moved = _moved(a[i], low[i], high[i], pull[i] / max(gram[i, i] + stiffness, 1e-300))
+        moved = _moved(a[i], low[i], high[i], gradient[i] / max(gram[i, i] + stiffness, 1e-300))
         step, row, a[i] = moved - a[i], gram[i], moved
         shift = stiffness * step * sign[i]
         for k in range(len(a)):
-            pull[k] -= step * row[k] + shift * sign[k]
+            gradient[k] -= step * row[k] + shift * sign[k]
     return False

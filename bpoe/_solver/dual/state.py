@@ -52,10 +52,10 @@ class Box:
         """Signed multipliers as shares of their caps."""
         return np.divide(a, self.high + self.low, out=np.zeros(len(a)), where=a != 0)
 
-    def urge(self, pull: Floats) -> Floats:
-        """How hard each multiplier is pulled in a direction that is open to it."""
-        rising = np.where(self.a < self.high, pull, -np.inf)
-        return np.maximum(rising, np.where(self.a > self.low, -pull, -np.inf))
+    def violation(self, gradient: Floats) -> Floats:
+        """Each multiplier's slope in a direction that is open to it: its KKT violation."""
+        rising = np.where(self.a < self.high, gradient, -np.inf)
+        return np.maximum(rising, np.where(self.a > self.low, -gradient, -np.inf))
 
     def with_mass(self, mass: float, is_balanced: bool) -> Floats:
         """The multipliers as near to `mass` as the free ones can take them, balanced if need be."""
@@ -96,7 +96,7 @@ class Survey(NamedTuple):
     """Of the multipliers as a vector."""
     free: int
     capped_mass: float
-    urge: float
+    violation: float
     """The largest."""
     off_path: float
     """Roughly the relative gap of the soft-margin problem at this level."""
@@ -149,7 +149,7 @@ class State:
         self.anchor = factor * self.anchor
 
     @property
-    def pull(self) -> Floats:
+    def gradient(self) -> Floats:
         """The dual's slope in each signed multiplier, before the intercept.
 
         An outlier aims beyond its kink by more than the rounding error of its score.
@@ -160,16 +160,20 @@ class State:
         noise = _CLEARANCE * space.variance * np.linalg.norm(box.a * space.units)
         return box.sign * (self.level + noise * (space.units - 1)) - self.scores
 
-    def urge(self) -> Floats:
-        urge = self.box.urge(self.pull - self.b)
-        return urge if self.space.units is None else urge / self.space.units
+    def violation(self) -> Floats:
+        violation = self.box.violation(self.gradient - self.b)
+        return violation if self.space.units is None else violation / self.space.units
 
     def survey(self) -> Survey:
         box = self.box
         seen = Survey(
             *_survey(box.sign, box.low, box.high, box.a, box.total, self.scores, self.level, self.b)
         )
-        return seen if self.space.units is None else seen._replace(urge=float(self.urge().max()))
+        return (
+            seen
+            if self.space.units is None
+            else seen._replace(violation=float(self.violation().max()))
+        )
 
     def balanced_square(self, seen: Survey) -> float:
         """The square of w, as it would be with the multipliers in balance."""
@@ -186,7 +190,7 @@ class State:
         box = self.box
         for side, caps in (-1, box.low), (1, box.high):
             if self.has_intercept and box.is_capped(caps != 0):
-                spare = np.min(side * (self.pull - self.b), where=caps != 0, initial=np.inf) / 2
+                spare = np.min(side * (self.gradient - self.b), where=caps != 0, initial=np.inf) / 2
                 if 0 < spare < self.level:
                     self.level, self.b = self.level - spare, self.b + side * spare
 
@@ -222,16 +226,16 @@ class State:
     def place_intercept(self) -> None:
         """Put the free rows on their kinks, on average; with none, b in the middle of its range."""
         if self.has_intercept:
-            self.b = intercept(self.box, self.pull, self.space.units)
+            self.b = intercept(self.box, self.gradient, self.space.units)
 
 
-def intercept(box: Box, pull: Floats, units: Floats | None) -> float:
-    """The b of `State.place_intercept`. Outliers have no say, as their pulls are mostly noise."""
+def intercept(box: Box, gradient: Floats, units: Floats | None) -> float:
+    """The b of `State.place_intercept`. Outliers have no say, as their scores are mostly noise."""
     if units is not None:
         tame = np.flatnonzero(units == 1)
-        box, pull = box[tame], pull[tame]
-    b = _intercept(box.low, box.high, box.a, pull)
-    return b if np.isfinite(b) else float(np.median(pull)) if len(pull) else 0.0
+        box, gradient = box[tame], gradient[tame]
+    b = _intercept(box.low, box.high, box.a, gradient)
+    return b if np.isfinite(b) else float(np.median(gradient)) if len(gradient) else 0.0
 
 
 @jit_sums
@@ -246,7 +250,7 @@ def _survey(
     b: float,
 ) -> tuple[float, float, float, int, float, float, float, float, tuple[float, float]]:
     mass = excess = square = capped = gap = hinge = reach = 0.0
-    free, urge, negative, positive = 0, -np.inf, np.inf, np.inf
+    free, violation, negative, positive = 0, -np.inf, np.inf, np.inf
     for i in range(len(a)):
         is_free = (low[i] < a[i]) & (a[i] < high[i])
         mass, excess, square = mass + abs(a[i]), excess + a[i], square + a[i] ** 2
@@ -255,7 +259,9 @@ def _survey(
     for i in range(len(a)):
         margin, cap, size = sign[i] * (scores[i] + b), high[i] - low[i], abs(a[i])
         slack = level - margin
-        urge = max(urge, slack if size < cap else -np.inf, -slack if size > 0 else -np.inf)
+        violation = max(
+            violation, slack if size < cap else -np.inf, -slack if size > 0 else -np.inf
+        )
         gap += max(slack, 0.0) * min(cap - size, reach) + max(-slack, 0.0) * size
         hinge += cap * max(slack, 0.0)
         negative = min(negative, margin if low[i] < 0 else np.inf)
@@ -267,7 +273,7 @@ def _survey(
         np.sqrt(square),
         free,
         capped,
-        urge,
+        violation,
         gap,
         hinge,
         (negative, positive),
@@ -275,11 +281,11 @@ def _survey(
 
 
 @jit_sums
-def _intercept(low: Floats, high: Floats, a: Floats, pull: Floats) -> float:
+def _intercept(low: Floats, high: Floats, a: Floats, gradient: Floats) -> float:
     total, free, rising, falling = 0.0, 0, -np.inf, np.inf
     for i in range(len(a)):
         is_free = (low[i] < a[i]) & (a[i] < high[i])
-        total, free = total + pull[i] * is_free, free + is_free
-        rising = max(rising, pull[i] if a[i] < high[i] else -np.inf)
-        falling = min(falling, pull[i] if a[i] > low[i] else np.inf)
+        total, free = total + gradient[i] * is_free, free + is_free
+        rising = max(rising, gradient[i] if a[i] < high[i] else -np.inf)
+        falling = min(falling, gradient[i] if a[i] > low[i] else np.inf)
     return total / free if free else (rising + falling) / 2
