@@ -1,9 +1,8 @@
 """The one convex solver. It knows nothing of classes, labels or portfolios.
 
-`problem` is what it is given and `solve` is its entry point. `search` runs the rounds: `rows` scans
-the data, `frame` turns a scan into a `model` with a small `program`, and `solve_round` solves that
-by a `guess`, a `finish` and a `certificate`. `columns` is for many variables, and `chunked_rows` is
-for dask.
+A problem is stated in `terms`, which a `formulation` compiles to a `problem`. `routing.solve` is
+the entry point: it asks the `router` for a method of the `primal` or the `dual` engine, which see
+the rows through `data`, and returns a `result` whose gap the `certificate` has proved.
 """
 
 from typing import TYPE_CHECKING

@@ -57,7 +57,7 @@ class Formulation:
             **options,
         )
 
-    def part(self, variable: Variable, values: Floats) -> Any:
+    def part(self, variable: Any, values: Floats) -> Any:
         """A variable's entries in a vector like the problem's variables; 0 if no term has it."""
         return values[self._places[variable]] if variable in self._places else 0.0
 

@@ -9,9 +9,11 @@ from bpoe._solver.dual.box_qp import BoxQP
 from bpoe._solver.dual.objectives import Ball, Shifted
 from bpoe._solver.dual.state import Box
 from bpoe._solver.primal.column_generation import FIRST_COLUMNS, is_bounded, may_be_zero
+from bpoe._solver.primal.step import INNER_METHODS
 from bpoe._solver.problem import Problem
 
-PRIMAL_METHODS = "row generation", "column generation"
+PRIMAL_METHODS = "row generation", "column generation", *INNER_METHODS
+"""An inner method stands for row generation with that one alone."""
 DUAL_METHODS = "dual", "smo", "coordinate descent", "reweighted dual"
 """The first chooses between the next two, round by round."""
 

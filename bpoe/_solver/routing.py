@@ -13,7 +13,7 @@ from bpoe._solver.dual.driver import solve_qp
 from bpoe._solver.dual.reweighted import solve_reweighted
 from bpoe._solver.primal.column_generation import generate_columns
 from bpoe._solver.primal.row_generation import RowGeneration
-from bpoe._solver.primal.step import Stopping
+from bpoe._solver.primal.step import INNER_METHODS, Settings
 from bpoe._solver.problem import Problem
 from bpoe._solver.result import Result, Warm
 from bpoe._solver.router import (
@@ -46,11 +46,11 @@ def solve(
     `method` is "auto", which asks the router and lets the primal engine take over from the dual;
     "primal", which asks it among that engine's methods; or one of the router's methods.
     """
-    stopping = Stopping(tol, problem.scale, problem.floor, cutoff)
+    settings = Settings(tol, problem.scale, problem.floor, cutoff)
     with single_threaded_blas(), np.errstate(all="ignore"):
         chosen = route(problem) if method == "auto" else method
         if chosen not in DUAL_METHODS:
-            return _primal(problem, start, warm, method, stopping, max_iter)
+            return _primal(problem, start, warm, method, settings, max_iter)
         qp, after = _box_qp(problem, chosen), None
         if method == "auto" and chosen == "reweighted dual":
             after = "primal"
@@ -64,8 +64,8 @@ def solve(
         if not after or found.gap <= tol or found.bound >= cutoff or found.n_iter == max_iter:
             return result
         if after == "primal":
-            return _primal(problem, start, warm, "primal", stopping, max_iter)
-        return min(_in_row_space(qp, stopping, max_iter), result, key=lambda each: each.gap)
+            return _primal(problem, start, warm, "primal", settings, max_iter)
+        return min(_in_row_space(qp, settings, max_iter), result, key=lambda each: each.gap)
 
 
 def _box_qp(problem: Problem, method: str) -> BoxQP:
@@ -83,7 +83,7 @@ def _primal(
     start: Floats,
     warm: Warm | None,
     method: str,
-    stopping: Stopping,
+    settings: Settings,
     max_iter: int,
 ) -> Result:
     if method in ("auto", "primal"):
@@ -91,18 +91,19 @@ def _primal(
     if method not in PRIMAL_METHODS:
         raise ValueError(f"method must be one of {PRIMAL_METHODS + DUAL_METHODS}; got {method!r}")
     if method == "column generation":
-        result = generate_columns(problem, start, warm, stopping, max_iter)
+        result = generate_columns(problem, start, warm, settings, max_iter)
     else:
-        result = RowGeneration(problem, start, warm).run(stopping, max_iter)
+        settings = settings._replace(inner=method if method in INNER_METHODS else None)
+        result = RowGeneration(problem, start, warm, settings).run(max_iter)
     held = None
-    if result.lagrangian and result.is_boxed and result.gap <= stopping.tol:
+    if result.lagrangian and result.is_boxed and result.gap <= settings.tol:
         lost = minima(problem, result.lagrangian, True) - minima(problem, result.lagrangian)
         held = lost >= 1e-3 * lost.max()
     return replace(result, held=held, method=method)
 
 
-def _in_row_space(qp: BoxQP, stopping: Stopping, max_iter: int) -> Result:
+def _in_row_space(qp: BoxQP, settings: Settings, max_iter: int) -> Result:
     space = qp.rows.cache.row_space = qp.rows.cache.row_space or RowSpace(qp.rows)
     problem = space.restated(qp)
     start = np.clip(0.0, *problem.bounds)
-    return space.original(_primal(problem, start, None, "primal", stopping, max_iter))
+    return space.original(_primal(problem, start, None, "primal", settings, max_iter))

@@ -101,7 +101,7 @@ class Penalised:
             return None
         if self.power == 1:
             return least_penalised(training, self.penalty, self.power, decides=True)
-        return penalised(training, self.penalty, self.power).solve()
+        return penalised(training, self.penalty, self.power)
 
     def _bound(self) -> float:
         """What the multipliers at nu_max prove of the optimum, once they are scaled to suit it."""

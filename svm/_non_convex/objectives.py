@@ -8,9 +8,10 @@ import numpy as np
 
 from bpoe._core.types import Floats
 from svm._problems.ends import Ends
-from svm._problems.formulation import Tangent, least_bpoe, least_superquantile
+from svm._problems.formulation import least_bpoe, least_superquantile
 from svm._problems.span import Span, WideSpan
 from svm._problems.training import ROUNDING, Plane, Training
+from svm._problems.unknowns import Tangent
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from bpoe._core.norms import dual_order, norm_gradient
 from bpoe._solver.certificate import beyond_rounding
 from svm._problems.formulation import (
     FAINT,
-    Tangent,
     least_bpoe,
     least_superquantile,
     least_superquantile_at_limit,
@@ -17,6 +16,7 @@ from svm._problems.formulation import (
 )
 from svm._problems.span import Span, WideSpan, span_of
 from svm._problems.training import ROUNDING, Plane, Training
+from svm._problems.unknowns import Tangent
 from svm._problems.verdicts import beyond_kernels, cancelling_mass, undecided
 
 _NOISE = 3e-13

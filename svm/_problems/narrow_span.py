@@ -9,8 +9,8 @@ from scipy import sparse
 
 from bpoe._core.types import Floats, Mask
 from bpoe._solver.primal.interrupt import linprog
-from svm._problems.formulation import Tangent
 from svm._problems.training import Plane, Training
+from svm._problems.unknowns import Tangent
 
 LinearProgram: TypeAlias = Callable[[Training, Plane | None, Tangent], Plane | None]
 """Solves a problem with a tangent in place of the norm, from a plane if one is given."""

@@ -14,7 +14,7 @@ from bpoe._solver.certificate import Lagrangian, beyond_rounding, lower_bound
 from bpoe._solver.data.rows import Draw
 from bpoe._solver.primal.interrupt import linprog
 from bpoe._solver.primal.row_generation import RowGeneration
-from bpoe._solver.primal.step import Stopping
+from bpoe._solver.primal.step import Settings
 from bpoe._solver.problem import Problem, relative_gap
 from bpoe._solver.result import Result, Warm
 
@@ -29,7 +29,7 @@ _REACH = 0.1  # how far new columns are likely to move a residual
 
 
 def generate_columns(
-    problem: Problem, start: Floats, warm: Warm | None, stopping: Stopping, max_iter: int
+    problem: Problem, start: Floats, warm: Warm | None, settings: Settings, max_iter: int
 ) -> Result:
     width, rough, v = problem.width, _ROUGH_GAP, start
     if warm and warm.columns is not None:
@@ -39,11 +39,11 @@ def generate_columns(
     batch = FIRST_COLUMNS * (1 if problem.hinges[0].rows.is_dense else 2)
     for n_iter in range(1, max_iter + 1):
         variables = np.append(np.flatnonzero(kept), np.arange(width, len(start)))
-        search = RowGeneration(_restricted(problem, variables), v[variables], warm)
-        found = search.run(stopping._replace(cutoff=np.inf, rough=rough), max_iter)
-        result, violation = _priced(problem, replace(found, n_iter=n_iter), variables, stopping)
+        part, own = _restricted(problem, variables), settings._replace(cutoff=np.inf, rough=rough)
+        found = RowGeneration(part, v[variables], warm, own).run(max_iter)
+        result, violation = _priced(problem, replace(found, n_iter=n_iter), variables, settings)
         v, is_missing = result.v, ~kept & (violation > 0)
-        if result.gap <= stopping.tol or not (rough or is_missing.any()):
+        if result.gap <= settings.tol or not (rough or is_missing.any()):
             return result
         entering = _entering(violation, kept, batch)
         warm = Warm(_REACH if rough else _REACH / 4)
@@ -127,13 +127,13 @@ def _restricted(problem: Problem, variables: Indices) -> Problem:
 
 
 def _priced(
-    problem: Problem, found: Result, variables: Indices, stopping: Stopping
+    problem: Problem, found: Result, variables: Indices, settings: Settings
 ) -> tuple[Result, Floats]:
     """A result on some variables as one on all, and each column's reduced cost, negated."""
     width, sums = problem.width, _lagrangian(problem, found)
     v, slopes = np.zeros(len(problem.units)), sums[0, :-1].copy()
     v[variables], slopes[variables] = found.v, found.slopes
-    lagrangian, bound = None, stopping.floor
+    lagrangian, bound = None, settings.floor
     if found.lagrangian:
         sums[:, [*variables, -1]] = found.lagrangian
         lagrangian = Lagrangian(*sums)

@@ -10,7 +10,7 @@ from bpoe._solver.primal.crossover import simplex
 from bpoe._solver.primal.finishes import finishes
 from bpoe._solver.primal.inner import estimates, qr_estimates
 from bpoe._solver.primal.sampled import SampledProblem
-from bpoe._solver.primal.step import InnerStart, Step, Stopping, better, certified, is_proved, rough
+from bpoe._solver.primal.step import InnerStart, Settings, Step, better, certified, is_proved, rough
 from bpoe._solver.primal.subproblem import Estimate, Subproblem
 from bpoe._solver.result import Point
 
@@ -19,16 +19,16 @@ _MOVED = 0.02  # a weighted row whose multiplier changes by this share of its ca
 
 
 def solve_round(
-    sampled: SampledProblem, starts: list[InnerStart], stopping: Stopping, is_careful: bool
+    sampled: SampledProblem, starts: list[InnerStart], settings: Settings, is_careful: bool
 ) -> Step | None:
     """Solve from the first of `starts` that works; None if there seems to be no optimum.
 
     If `is_careful`, the slow method that no scaling upsets follows the quick ones.
     """
     if sampled.scaling.is_wide:
-        return _solve_wide(sampled, starts[-1].point, stopping)
+        return _solve_wide(sampled, starts[-1].point, settings)
     subproblem, best, unfinished = sampled.subproblem, None, None
-    for estimate in estimates(sampled, starts, stopping, is_careful):
+    for estimate in estimates(sampled, starts, settings, is_careful):
         if isinstance(estimate, Step):
             return estimate
         if _moves_weighted_rows(sampled, estimate):
@@ -38,12 +38,12 @@ def solve_round(
             sampled.was_active,
         )
         for point in finishes(subproblem, estimate):
-            best = better(best, certified(sampled, point, stopping))
-            if is_proved(best, stopping):
+            best = better(best, certified(sampled, point, settings))
+            if is_proved(best, settings):
                 return best
-        as_it_is = best if estimate.is_exact else certified(sampled, estimate.point, stopping)
+        as_it_is = best if estimate.is_exact else certified(sampled, estimate.point, settings)
         unfinished = as_it_is and better(unfinished, as_it_is)
-        if estimate.is_last and unfinished and is_proved(better(best, unfinished), stopping):
+        if estimate.is_last and unfinished and is_proved(better(best, unfinished), settings):
             break
     return unfinished and better(best, unfinished)
 
@@ -60,16 +60,16 @@ def _moves_weighted_rows(sampled: SampledProblem, estimate: Estimate) -> bool:
     return bool((matters & moved).any())
 
 
-def _solve_wide(sampled: SampledProblem, start: Point, stopping: Stopping) -> Step | None:
+def _solve_wide(sampled: SampledProblem, start: Point, settings: Settings) -> Step | None:
     best = None
     points = _wide_points(sampled.subproblem, start)
     if len(start.v) <= _MOST_DENSE:
         points = chain(
-            points, (estimate.point for estimate in qr_estimates(sampled, start, stopping))
+            points, (estimate.point for estimate in qr_estimates(sampled, start, settings))
         )
     for point in points:
-        best = better(best, certified(sampled, point, stopping))
-        if is_proved(best, stopping):
+        best = better(best, certified(sampled, point, settings))
+        if is_proved(best, settings):
             break
     return best
 

@@ -14,8 +14,8 @@ from bpoe._solver.certificate import FEASIBLE
 from bpoe._solver.data.rows import Draw, Scan
 from bpoe._solver.primal.round import solve_round
 from bpoe._solver.primal.sampled import SampledProblem
-from bpoe._solver.primal.scaling import Scaling
-from bpoe._solver.primal.step import InnerStart, Step, Stopping, is_proved, loose_start
+from bpoe._solver.primal.scaling import Scaling, is_wide
+from bpoe._solver.primal.step import InnerStart, Settings, Step, is_proved, loose_start
 from bpoe._solver.problem import Problem, relative_gap
 from bpoe._solver.result import Point, Result, SolverError, Warm
 
@@ -50,8 +50,11 @@ class _Centre(NamedTuple):
 class RowGeneration:
     """The rounds of one solve, over all the problem's columns."""
 
-    def __init__(self, problem: Problem, start: Floats, warm: Warm | None) -> None:
-        self.problem, self.scaling = problem, Scaling(problem)
+    def __init__(
+        self, problem: Problem, start: Floats, warm: Warm | None, settings: Settings
+    ) -> None:
+        self.problem, self.settings = problem, settings
+        self.scaling = Scaling(problem, settings.allows("sparse", is_wide(problem)))
         self.round = self.setbacks = self.failures = 0
         self.most_drawn = max(hinge.rows.most_drawn for hinge in problem.hinges)
         self.height = max(hinge.rows.shape[0] for hinge in problem.hinges)
@@ -82,25 +85,26 @@ class RowGeneration:
         """Whether no larger sample is left to try."""
         return self.size >= min(self.height, self.most_drawn)
 
-    def run(self, stopping: Stopping, max_iter: int) -> Result:
+    def run(self, max_iter: int) -> Result:
+        settings = self.settings
         best: Result | None = None
         while self.round < max_iter and self.setbacks < _SETBACKS:
             self.round += 1
             sampled = SampledProblem.of(self.scaling, self.scans, self.is_careful)
             step = solve_round(
-                sampled, self._starts(sampled), stopping, self.is_careful or self.is_last
+                sampled, self._starts(sampled), settings, self.is_careful or self.is_last
             )
-            self.failures += step is None or bool(step.lagrangian and not is_proved(step, stopping))
+            self.failures += step is None or bool(step.lagrangian and not is_proved(step, settings))
             if step is None and self.is_whole:
                 break
             if step is None:
                 self._retreat()
                 continue
-            result, reached, scans = self._check(sampled, step, stopping)
+            result, reached, scans = self._check(sampled, step, settings)
             best = min(result, best or result, key=lambda r: (r.gap, r.value))
-            hopeless = self.round >= _ROUNDS_UNDER_CUTOFF and best.value >= stopping.cutoff
-            is_enough = self.centre.error < stopping.rough * stopping.size(best.value)
-            if best.gap <= stopping.tol or hopeless or self.is_whole or is_enough:
+            hopeless = self.round >= _ROUNDS_UNDER_CUTOFF and best.value >= settings.cutoff
+            is_enough = self.centre.error < settings.rough * settings.size(best.value)
+            if best.gap <= settings.tol or hopeless or self.is_whole or is_enough:
                 break
             self._move(step, reached, scans)
         if best is None:
@@ -108,7 +112,7 @@ class RowGeneration:
         return best
 
     def _check(
-        self, sampled: SampledProblem, step: Step, stopping: Stopping
+        self, sampled: SampledProblem, step: Step, settings: Settings
     ) -> tuple[Result, _Centre, list[Scan]]:
         """Evaluate a step on every row."""
         problem, point = self.problem, step.point
@@ -123,7 +127,7 @@ class RowGeneration:
             feasible &= bool((groups <= 2 * FEASIBLE * terms)[1:].all())
             penalty = 2 * point.lam[1 : len(groups)] @ excess + step.infeasibility
             reached = reached._replace(merit=value + float(penalty))
-        value, bound = stopping.snapped(value), max(step.bound, stopping.floor)
+        value, bound = settings.snapped(value), max(step.bound, settings.floor)
         result = Result(
             v,
             value,

@@ -17,11 +17,11 @@ _LIGHT = 120_000  # entries, counting ten for each row
 class Scaling:
     """The parts of a problem that hold no data, in variables divided by their units."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, is_wide: bool) -> None:
         self.problem = problem
         self.units = np.append(problem.units, 1.0)
         count = len(problem.units)
-        self.is_wide = _is_wide(problem)
+        self.is_wide = is_wide
         self.is_sparse = self.is_wide or not all(hinge.rows.is_dense for hinge in problem.hinges)
         box = _given(problem.box, count, np.inf)
         self.lower = np.maximum(problem.bounds[0], -box) / problem.units
@@ -137,7 +137,7 @@ class Scaling:
             self.cone = Cone(order, scale)
 
 
-def _is_wide(problem: Problem) -> bool:
+def is_wide(problem: Problem) -> bool:
     """Whether a square matrix of the variables would dwarf the data."""
     count = len(problem.units)
     height = sum(hinge.rows.shape[0] for hinge in problem.hinges)

@@ -15,14 +15,21 @@ _ON_FLOOR = 1e-14
 _WIDEST = 3.0
 _NEAR_ZERO = 1e-3  # a value below this share of its terms has its gap measured against that
 
+INNER_METHODS = "augmented lagrangian", "interior point", "qr interior point", "sparse"
 
-class Stopping(NamedTuple):
+
+class Settings(NamedTuple):
     tol: float
     scale: float
     floor: float
     cutoff: float
     rough: float = 0.0
     """A relative gap at which an unproved point is enough."""
+    inner: str | None = None
+    """The only one of `INNER_METHODS` to use."""
+
+    def allows(self, method: str, by_default: bool = True) -> bool:
+        return method == self.inner if self.inner else by_default
 
     def size(self, value: float) -> float:
         return max(abs(value), self.scale)
@@ -70,7 +77,7 @@ def rough(subproblem: Subproblem, point: Point) -> Step:
     return Step(point, float(subproblem.groups(point.v, subproblem.residuals(point.v))[0]))
 
 
-def certified(sampled: SampledProblem, point: Point, stopping: Stopping) -> Step:
+def certified(sampled: SampledProblem, point: Point, settings: Settings) -> Step:
     """Put the multipliers where the whole problem allows them, and see what they prove."""
     subproblem, scaling, rows = sampled.subproblem, sampled.scaling, sampled.weighted_rows
     lam = np.maximum(point.lam, 0.0)
@@ -83,16 +90,16 @@ def certified(sampled: SampledProblem, point: Point, stopping: Stopping) -> Step
     for noise in (FEASIBLE * max(largest, 1.0), FEASIBLE * largest, 0.0):
         v = scaling.tidied(point.v, noise)
         if last is None or (v != last).any():
-            step, last = _judged(sampled, point._replace(v=v), lagrangian, stopping), v
-            best = step if is_proved(step, stopping) else better(best, step)
-            if is_proved(best, stopping):
+            step, last = _judged(sampled, point._replace(v=v), lagrangian, settings), v
+            best = step if is_proved(step, settings) else better(best, step)
+            if is_proved(best, settings):
                 break
     assert best
     return best
 
 
 def _judged(
-    sampled: SampledProblem, point: Point, lagrangian: Lagrangian, stopping: Stopping
+    sampled: SampledProblem, point: Point, lagrangian: Lagrangian, settings: Settings
 ) -> Step:
     subproblem, problem, v = sampled.subproblem, sampled.scaling.problem, point.v
     residuals, row_terms = subproblem.residuals(v), subproblem.row_terms(v)
@@ -107,23 +114,23 @@ def _judged(
     cancelled = _NEAR_ZERO * float(np.abs(lagrangian.terms) @ np.append(np.abs(own), 1.0))
     step = Step(
         point,
-        stopping.snapped(float(groups[0])),
-        bound=max(stopping.floor, lower_bound(problem, lagrangian, own)),
+        settings.snapped(float(groups[0])),
+        bound=max(settings.floor, lower_bound(problem, lagrangian, own)),
         settled=bool(is_feasible),
         scale=min(cancelled, problem.scale) if terms[0] else problem.idle_scale,
         lagrangian=lagrangian,
         group_terms=terms,
     )
-    if problem.box is None or is_proved(step, stopping):
+    if problem.box is None or is_proved(step, settings):
         return step
-    if step.bound == stopping.floor and (np.abs(own) < 0.99 * problem.box).all():
+    if step.bound == settings.floor and (np.abs(own) < 0.99 * problem.box).all():
         return step  # the slopes are only inexact
     boxed = step._replace(bound=lower_bound(problem, lagrangian, own, boxed=True), is_boxed=True)
-    return boxed if is_proved(boxed, stopping) else step
+    return boxed if is_proved(boxed, settings) else step
 
 
-def is_proved(step: Step, stopping: Stopping) -> bool:
-    return step.settled and relative_gap(step.value, step.bound, step.scale) <= stopping.tol
+def is_proved(step: Step, settings: Settings) -> bool:
+    return step.settled and relative_gap(step.value, step.bound, step.scale) <= settings.tol
 
 
 def better(old: Step | None, new: Step) -> Step:

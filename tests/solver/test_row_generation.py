@@ -87,6 +87,15 @@ def test_sampled_problems_match_the_plain_program(storage):
     assert_solves(random_problem(1, 2500, storage))
 
 
+@pytest.mark.parametrize("method", ["interior point", "qr interior point", "sparse"])
+def test_each_inner_method_proves_the_same_optimum(method):
+    problem = random_problem(2, 50)
+    alone, usual = (solve(problem, np.zeros(WIDTH + 1), method=m) for m in (method, "auto"))
+    assert alone.method == method
+    assert alone.gap <= 1e-8
+    assert alone.value == pytest.approx(usual.value, rel=1e-8)
+
+
 def test_the_second_method_takes_over_when_the_first_stalls(monkeypatch):
     monkeypatch.setattr(InteriorPoint, "steps", lambda self: iter([self.progress]))
     monkeypatch.setattr(InteriorPoint, "estimate", lambda self: _useless_guess(self))

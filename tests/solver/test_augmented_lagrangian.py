@@ -1,4 +1,4 @@
-"""Each way to guess a curved problem's optimum, alone, against Clarabel."""
+"""Each way to estimate a curved problem's optimum, alone, against Clarabel."""
 
 from dataclasses import replace
 
@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from bpoe import SolverError
 from bpoe._core.lapack import add_products, solve_definite
 from bpoe._solver.data.rows import Rows
-from bpoe._solver.primal import augmented_lagrangian, inner, scaling
+from bpoe._solver.primal import augmented_lagrangian
 from bpoe._solver.problem import Hinge, Problem
 from bpoe._solver.routing import solve
 
@@ -33,26 +34,19 @@ def curved_problem(form, norm, height, storage):
     return Problem([hinge], linear[None], np.ones(ONE), quadratic, equalities=pins, norm=norm)
 
 
-def solved_without(monkeypatch, problem, *methods, **options):
-    with monkeypatch.context() as patch:
-        for method in methods:
-            patch.setattr(inner, method, lambda *_: pytest.fail("a slower method was needed"))
-        return solve(problem, np.eye(1, ONE, T)[0], **options)
-
-
-def by_clarabel(monkeypatch, problem):
-    with monkeypatch.context() as patch:
-        patch.setattr(scaling, "_is_wide", lambda _: True)
-        return solve(problem, np.eye(1, ONE, T)[0])
+def solved(problem, method="auto", **options):
+    result = solve(problem, np.eye(1, ONE, T)[0], method=method, **options)
+    assert result.method == method.replace("auto", "row generation")
+    return result
 
 
 @pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("norm", [1.3, 2, 5])
 @pytest.mark.parametrize("form", ["margin", "penalty", "square", "radius"])
-def test_the_method_of_multipliers_needs_no_help(monkeypatch, form, norm, storage):
+def test_the_method_of_multipliers_needs_no_help(form, norm, storage):
     problem = curved_problem(form, norm, 150, storage)
-    result = solved_without(monkeypatch, problem, "_interior_estimates", "qr_estimates")
-    expected = by_clarabel(monkeypatch, problem)
+    result = solved(problem, "augmented lagrangian")
+    expected = solved(problem, "sparse")
     assert max(result.gap, expected.gap) <= 1e-8
     assert result.value == pytest.approx(expected.value, rel=1e-8)
     assert result.v[W] == pytest.approx(expected.v[W], abs=1e-5)
@@ -62,21 +56,23 @@ def test_the_method_of_multipliers_needs_no_help(monkeypatch, form, norm, storag
 @pytest.mark.parametrize("form", ["margin", "penalty", "square", "radius"])
 def test_the_interior_point_method_takes_over_when_it_stalls(monkeypatch, form, height):
     problem = curved_problem(form, 2, height, np.asarray)
-    expected = solved_without(monkeypatch, problem, "_interior_estimates", "qr_estimates")
+    expected = solved(problem, "augmented lagrangian")
     monkeypatch.setattr(augmented_lagrangian.AugmentedLagrangian, "steps", lambda _: iter([]))
     # At the default gap of 1e-8 the solver may stop with w off by about its square root.
-    result = solved_without(monkeypatch, problem, tol=1e-12)
+    result = solved(problem, tol=1e-12)
     assert max(result.gap, expected.gap) <= 1e-12
     assert result.value == pytest.approx(expected.value, rel=1e-12)
     assert result.v[W] == pytest.approx(expected.v[W], abs=1e-9)
 
 
-def test_a_radius_with_constant_terms_is_left_to_the_other_methods(monkeypatch):
+def test_a_radius_with_constant_terms_is_left_to_the_other_methods():
     problem = curved_problem("radius", 2, 150, np.asarray)
     mix = problem.hinges[0].mix + np.outer([1, 0, 0], [0, 0, 0, 0.3])
     shifted = replace(problem, hinges=[replace(problem.hinges[0], mix=mix)])
-    result = solved_without(monkeypatch, shifted, "_lagrangian_estimates")
-    assert result.value == pytest.approx(solved_without(monkeypatch, problem).value, rel=1e-9)
+    with pytest.raises(SolverError):
+        solved(shifted, "augmented lagrangian")
+    result = solved(shifted)
+    assert result.value == pytest.approx(solved(problem).value, rel=1e-9)
 
 
 def test_the_routines_of_lapack_work_on_the_lower_triangle():

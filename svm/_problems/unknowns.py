@@ -1,0 +1,86 @@
+"""A hyperplane's variables, in which every linear or kernel model states its problem."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bpoe._core.types import Floats
+from bpoe._solver.data.rows import Rows
+from bpoe._solver.formulation import Formulation
+from bpoe._solver.result import Warm
+from bpoe._solver.routing import solve
+from bpoe._solver.terms import Norm, Residuals, Term, Variable, scores
+from svm._problems.training import Plane, Training
+
+
+class Tangent(NamedTuple):
+    """One step of DCA: ``slope @ w`` replaces the norm, and ``null @ w`` is 0."""
+
+    slope: Floats
+    null: Floats
+
+
+def size_of(w: Floats, training: Training, tangent: Tangent | None) -> float:
+    """The norm of `w`, or the tangent that stands for it."""
+    return float(tangent.slope @ w) if tangent else training.length(w)
+
+
+class Unknowns:
+    """The normal `w`, its `norm`, the intercept `b`, and `rho`, a level that is free.
+
+    `start` is a plane of the problem's own scale, near the optimum. Columns that vary less than
+    `least_spread` are held back by the norm, not by the data. A `radius` fixes the norm's bound.
+    """
+
+    def __init__(
+        self,
+        training: Training,
+        start: Plane | None = None,
+        least_spread: float = 0.0,
+        tangent: Tangent | None = None,
+        radius: float | None = None,
+    ) -> None:
+        self.training, self.start, self.tangent, self.radius = training, start, tangent, radius
+        spreads = np.where(training.rows.size > 0, training.rows.size, training.typical_spread)
+        self.w = Variable(1 / np.maximum(spreads, least_spread), start.w if start else 0.0)
+        self.b = Variable(start=start.b if start else 0.0) if training.fit_intercept else 0.0
+        self.rho = Variable(start=start.level if start else 0.0)
+        known = [radius] * 4 if radius else [1 / max(float(np.median(spreads)), least_spread)]
+        if start and not radius:
+            known.append(size_of(start.w, training, tangent))
+        self.norm = Variable(*known) if tangent else Norm(training.norm, *known)
+
+    def margins(self, rows: Rows | None = None) -> Residuals:
+        """``y * (w @ x + b)`` for each training row, or for the same rows under other weights."""
+        return scores(rows or self.training.rows, self.b)
+
+    def minimize(
+        self, objective: Term, level: Term | float, cutoff: float = np.inf, **options: Any
+    ) -> Plane:
+        """The best plane, whose hinges have their kinks at `level`. See `solve` for `cutoff`."""
+        training, tangent, w = self.training, self.tangent, self.w
+        equalities = [tangent.slope @ w - self.norm, tangent.null @ w] if tangent else []
+        if self.radius:  # which holds even where the objective does not name the norm
+            objective += 0.0 * self.norm
+        formulation = Formulation(w, objective, equalities=equalities, **options)
+        result = solve(
+            formulation.problem,
+            formulation.start,
+            method=training.method,
+            warm=(self.start.warm or Warm()) if self.start else None,
+            tol=training.tol,
+            max_iter=training.max_iter,
+            cutoff=cutoff,
+        )
+        return Plane(
+            np.where(training.rows.spread > 0, formulation.part(w, result.v), 0.0),
+            float(formulation.part(self.b, result.v)),
+            formulation.value(level, result.v),
+            result.value,
+            result.gap,
+            result.shares[0].dense(),
+            result.n_iter,
+            warm=None if tangent else Warm(previous=replace(result, shares=())),
+            bound=result.bound,
+        )
