@@ -46,9 +46,7 @@ def nameless(model: Any) -> Any:
 
 def table(model: Any, X: Any, *, reset: bool) -> Matrix:
     """X as floats, finite or not, unless dask holds it. `reset` notes its columns on `model`."""
-    if _is_plain(X) and not hasattr(
-        model, "feature_names_in_"
-    ):  # validation is a tenth of a small fit
+    if _is_plain(X) and not hasattr(model, "feature_names_in_"):
         if reset:
             model.n_features_in_ = X.shape[1]
         if X.shape[1] == model.n_features_in_:
@@ -60,9 +58,8 @@ def table(model: Any, X: Any, *, reset: bool) -> Matrix:
         return X
     options = MATRIX | {"order": "C" if reset else None}
     if not is_frame(X) or hasattr(X, "sparse"):
-        return canonical(
-            validate_data(model, X, reset=reset, ensure_all_finite=not reset, **options)
-        )
+        X = validate_data(model, X, reset=reset, ensure_all_finite=not reset, **options)
+        return canonical(X)
     validate_data(model, X, reset=reset, skip_check_array=True)
     values = check_array(as_numbers(X, "X"), ensure_all_finite=False, estimator=model, **options)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -71,10 +68,9 @@ def table(model: Any, X: Any, *, reset: bool) -> Matrix:
 
 
 def _is_plain(X: Any) -> bool:
-    """Whether X needs no conversion."""
-    is_laid_out = (
-        X.flags.c_contiguous if type(X) is np.ndarray else sparse.issparse(X) and X.format == "csr"
-    )
+    """Whether X needs no conversion. scikit-learn's validation takes a tenth of a small fit."""
+    is_csr = sparse.issparse(X) and X.format == "csr"
+    is_laid_out = is_csr or (type(X) is np.ndarray and X.flags.c_contiguous)
     return is_laid_out and X.dtype == np.float64 and X.ndim == 2 and 0 not in X.shape
 
 

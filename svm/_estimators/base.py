@@ -84,9 +84,8 @@ class ExactModel(Reporting, Model):
 
     def _observations(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Observations:
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
-        return observations(
-            _inputs.table(self, X, reset=True), sample_weight, self._kernel_keywords
-        )
+        X = _inputs.table(self, X, reset=True)
+        return observations(X, sample_weight, self._kernel_keywords)
 
     def _warm_start(self, data: Observations, part: Part, index: int, count: int) -> Plane | None:
         """Hyperplane `index` of the fit before, at level 1, if that fit had `count` and suits.
@@ -102,10 +101,9 @@ class ExactModel(Reporting, Model):
         normals = vars(self).get("coef_", np.zeros((1, 0)))
         if normals.shape[1] != data.X.shape[1] or not normals.any(axis=1).all():
             return None
-        b = (
-            self.intercept_[index] + training.rows.centre @ normals[index]
-        ) * training.fit_intercept
-        return Plane(normals[index], b, 1.0, np.nan, np.inf, np.empty(0), 0)
+        w = normals[index]
+        b = (self.intercept_[index] + training.rows.centre @ w) * training.fit_intercept
+        return Plane(w, b, 1.0, np.nan, np.inf, np.empty(0), 0)
 
     def _solved(
         self, part: Part, plane: Plane, multiplier: float, numbers: dict[str, Any]
@@ -113,11 +111,7 @@ class ExactModel(Reporting, Model):
         """A row's multiplier is `multiplier` times its weight and its share."""
         training, gap = part.ends.training, self._gap_factor * float(plane.gap)
         is_global = bool(plane.is_global and gap <= self._tol())
-        numbers = numbers | {
-            "duality_gap_": gap,
-            "is_global_": is_global,
-            "n_iter_": int(plane.n_iter),
-        }
+        numbers = dict(numbers, duality_gap_=gap, is_global_=is_global, n_iter_=int(plane.n_iter))
         if training.is_kernel:
             support, signed = part.support(plane.shares)
             expansion = training.multiplier(plane) * signed

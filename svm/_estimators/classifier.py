@@ -99,9 +99,8 @@ class BaseSVM(PairwiseClassifier, KernelModel):
             ends, start = pair.ends, self._warm_start(data, pair, index, len(data.sides))
             if start:
                 level, cut = np.ravel(vars(self)["margin_level_"]), np.ravel(cut_score(self))
-                start = replace(
-                    start, b=(start.b + cut[index]) * self.fit_intercept, level=level[index]
-                )
+                b = (start.b + cut[index]) * self.fit_intercept
+                start = replace(start, b=b, level=level[index])
             if not (self._takes_auto and _inputs.is_auto(getattr(self, str(self._parameter)))):
                 return self._solved_pair(pair, self._solve(ends, start), boosts)
             found = wanted(ends, start)

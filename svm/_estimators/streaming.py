@@ -22,8 +22,8 @@ from svm._data.observations import observations
 from svm._data.one_vs_one import per_pair
 from svm._estimators.pairwise import PairwiseClassifier, cut_score
 from svm._stream.learner import Budget
-from svm._stream.objective import Objective
-from svm._stream.pairs import Pairs, Result
+from svm._stream.objective import MeanHinge
+from svm._stream.pairs import Estimate, Pairs
 from svm._stream.visits import auto_passes
 
 _READINGS = "coef_", "intercept_", "norm_", "margin_level_", "objective_", "bpoe_", "cut_"
@@ -192,11 +192,11 @@ class StreamingECSVM(PairwiseClassifier):
         twin.__dict__.update(deepcopy(vars(self), memo))
         return twin
 
-    def _options(self) -> Objective:
+    def _options(self) -> MeanHinge:
         _inputs.flag("store_rows", self.store_rows)
         _inputs.choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
         allowed = '"auto" or a finite number of at least 0 (ECSVM takes any)'
-        return Objective(
+        return MeanHinge(
             0.0 if _inputs.is_auto(self.C) else _inputs.number("C", self.C, allowed, 0),
             _inputs.norm(self.norm),
             _inputs.flag("fit_intercept", self.fit_intercept),
@@ -224,7 +224,7 @@ class StreamingECSVM(PairwiseClassifier):
             _inputs.check_entries(matrix, np.einsum("i,i->", values, values))
         return matrix, labels, sample_weight
 
-    def _pairs(self, objective: Objective, classes: NDArray[Any], resumes: bool) -> Pairs:
+    def _pairs(self, objective: MeanHinge, classes: NDArray[Any], resumes: bool) -> Pairs:
         """The learners for a call, new or from the saved state."""
         if not resumes:
             pairs = Pairs.new(objective, len(classes), self.n_features_in_)
@@ -237,11 +237,11 @@ class StreamingECSVM(PairwiseClassifier):
 
     def _last_pairs(self) -> Pairs:
         """The learners as the last call left them, whatever the keywords are now."""
-        objective, n_classes = Objective(*self._objective), len(self.classes_)
+        objective, n_classes = MeanHinge(*self._objective), len(self.classes_)
         pairs = Pairs.restored(objective, n_classes, self._streams, self._auto)
         return pairs.steered(self._auto is not None)
 
-    def _store(self, pairs: Pairs, objective: Objective, factors: Floats, passes: int) -> None:
+    def _store(self, pairs: Pairs, objective: MeanHinge, factors: Floats, passes: int) -> None:
         """Save the state, and drop the readings of the state before."""
         self._streams, self._auto = pairs.state()
         self._objective: tuple[Any, ...] = tuple(objective)
@@ -259,7 +259,7 @@ class StreamingECSVM(PairwiseClassifier):
         if self._factors is not None:
             self.class_weight_ = self._factors * (pairs.auto.boosts if pairs.auto else 1.0)
 
-    def _publish(self, pairs: Pairs, results: list[Result]) -> None:
+    def _publish(self, pairs: Pairs, results: list[Estimate]) -> None:
         """Set the readings."""
         planes, means, totals = zip(*results, strict=True)
         self._publish_terms(pairs, totals)

@@ -47,7 +47,7 @@ def proved(problem: NonConvexProblem, plane: Plane) -> Plane:
     training = problem.span.training
     if plane.is_global or not _is_wanted(training, problem.span.rank):
         return plane
-    proof = _Proof(problem, plane)
+    proof = _GlobalSearch(problem, plane)
     proof.run()
     is_global = proof.is_complete or proof.best.is_global
     if training.search == "global" and not is_global:
@@ -72,7 +72,7 @@ def _varying(training: Training) -> Indices:
     return np.flatnonzero(training.rows.spread)
 
 
-class _Proof:
+class _GlobalSearch:
     def __init__(self, problem: NonConvexProblem, plane: Plane) -> None:
         self.problem, self.span, self.best = problem, problem.span, plane
         self.training = problem.span.training

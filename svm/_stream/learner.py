@@ -18,7 +18,7 @@ from bpoe._core.types import Floats, Indices, Matrix
 from svm._stream import method
 from svm._stream.loops import Stream, end_batch
 from svm._stream.memory import Memory, narrow, new_memory, offsets, resized, reweighed, sift
-from svm._stream.objective import Objective, SignedRows
+from svm._stream.objective import MeanHinge, SignedRows
 from svm._stream.origin import Origin, new_origin
 from svm._stream.visits import one_pass
 
@@ -53,7 +53,7 @@ class Budget(NamedTuple):
 class Learner:
     """The state for one pair of classes. The memory is None once it has been given up."""
 
-    objective: Objective
+    objective: MeanHinge
     stream: Stream
     origin: Origin
     memory: Memory | None
@@ -61,12 +61,12 @@ class Learner:
     """Whether the memory has just been given up, though the steps still need it."""
 
     @classmethod
-    def new(cls, objective: Objective, width: int) -> Self:
+    def new(cls, objective: MeanHinge, width: int) -> Self:
         memory = new_memory(width, _FEWEST_ROWS, 0)
         return cls(objective, method.new_stream(width), new_origin(width), memory)
 
     @classmethod
-    def restored(cls, objective: Objective, state: dict[str, Any]) -> Self:
+    def restored(cls, objective: MeanHinge, state: dict[str, Any]) -> Self:
         """From what `state` returned. An array that a load has left read-only is copied."""
 
         def parts(kind: Any) -> Any:

@@ -62,7 +62,7 @@ class SignedRows(NamedTuple):
         return self.weight / self.typical / (self.X.shape[1] + 1)
 
 
-class Objective(NamedTuple):
+class MeanHinge(NamedTuple):
     """A plane is w and then b."""
 
     C: float

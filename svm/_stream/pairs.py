@@ -12,11 +12,11 @@ from svm._data import one_vs_one
 from svm._data.dataset import Dataset
 from svm._stream.auto import Auto
 from svm._stream.learner import Budget, Learner
-from svm._stream.objective import Objective, SignedRows
+from svm._stream.objective import MeanHinge, SignedRows
 from svm._stream.visits import signed_weights
 
 
-class Result(NamedTuple):
+class Estimate(NamedTuple):
     """A pair's plane before any cut, its mean hinge, and the weight that the mean is over."""
 
     plane: Floats
@@ -31,12 +31,12 @@ class Pairs:
     auto: Auto | None = None
 
     @classmethod
-    def new(cls, objective: Objective, n_classes: int, width: int) -> Self:
+    def new(cls, objective: MeanHinge, n_classes: int, width: int) -> Self:
         return cls(n_classes, [Learner.new(objective, width) for _ in one_vs_one.sides(n_classes)])
 
     @classmethod
     def restored(
-        cls, objective: Objective, n_classes: int, streams: list[Any], auto: dict[str, Any] | None
+        cls, objective: MeanHinge, n_classes: int, streams: list[Any], auto: dict[str, Any] | None
     ) -> Self:
         """From what `state` returned."""
         learners = [Learner.restored(objective, stream) for stream in streams]
@@ -66,12 +66,12 @@ class Pairs:
             signed = signed_weights(labels, weight, *side)
             learner.learn(X, signed, np.flatnonzero(signed), budget)
 
-    def make_passes(self, data: Dataset, count: int, seed: int, budget: Budget) -> list[Result]:
+    def make_passes(self, data: Dataset, count: int, seed: int, budget: Budget) -> list[Estimate]:
         """Take in the data `count` times, shuffled. The results are measured on it."""
         shufflers = np.random.default_rng(seed).spawn(len(self.learners))
         auto, weight = self.auto, data.weight
 
-        def fit_pair(index: int) -> Result:
+        def fit_pair(index: int) -> Estimate:
             learner = self.learners[index]
             may_correct = bool(budget.most) and not learner.weight
             sample = SignedRows.whole(
@@ -81,19 +81,21 @@ class Pairs:
             plane, mean = learner.result_on(sample, may_correct)
             if auto:
                 auto.aim(index, learner, plane, sample)
-            return Result(plane, mean, sample.weight)
+            return Estimate(plane, mean, sample.weight)
 
         with single_threaded_blas():
             if auto:
                 weight = auto.prepare(self.learners, data.X, data.labels, weight)
             return list(thread_map(fit_pair, list(range(len(self.learners)))))
 
-    def results(self) -> list[Result]:
+    def results(self) -> list[Estimate]:
         """The best planes known, with estimates. The arrays that were restored are not changed."""
         with single_threaded_blas():
             found = self.auto.revise(self.learners) if self.auto else None
             found = found or [learner.result() for learner in self.learners]
-        return [Result(*pair, each.weight) for pair, each in zip(found, self.learners, strict=True)]
+        return [
+            Estimate(*pair, each.weight) for pair, each in zip(found, self.learners, strict=True)
+        ]
 
     def without_rows(self, planes: Floats) -> Self:
         """A copy that holds no row, and goes on from these planes, which were its results."""
