@@ -18,8 +18,8 @@ from svm import _inputs
 from svm._data.merge import merge_rows
 from svm._fits.enu import fit_enu
 from svm._non_convex.fits import nonconvex_ec
-from svm._problems.ends import Ends
-from svm._problems.training import Training
+from svm._problems.ends import ConvexRange
+from svm._problems.training import TrainingData
 
 _TOL = 1e-9
 _MAX_ITER = 1000
@@ -74,7 +74,7 @@ def minimize_normalized_bpoe(
     if not is_lazy(losses):
         merged = merge_rows(rows.matrix, rows.sign, rows.weight)
         rows = rows if merged.source is None else Rows.of(merged.X, merged.weight)
-    ends = Ends(Training(rows, **options))
+    ends = ConvexRange(TrainingData(rows, **options))
     with single_threaded_blas():
         w, bound, n_iter = _best_normal(ends, threshold)
     x = 0.0 - w / ends.training.length(w)  # a margin is a gain
@@ -95,7 +95,7 @@ def minimize_normalized_bpoe(
     )
 
 
-def _best_normal(ends: Ends, threshold: float) -> tuple[Floats, float, int]:
+def _best_normal(ends: ConvexRange, threshold: float) -> tuple[Floats, float, int]:
     """The EC-SVM's w for one class and no intercept, a bound on its bPOE, and its rounds."""
     training = ends.training
     if threshold > 0 and ends.widest is None and ends.span.rank < training.width:
@@ -108,7 +108,7 @@ def _best_normal(ends: Ends, threshold: float) -> tuple[Floats, float, int]:
     return plane.w, plane.is_global * plane.value * max(1 - plane.gap, 0.0), plane.n_iter
 
 
-def _without_loss(ends: Ends) -> Floats:
+def _without_loss(ends: ConvexRange) -> Floats:
     """A normal outside the span. It classifies nothing, but as a decision it is riskless."""
     w = np.random.default_rng(ends.training.seed).standard_normal(ends.training.width)
     return w - ends.span.project(w)

@@ -14,8 +14,8 @@ from bpoe._solver.data.rows import Rows
 from svm import _inputs
 from svm._data.kernel import Kernel
 from svm._data.merge import Merged, merge_rows
-from svm._problems.ends import Ends
-from svm._problems.training import Training
+from svm._problems.ends import ConvexRange
+from svm._problems.training import TrainingData
 from svm._problems.verdicts import beyond_kernels
 
 LINEAR = "linear", 1.0, 1, 0.0
@@ -25,7 +25,7 @@ LINEAR = "linear", 1.0, 1, 0.0
 class Part:
     """Some of the rows, signed and merged, as one problem takes them."""
 
-    ends: Ends
+    ends: ConvexRange
     merged: Merged
     sign: NDArray[np.int8]
     """Of the rows before they were merged."""
@@ -79,7 +79,7 @@ class Observations:
             if dropped or not np.isfinite(rows.spread).all():  # an error numbers the rows as X does
                 _inputs.checked(Rows.of(self.X, self.weight))
             _inputs.checked(rows)
-        return Part(Ends(Training(rows, **options)), merged, sign, position)
+        return Part(ConvexRange(TrainingData(rows, **options)), merged, sign, position)
 
     def _chunked_part(
         self, sign: NDArray[np.int8], weight: Floats, options: dict[str, Any]
@@ -90,7 +90,9 @@ class Observations:
         rows = ChunkedRows.of(self.X, weight, sign=sign, centred=options["fit_intercept"])
         check_columns(self.X, rows.spread, "X", self.columns)
         options = {name: value for name, value in options.items() if name != "cache_size"}
-        return Part(Ends(Training(rows, **options)), Merged(self.X, sign, weight), sign, None)
+        return Part(
+            ConvexRange(TrainingData(rows, **options)), Merged(self.X, sign, weight), sign, None
+        )
 
     def packed(self, supports: Any, values: Any) -> tuple[Indices, Floats]:
         """The problems' support rows, and a column of their values for each row."""

@@ -24,7 +24,7 @@ from svm._data.observations import LINEAR, Observations, Part, observations
 from svm._data.one_vs_one import per_pair
 from svm._estimators.callbacks import Reporting
 from svm._estimators.model import Model
-from svm._problems.training import Plane
+from svm._problems.training import Hyperplane
 
 _NO_LIMIT = 2**31 - 1
 _CACHE_SIZE = 200  # megabytes
@@ -60,7 +60,7 @@ class ExactModel(Reporting, Model):
         return LINEAR
 
     def _options(self) -> dict[str, Any]:
-        """The checked keywords, as `Training` takes them."""
+        """The checked keywords, as `TrainingData` takes them."""
         _inputs.flag("warm_start", self.warm_start)
         return {
             "norm": _inputs.norm(self.norm),
@@ -87,7 +87,9 @@ class ExactModel(Reporting, Model):
         X = _inputs.table(self, X, reset=True)
         return observations(X, sample_weight, self._kernel_keywords)
 
-    def _warm_start(self, data: Observations, part: Part, index: int, count: int) -> Plane | None:
+    def _warm_start(
+        self, data: Observations, part: Part, index: int, count: int
+    ) -> Hyperplane | None:
         """Hyperplane `index` of the fit before, at level 1, if that fit had `count` and suits.
 
         The dual solver is handed that fit's multipliers.
@@ -103,10 +105,10 @@ class ExactModel(Reporting, Model):
             return None
         w = normals[index]
         b = (self.intercept_[index] + training.rows.centre @ w) * training.fit_intercept
-        return Plane(w, b, 1.0, np.nan, np.inf, np.empty(0), 0)
+        return Hyperplane(w, b, 1.0, np.nan, np.inf, np.empty(0), 0)
 
     def _solved(
-        self, part: Part, plane: Plane, multiplier: float, numbers: dict[str, Any]
+        self, part: Part, plane: Hyperplane, multiplier: float, numbers: dict[str, Any]
     ) -> Solved:
         """A row's multiplier is `multiplier` times its weight and its share."""
         training, gap = part.ends.training, self._gap_factor * float(plane.gap)

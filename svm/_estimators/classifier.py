@@ -17,14 +17,14 @@ from svm._estimators.callbacks import with_callbacks
 from svm._estimators.pairwise import PairwiseClassifier, cut_score
 from svm._fits.auto import Choice, held_back, is_swamped, wanted
 from svm._fits.cut import even_odds
-from svm._problems.ends import Ends
-from svm._problems.training import Plane
+from svm._problems.ends import ConvexRange
+from svm._problems.training import Hyperplane
 
 
 class Fit(NamedTuple):
     """A plane, scaled as in the estimator's own problem, and how that problem reads it."""
 
-    plane: Plane
+    plane: Hyperplane
     parameter: float
     objective: float
     multiplier: float
@@ -48,11 +48,11 @@ class BaseSVM(PairwiseClassifier, KernelModel):
     decision_function_shape: str = "ovr"
     random_state: int | np.random.RandomState | None = 0
 
-    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+    def _solve(self, ends: ConvexRange, start: Hyperplane | None) -> Fit:
         """Solve the class's problem. `start` is a plane of any scale, likely near the optimum."""
         raise NotImplementedError
 
-    def _solve_auto(self, ends: Ends, found: Choice | None) -> Fit:
+    def _solve_auto(self, ends: ConvexRange, found: Choice | None) -> Fit:
         """The class's own form of the rule's choice, which is None if the data has no signal."""
         raise NotImplementedError
 
@@ -128,7 +128,7 @@ class BaseSVM(PairwiseClassifier, KernelModel):
         return self._solved(pair, replace(plane, b=b), fit.multiplier, numbers)
 
     def _cut(
-        self, pair: Part, plane: Plane, length: float, boosts: Floats | None
+        self, pair: Part, plane: Hyperplane, length: float, boosts: Floats | None
     ) -> tuple[float, float]:
         """How far the boundary lies from the middle of the margin, and the b that puts it there."""
         if not length:  # between balanced classes every b from -1 to 1 is optimal
@@ -152,7 +152,7 @@ class BaseSVM(PairwiseClassifier, KernelModel):
         return one_vs_one.expanded(sums, self._expansion, self.n_support_)
 
 
-def constant_with_warning(ends: Ends) -> Plane:
+def constant_with_warning(ends: ConvexRange) -> Hyperplane:
     """What "auto" comes to where no convex C classifies, even with balanced classes."""
     _inputs.warn(
         "No convex C gives a classifier on this data, whose classes have the same mean, so the "

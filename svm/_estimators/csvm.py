@@ -7,8 +7,8 @@ from svm._estimators.classifier import BaseSVM, Fit, constant_with_warning
 from svm._fits.auto import Choice
 from svm._fits.ec import completed
 from svm._fits.penalised import Penalised
-from svm._problems.ends import Ends
-from svm._problems.training import Plane
+from svm._problems.ends import ConvexRange
+from svm._problems.training import Hyperplane
 
 
 @dataclass(repr=False, eq=False)
@@ -40,12 +40,12 @@ class CSVM(BaseSVM):
 
     regularization: float | str = "auto"
 
-    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+    def _solve(self, ends: ConvexRange, start: Hyperplane | None) -> Fit:
         allowed = 'a finite number of at least 0, or "auto"'
         regularization = _inputs.number("regularization", self.regularization, allowed, 0)
         return _fitted(ends, regularization, start)
 
-    def _solve_auto(self, ends: Ends, found: Choice | None) -> Fit:
+    def _solve_auto(self, ends: ConvexRange, found: Choice | None) -> Fit:
         training = ends.training
         if found is None:
             nu_max, plane = training.nu_max, constant_with_warning(ends)
@@ -57,7 +57,7 @@ class CSVM(BaseSVM):
         return Fit(plane.scaled(1 / plane.level), C * objective, objective, 1.0, -C, plane.value)
 
 
-def _fitted(ends: Ends, regularization: float, start: Plane | None) -> Fit:
+def _fitted(ends: ConvexRange, regularization: float, start: Hyperplane | None) -> Fit:
     total = ends.training.total
     if not regularization:
         return _unpenalised(ends)
@@ -68,7 +68,7 @@ def _fitted(ends: Ends, regularization: float, start: Plane | None) -> Fit:
     return Fit(plane, regularization, total * plane.value, 1.0, *problem.reading(plane))
 
 
-def _unpenalised(ends: Ends) -> Fit:
+def _unpenalised(ends: ConvexRange) -> Fit:
     if not ends.overlap.w.any():
         raise ValueError(_out_of_range(ends, 0.0))
     plane = completed(ends, 0.0, ends.overlap)
@@ -76,7 +76,7 @@ def _unpenalised(ends: Ends) -> Fit:
     return Fit(plane, 0.0, objective, multiplier, 0.0 - ends.margin, plane.value)
 
 
-def _out_of_range(ends: Ends, regularization: float) -> str:
+def _out_of_range(ends: ConvexRange, regularization: float) -> str:
     training = ends.training
     remedy = 'No regularization does on this data: try class_weight="balanced", a kernel or ECSVMCV'
     if ends.C_max:

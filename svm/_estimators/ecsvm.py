@@ -6,8 +6,8 @@ from svm import _inputs
 from svm._estimators.classifier import ExtendedSVM, Fit, constant_with_warning
 from svm._fits.auto import Choice
 from svm._fits.ec import fit_ec
-from svm._problems.ends import Ends
-from svm._problems.training import Plane
+from svm._problems.ends import ConvexRange
+from svm._problems.training import Hyperplane
 
 
 @dataclass(repr=False, eq=False)
@@ -91,15 +91,15 @@ class ECSVM(ExtendedSVM):
 
     C: float | str = "auto"
 
-    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+    def _solve(self, ends: ConvexRange, start: Hyperplane | None) -> Fit:
         C = _inputs.number("C", self.C, 'a finite number or "auto"')
         return ec_reading(ends, C, fit_ec(ends, C, start))
 
-    def _solve_auto(self, ends: Ends, found: Choice | None) -> Fit:
+    def _solve_auto(self, ends: ConvexRange, found: Choice | None) -> Fit:
         if found is None:
             return ec_reading(ends, 0.0, constant_with_warning(ends))
         return ec_reading(ends, found.C, found.plane)
 
 
-def ec_reading(ends: Ends, C: float, plane: Plane) -> Fit:
+def ec_reading(ends: ConvexRange, C: float, plane: Hyperplane) -> Fit:
     return Fit(plane, C, plane.value * ends.training.total, 1.0, -C, plane.value)

@@ -23,8 +23,8 @@ from svm._estimators.range import least_C
 from svm._fits.auto import disturbance, is_swamped, wanted
 from svm._fits.ec import fit_ec, fit_ec_or_none
 from svm._non_convex.fits import nonconvex_enu
-from svm._problems.ends import Ends
-from svm._problems.training import Plane
+from svm._problems.ends import ConvexRange
+from svm._problems.training import Hyperplane
 
 _NARROW = 0.8  # the convex part is narrow where nu_min is more than this share of nu_max
 _TIED = 1e-12
@@ -186,7 +186,7 @@ def _is_any_swamped(data: Dataset, options: dict[str, Any]) -> bool:
     return False
 
 
-def _fit_or_constant(ends: Ends, C: float, start: Plane | None) -> Plane:
+def _fit_or_constant(ends: ConvexRange, C: float, start: Hyperplane | None) -> Hyperplane:
     return fit_ec_or_none(ends, C, start) or ends.constant
 
 
@@ -202,7 +202,7 @@ def _best(scores: Floats, Cs: Floats) -> int:
     return int(convex[len(convex) // 2] if len(convex) else tied[-1])
 
 
-def _candidates(ends: Ends, count: int, is_linear: bool) -> Floats:
+def _candidates(ends: ConvexRange, count: int, is_linear: bool) -> Floats:
     """Rising values of C, which crowd towards the place where the convex range starts."""
     training, negative = ends.training, np.empty(0)
     if is_linear and ends.overlap.value > _NARROW * training.nu_max and ends.span.rank:

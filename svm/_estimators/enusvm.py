@@ -7,8 +7,8 @@ from svm import _inputs
 from svm._estimators.classifier import ExtendedSVM, Fit
 from svm._fits.auto import Choice
 from svm._fits.enu import fit_enu
-from svm._problems.ends import Ends
-from svm._problems.training import ROUNDING, Plane, Training
+from svm._problems.ends import ConvexRange
+from svm._problems.training import ROUNDING, Hyperplane, TrainingData
 
 
 @dataclass(repr=False, eq=False)
@@ -38,22 +38,22 @@ class ENuSVM(ExtendedSVM):
 
     nu: float | str = "auto"
 
-    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+    def _solve(self, ends: ConvexRange, start: Hyperplane | None) -> Fit:
         nu = checked_nu(self.nu, ends.training)
         return nu_reading(ends.training, nu, fit_enu(ends, nu, start))
 
-    def _solve_auto(self, ends: Ends, found: Choice | None) -> Fit:
+    def _solve_auto(self, ends: ConvexRange, found: Choice | None) -> Fit:
         nu, start = (found.plane.value, found.plane) if found else (ends.training.nu_max, None)
         return nu_reading(ends.training, nu, fit_enu(ends, nu, start))
 
 
-def nu_reading(training: Training, nu: float, plane: Plane) -> Fit:
+def nu_reading(training: TrainingData, nu: float, plane: Hyperplane) -> Fit:
     """A unit plane whose value is the superquantile: minus its level, if no row has slack."""
     has_slack = plane.value + plane.level > ROUNDING * abs(plane.level)
     return Fit(plane, nu, nu * plane.value, 1 / training.total, plane.value, nu * has_slack)
 
 
-def checked_nu(value: Any, training: Training) -> float:
+def checked_nu(value: Any, training: TrainingData) -> float:
     """`value`, if it is at most nu_max; beyond that the problem is unbounded."""
     nu = _inputs.number("nu", value, 'a number from 0 to 1, or "auto"', 0, 1)
     if nu > training.nu_max * (1 + ROUNDING):

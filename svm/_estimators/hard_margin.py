@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from svm._estimators.classifier import BaseSVM, Fit
-from svm._problems.ends import Ends
-from svm._problems.training import Plane
+from svm._problems.ends import ConvexRange
+from svm._problems.training import Hyperplane
 
 
 @dataclass(repr=False, eq=False)
@@ -26,11 +26,11 @@ class HardMarginSVM(BaseSVM):
     __module__ = "svm"
     _gap_factor = 2.0
 
-    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+    def _solve(self, ends: ConvexRange, start: Hyperplane | None) -> Fit:
         return hard_margin(ends, start)
 
 
-def hard_margin(ends: Ends, start: Plane | None) -> Fit:
+def hard_margin(ends: ConvexRange, start: Hyperplane | None) -> Fit:
     if not ends.separates(start):
         raise ValueError(
             "X must be separable for a hard margin, but no hyperplane has each class wholly on its "

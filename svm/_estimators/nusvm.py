@@ -8,9 +8,9 @@ from svm._estimators.classifier import BaseSVM, Fit, constant_with_warning
 from svm._estimators.enusvm import checked_nu, nu_reading
 from svm._fits.auto import Choice
 from svm._fits.enu import convex_enu, normalised
-from svm._problems.ends import Ends
+from svm._problems.ends import ConvexRange
 from svm._problems.formulation import FAINT
-from svm._problems.training import Plane
+from svm._problems.training import Hyperplane
 from svm._problems.verdicts import undecided
 
 
@@ -44,7 +44,7 @@ class NuSVM(BaseSVM):
 
     nu: float | str = "auto"
 
-    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+    def _solve(self, ends: ConvexRange, start: Hyperplane | None) -> Fit:
         nu = checked_nu(self.nu, ends.training)
         plane = convex_enu(ends, nu, start) if nu else None
         if plane and plane.value >= 0 and not ends.overlaps_at(nu * (1 - FAINT)):
@@ -53,7 +53,7 @@ class NuSVM(BaseSVM):
             raise ValueError(_too_small(ends, nu))
         return _reading(ends, nu, plane)
 
-    def _solve_auto(self, ends: Ends, found: Choice | None) -> Fit:
+    def _solve_auto(self, ends: ConvexRange, found: Choice | None) -> Fit:
         nu_max = ends.training.nu_max
         if found is None:
             return Fit(
@@ -66,13 +66,13 @@ class NuSVM(BaseSVM):
         return _reading(ends, nu, plane)
 
 
-def _reading(ends: Ends, nu: float, plane: Plane) -> Fit:
+def _reading(ends: ConvexRange, nu: float, plane: Hyperplane) -> Fit:
     unit = nu_reading(ends.training, nu, normalised(ends.training, plane, nu))
     length = -unit.objective
     return unit._replace(plane=unit.plane.scaled(length), objective=-(length**2) / 2)
 
 
-def _too_small(ends: Ends, nu: float) -> str:
+def _too_small(ends: ConvexRange, nu: float) -> str:
     allowed = f"above nu_min = {ends.overlap.value:.6g}"
     if not ends.C_max:
         allowed += ', which is also nu_max on this data (class_weight="balanced" may part them)'

@@ -15,10 +15,10 @@ from svm._estimators.base import Solved
 from svm._estimators.classifier import BaseSVM
 from svm._estimators.ecsvm import ECSVM, ec_reading
 from svm._fits.ec import fit_ec
-from svm._problems.ends import Ends
-from svm._problems.training import Plane, Training
+from svm._problems.ends import ConvexRange
+from svm._problems.training import Hyperplane, TrainingData
 
-Fitter: TypeAlias = Callable[[Ends, float, Plane | None], Plane]
+Fitter: TypeAlias = Callable[[ConvexRange, float, Hyperplane | None], Hyperplane]
 
 _CONFIDENCE = 0.7  # the share of the last miss within which the solver looks hardest
 _LEAST_REACH = 1e-3
@@ -78,9 +78,9 @@ def sweep(
     return solved
 
 
-def _descend(ends: Ends, Cs: Floats, fit: Fitter) -> Iterator[tuple[int, float, Plane]]:
+def _descend(ends: ConvexRange, Cs: Floats, fit: Fitter) -> Iterator[tuple[int, float, Hyperplane]]:
     """The fits from the largest C down, each with its place among `Cs`."""
-    trail: list[tuple[float, Plane]] = []
+    trail: list[tuple[float, Hyperplane]] = []
     for index in np.argsort(-Cs, kind="stable").tolist():
         C = float(Cs[index])
         guess = _predicted(trail, C)
@@ -90,7 +90,7 @@ def _descend(ends: Ends, Cs: Floats, fit: Fitter) -> Iterator[tuple[int, float, 
         yield index, C, plane
 
 
-def _as_start(training: Training, plane: Plane, guess: Plane | None) -> Plane:
+def _as_start(training: TrainingData, plane: Hyperplane, guess: Hyperplane | None) -> Hyperplane:
     """The plane at level 1. The next guess is expected to miss by about as much as this one did."""
     start = plane.scaled(1 / plane.level)
     if not (guess and plane.warm):
@@ -99,7 +99,7 @@ def _as_start(training: Training, plane: Plane, guess: Plane | None) -> Plane:
     return replace(start, warm=plane.warm._replace(reach=max(reach, _LEAST_REACH)))
 
 
-def _predicted(trail: list[tuple[float, Plane]], C: float) -> Plane | None:
+def _predicted(trail: list[tuple[float, Hyperplane]], C: float) -> Hyperplane | None:
     """The plane at C on the line through the last two, where the path is smooth enough for that."""
     if not trail:
         return None

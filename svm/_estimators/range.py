@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from svm._data.one_vs_one import per_pair
 from svm._estimators.ecsvm import ECSVM
 from svm._non_convex.fits import nonconvex_enu
-from svm._problems.ends import Ends
+from svm._problems.ends import ConvexRange
 
 
 class ParameterRange(NamedTuple):
@@ -72,7 +72,7 @@ def parameter_range(
     return ParameterRange(*(per_pair(list(map(float, end))) for end in zip(*ranges, strict=True)))
 
 
-def least_C(ends: Ends) -> float:
+def least_C(ends: ConvexRange) -> float:
     """The widest signed margin that can be found."""
     if ends.widest or not ends.span.rank:
         return ends.margin

@@ -8,8 +8,8 @@ from svm import _inputs
 from svm._estimators.classifier import BaseSVM, Fit
 from svm._estimators.hard_margin import hard_margin
 from svm._fits.penalised import Penalised
-from svm._problems.ends import Ends
-from svm._problems.training import Plane
+from svm._problems.ends import ConvexRange
+from svm._problems.training import Hyperplane
 
 
 @dataclass(repr=False, eq=False)
@@ -38,7 +38,7 @@ class SoftMarginSVM(BaseSVM):
 
     C: float = 1.0
 
-    def _solve(self, ends: Ends, start: Plane | None) -> Fit:
+    def _solve(self, ends: ConvexRange, start: Hyperplane | None) -> Fit:
         if isinstance(self.C, Real) and math.inf == self.C:
             return hard_margin(ends, start)
         allowed = "a positive number, from 1e-100 to 1e100, or infinity"

@@ -19,9 +19,9 @@ from bpoe._solver.data.rows import bulk
 from bpoe._solver.problem import relative_gap
 from svm._fits.ec import completed, fit_ec
 from svm._fits.penalised import Penalised
-from svm._problems.ends import Ends
+from svm._problems.ends import ConvexRange
 from svm._problems.formulation import least_bpoe
-from svm._problems.training import ROUNDING, Plane, Training
+from svm._problems.training import ROUNDING, Hyperplane, TrainingData
 from svm._problems.verdicts import least_feasible_C
 
 _SHARE_OF_SPREAD = 0.03
@@ -41,15 +41,15 @@ class Choice(NamedTuple):
     """A convex C inside the useful range, and the EC-SVM's optimum there."""
 
     C: float
-    plane: Plane
+    plane: Hyperplane
 
 
-def fit_auto(ends: Ends, start: Plane | None = None) -> Choice | None:
+def fit_auto(ends: ConvexRange, start: Hyperplane | None = None) -> Choice | None:
     """The rule's choice, moved into the range; None if no convex C classifies."""
     return wanted(ends, start) or held_back(ends)
 
 
-def wanted(ends: Ends, start: Plane | None = None) -> Choice | None:
+def wanted(ends: ConvexRange, start: Hyperplane | None = None) -> Choice | None:
     """The rule's choice, or None if it asks for a C at or beyond the end of the range."""
     training = ends.training
     if isinstance(training.rows, KernelRows):
@@ -57,7 +57,7 @@ def wanted(ends: Ends, start: Plane | None = None) -> Choice | None:
     return _by_disturbance(ends, start)
 
 
-def held_back(ends: Ends) -> Choice | None:
+def held_back(ends: ConvexRange) -> Choice | None:
     """The middle of the convex range, or half the margin if that range is one point."""
     if not ends.C_max:
         return None
@@ -65,7 +65,7 @@ def held_back(ends: Ends) -> Choice | None:
     return Choice(C, fit_ec(ends, C))
 
 
-def is_swamped(ends: Ends, found: Choice | None) -> bool:
+def is_swamped(ends: ConvexRange, found: Choice | None) -> bool:
     """Whether the heavier class leaves the `wanted` plane so near w = 0 that it ranks badly."""
     nu_max = ends.training.nu_max
     if found is None or found.plane.value > 0.99 * nu_max:
@@ -74,11 +74,11 @@ def is_swamped(ends: Ends, found: Choice | None) -> bool:
     return gain < _LEAST_GAIN * (1 - nu_max)
 
 
-def _is_uneven(training: Training) -> bool:
+def _is_uneven(training: TrainingData) -> bool:
     return training.nu_max < 1 - ROUNDING
 
 
-def disturbance(training: Training) -> float:
+def disturbance(training: TrainingData) -> float:
     """The least C that the rule takes. No loud column or outlying cell moves it far."""
     if isinstance(training.rows, KernelRows):
         return _USUAL_MARGIN * float(np.sqrt(_squared_error(training.rows)))
@@ -90,7 +90,7 @@ def _squared_error(rows: KernelRows) -> float:
     return rows.space.typical_square / len(rows.space.distinct)
 
 
-def _spreads(training: Training) -> Floats:
+def _spreads(training: TrainingData) -> Floats:
     """The columns' deviations. One that is owed to outliers falls to that of the column's bulk."""
     rows, deviations = training.rows, training.deviations
     if is_lazy(rows.matrix):
@@ -112,7 +112,7 @@ def least_disturbance(spreads: Floats, norm: float) -> float:
     return _SHARE_OF_SPREAD * quiet * len(spreads) ** (0.5 - 1 / norm)
 
 
-def _by_disturbance(ends: Ends, start: Plane | None) -> Choice | None:
+def _by_disturbance(ends: ConvexRange, start: Hyperplane | None) -> Choice | None:
     training = ends.training
     C = disturbance(training)
     if _is_uneven(training):  # `convex` would prove a w = 0, which costs a hundred fits
@@ -131,7 +131,7 @@ def _by_disturbance(ends: Ends, start: Plane | None) -> Choice | None:
     return Choice(C, completed(ends, C, plane))
 
 
-def _by_soft_margin(ends: Ends, penalty: float, soft: Plane | None) -> Choice | None:
+def _by_soft_margin(ends: ConvexRange, penalty: float, soft: Hyperplane | None) -> Choice | None:
     """The C at which a soft margin is the EC-SVM, made softer until its level is low enough."""
     training = ends.training
     for _ in range(_TRIES):
@@ -149,7 +149,7 @@ def _by_soft_margin(ends: Ends, penalty: float, soft: Plane | None) -> Choice | 
     return None
 
 
-def _proved(ends: Ends, C: float, soft: Plane) -> Choice | None:
+def _proved(ends: ConvexRange, C: float, soft: Hyperplane) -> Choice | None:
     """A soft margin as the EC-SVM at about C, solved further if its multipliers do not prove it.
 
     None at the end of the range, where the intercept is not unique.

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from bpoe._core.types import Floats
-from svm._problems.training import Plane, Training
+from svm._problems.training import Hyperplane, TrainingData
 
 _FARTHEST = 8  # margins; a score beyond counts as that, so that no outlier moves the cut
 _BINS = 64  # to a margin
@@ -15,7 +15,7 @@ _RIDGE = 0.01  # on the slope, for each unit of the lighter class, as the scores
 _STEPS = 50
 
 
-def even_odds(training: Training, plane: Plane, boosts: Floats) -> float:
+def even_odds(training: TrainingData, plane: Hyperplane, boosts: Floats) -> float:
     """The score at which the classes are equally likely, under their weights over `boosts`."""
     rows = training.rows
     scores = training.margins(plane.w, plane.b) * rows.sign / plane.level

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from svm._non_convex.fits import nonconvex_ec, nonconvex_enu
-from svm._problems.ends import Ends
-from svm._problems.training import Plane, Training, leads
+from svm._problems.ends import ConvexRange
+from svm._problems.training import Hyperplane, TrainingData, leads
 
 
-def fit_ec(ends: Ends, C: float, start: Plane | None = None) -> Plane:
+def fit_ec(ends: ConvexRange, C: float, start: Hyperplane | None = None) -> Hyperplane:
     """The plane of least bPOE at the threshold -C, which is its value. `start` has any scale."""
     plane = fit_ec_or_none(ends, C, start)
     if plane is None:
@@ -15,13 +15,15 @@ def fit_ec(ends: Ends, C: float, start: Plane | None = None) -> Plane:
     return plane
 
 
-def fit_ec_or_none(ends: Ends, C: float, start: Plane | None = None) -> Plane | None:
+def fit_ec_or_none(
+    ends: ConvexRange, C: float, start: Hyperplane | None = None
+) -> Hyperplane | None:
     """`fit_ec`, or None where only ``w = 0`` fits."""
     plane = ends.convex(C, start) if C >= 0 else _nonconvex(ends, C, start)
     return plane and completed(ends, C, plane)
 
 
-def completed(ends: Ends, C: float, plane: Plane) -> Plane:
+def completed(ends: ConvexRange, C: float, plane: Hyperplane) -> Hyperplane:
     """Of all the planes as good as this one, the one to return."""
     if plane.value > 0:
         return centred(ends.training, plane, C)
@@ -32,26 +34,26 @@ def completed(ends: Ends, C: float, plane: Plane) -> Plane:
     return _without_slack(nonconvex_enu(ends, 0.0, plane.w), C)
 
 
-def _nonconvex(ends: Ends, C: float, start: Plane | None) -> Plane | None:
+def _nonconvex(ends: ConvexRange, C: float, start: Hyperplane | None) -> Hyperplane | None:
     ends.allow_nonconvex()
     return nonconvex_ec(ends, C, *leads(start))
 
 
-def _without_slack(widest: Plane, C: float) -> Plane:
+def _without_slack(widest: Hyperplane, C: float) -> Hyperplane:
     """The unit plane of widest margin, scaled until its nearest rows are just on the kink."""
     margin = -widest.value
     plane = replace(widest, level=margin).scaled(1 / (margin - C))
     return replace(plane, value=0.0, gap=0.0, is_global=True)
 
 
-def centred(training: Training, plane: Plane, C: float) -> Plane:
+def centred(training: TrainingData, plane: Hyperplane, C: float) -> Hyperplane:
     """Where the length of w or the intercept is not unique, take the middle."""
     moved = training.centred(plane)
     unit = moved.level - C * training.length(plane.w)
     return moved.scaled(1 / unit) if unit > 1e-6 else plane
 
 
-def _out_of_range(ends: Ends, C: float) -> str:
+def _out_of_range(ends: ConvexRange, C: float) -> str:
     if ends.C_max:
         allowed = f"at most C_max = {ends.C_max:.6g}; the convex range starts at {ends.margin:.6g}"
     elif ends.span.rank:

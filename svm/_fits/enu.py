@@ -1,24 +1,24 @@
 """The extended nu-SVM over the whole range of nu."""
 
 from svm._non_convex.fits import nonconvex_enu
-from svm._problems.ends import Ends
+from svm._problems.ends import ConvexRange
 from svm._problems.formulation import least_superquantile
-from svm._problems.training import ROUNDING, Plane, Training, leads
+from svm._problems.training import ROUNDING, Hyperplane, TrainingData, leads
 
 
-def fit_enu(ends: Ends, nu: float, start: Plane | None = None) -> Plane:
+def fit_enu(ends: ConvexRange, nu: float, start: Hyperplane | None = None) -> Hyperplane:
     """The unit normal of least superquantile at level ``1 - nu``, which is the plane's value."""
     plane = convex_enu(ends, nu, start) or nonconvex_enu(ends, nu, *leads(start))
     return normalised(ends.training, plane, nu)
 
 
-def normalised(training: Training, plane: Plane, nu: float) -> Plane:
+def normalised(training: TrainingData, plane: Hyperplane, nu: float) -> Hyperplane:
     """The fit with a norm of exactly 1, and its kinks in the middle of their intervals."""
     plane = plane.scaled(1 / training.length(plane.w))
     return training.centred(plane) if nu else plane
 
 
-def convex_enu(ends: Ends, nu: float, start: Plane | None = None) -> Plane | None:
+def convex_enu(ends: ConvexRange, nu: float, start: Hyperplane | None = None) -> Hyperplane | None:
     """The fit over the unit ball, or None if nu is at most nu_min, where that has w = 0."""
     training = ends.training
     if nu >= training.nu_max * (1 - ROUNDING):

@@ -9,21 +9,21 @@ from dataclasses import dataclass, replace
 from bpoe._solver.problem import relative_gap
 from bpoe._solver.result import SolverError
 from svm._fits.ec import centred
-from svm._problems.ends import Ends
+from svm._problems.ends import ConvexRange
 from svm._problems.formulation import least_penalised, penalised
-from svm._problems.training import ROUNDING, Plane
+from svm._problems.training import ROUNDING, Hyperplane
 
 _FAINT = 1e-4  # a plane that gains less than this share over w = 0 may be the one at the limit
 
 
 @dataclass(frozen=True)
 class Penalised:
-    ends: Ends
+    ends: ConvexRange
     penalty: float
     """Positive."""
     power: int
 
-    def fit(self, start: Plane | None = None) -> Plane | None:
+    def fit(self, start: Hyperplane | None = None) -> Hyperplane | None:
         """The optimum, at level 1; None if that is ``w = 0``. `start` has any scale."""
         training = self.ends.training
         plane = None if self._is_faint() else self._solved(start)
@@ -37,7 +37,7 @@ class Penalised:
             return centred(training, plane, 0.0)
         return training.with_central_intercept(plane)
 
-    def reading(self, plane: Plane) -> tuple[float, float]:
+    def reading(self, plane: Hyperplane) -> tuple[float, float]:
         """The threshold at which an optimum minimises bPOE, and that bPOE."""
         length = self.ends.training.length(plane.w)
         slack = plane.value - self._cost(length)
@@ -53,12 +53,12 @@ class Penalised:
     def _cost(self, length: float) -> float:
         return self.penalty * length ** (self.power - 1) * length / self.power
 
-    def _evaluated(self, plane: Plane) -> Plane:
+    def _evaluated(self, plane: Hyperplane) -> Hyperplane:
         training = self.ends.training
         value = self._cost(training.length(plane.w)) + training.mean_hinge(plane)
         return replace(plane, value=value)
 
-    def _solved(self, start: Plane | None) -> Plane | None:
+    def _solved(self, start: Hyperplane | None) -> Hyperplane | None:
         training, warm = self.ends.training, None
         if start and start.level > 0:
             start = self._evaluated(start.scaled(1 / start.level))
@@ -73,7 +73,7 @@ class Penalised:
             return self.penalty >= training.nu_max * upper * (1 - ROUNDING)
         return training.nu_max * upper**2 / 2 <= _FAINT * self.penalty
 
-    def _near_limit(self, found: Plane | None) -> Plane | None:
+    def _near_limit(self, found: Hyperplane | None) -> Hyperplane | None:
         """The optimum where it is, or is close to, the plane whose tail holds the lighter class."""
         ends, training = self.ends, self.ends.training
         slope = training.nu_max * ends.C_max  # at which the mean hinge falls along that plane
@@ -94,7 +94,7 @@ class Penalised:
         found = found or least_penalised(training, self.penalty, self.power, plane) or plane
         return min(found, plane, key=lambda each: (each.gap > training.tol, each.value))
 
-    def _unless_constant(self) -> Plane | None:
+    def _unless_constant(self) -> Hyperplane | None:
         """None if ``w = 0`` is proved to be the optimum, where the fit at nu_max suggests it."""
         training = self.ends.training
         if self._bound() >= training.nu_max * (1 - training.tol):
@@ -111,7 +111,7 @@ class Penalised:
             return nu_max * self.penalty / max(slope, self.penalty)
         return nu_max - slope / self.penalty * slope / 2
 
-    def _without_slack(self, found: Plane) -> Plane | None:
+    def _without_slack(self, found: Hyperplane) -> Hyperplane | None:
         """The hard margin's plane, if its multipliers are within their caps and so prove it."""
         ends = self.ends
         if ends.training.mean_hinge(found) < ROUNDING:

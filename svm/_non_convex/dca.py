@@ -13,13 +13,15 @@ import numpy as np
 from bpoe._core.norms import norm_gradient
 from bpoe._core.types import Floats
 from svm._non_convex.objectives import NonConvexProblem
-from svm._problems.training import Plane
+from svm._problems.training import Hyperplane
 
 _STALLED = 1e-11  # a smaller relative gain is rounding
 _NOISE = 1e-13  # and so is the sign of a smaller coefficient of a unit normal
 
 
-def steps(problem: NonConvexProblem, w: Floats, start: Plane | None = None) -> Iterator[Plane]:
+def steps(
+    problem: NonConvexProblem, w: Floats, start: Hyperplane | None = None
+) -> Iterator[Hyperplane]:
     """The planes that DCA passes from the normal `w`, until the objective stops falling.
 
     `start` is a plane with that normal, from which the first linear program starts warm. On a run
@@ -46,7 +48,9 @@ def steps(problem: NonConvexProblem, w: Floats, start: Plane | None = None) -> I
         last, w, move, run = plane, reached, reached - w, run + 1
 
 
-def descend(problem: NonConvexProblem, w: Floats, start: Plane | None = None) -> Plane | None:
+def descend(
+    problem: NonConvexProblem, w: Floats, start: Hyperplane | None = None
+) -> Hyperplane | None:
     """Where `steps` ends; None if its first step finds nothing that classifies."""
     last = None
     limited = islice(steps(problem, w, start), problem.span.training.max_iter)
@@ -55,7 +59,7 @@ def descend(problem: NonConvexProblem, w: Floats, start: Plane | None = None) ->
     return last
 
 
-def best_descent(problem: NonConvexProblem, unit_planes: Iterable[Plane]) -> Plane | None:
+def best_descent(problem: NonConvexProblem, unit_planes: Iterable[Hyperplane]) -> Hyperplane | None:
     """The best end of the descents from some planes of unit norm. The earliest wins a tie."""
     best = None
     for unit_plane in unit_planes:
@@ -67,5 +71,5 @@ def best_descent(problem: NonConvexProblem, unit_planes: Iterable[Plane]) -> Pla
     return best
 
 
-def is_better(plane: Plane, other: Plane) -> bool:
+def is_better(plane: Hyperplane, other: Hyperplane) -> bool:
     return plane.value < other.value * (1 - _STALLED)

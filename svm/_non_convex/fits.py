@@ -9,13 +9,13 @@ from svm._non_convex.dca import best_descent, descend
 from svm._non_convex.objectives import LeastBpoe, LeastSuperquantile
 from svm._non_convex.proof import check_search, proved
 from svm._non_convex.screen import Screen
-from svm._problems.ends import Ends
-from svm._problems.training import ROUNDING, Plane
+from svm._problems.ends import ConvexRange
+from svm._problems.training import ROUNDING, Hyperplane
 
 _TRACE = 1e-13  # of the fit at C = 0: too little to move the objective, enough to classify
 
 
-def nonconvex_ec(ends: Ends, C: float, *leads: Floats) -> Plane | None:
+def nonconvex_ec(ends: ConvexRange, C: float, *leads: Floats) -> Hyperplane | None:
     """The plane of least bPOE found at a negative C, or None if none beats ``w = 0``.
 
     The `leads` are normals that are worth a start.
@@ -38,7 +38,7 @@ def nonconvex_ec(ends: Ends, C: float, *leads: Floats) -> Plane | None:
     return plane
 
 
-def nonconvex_enu(ends: Ends, nu: float, *leads: Floats) -> Plane:
+def nonconvex_enu(ends: ConvexRange, nu: float, *leads: Floats) -> Hyperplane:
     """The unit normal of least superquantile found, for nu up to nu_min."""
     check_search(ends.training)
     if not ends.span.rank:
@@ -51,13 +51,13 @@ def nonconvex_enu(ends: Ends, nu: float, *leads: Floats) -> Plane:
     return proved(problem, plane)
 
 
-def _search_ec(ends: Ends, problem: LeastBpoe, *leads: Floats) -> Plane | None:
+def _search_ec(ends: ConvexRange, problem: LeastBpoe, *leads: Floats) -> Hyperplane | None:
     starts = Screen(ends.span, ends.overlap.value, -problem.C).starts([*leads, ends.overlap.w])
     plane = best_descent(problem, starts) or _from_nu_max(ends, problem)
     return plane and proved(problem, plane)
 
 
-def _from_nu_max(ends: Ends, problem: LeastBpoe) -> Plane | None:
+def _from_nu_max(ends: ConvexRange, problem: LeastBpoe) -> Hyperplane | None:
     """Near the largest C that classifies, the nu-SVM at nu_max decides if any plane does."""
     training, C = ends.training, problem.C
     limit = nonconvex_enu(ends, training.nu_max)
@@ -67,7 +67,7 @@ def _from_nu_max(ends: Ends, problem: LeastBpoe) -> Plane | None:
     return descend(problem, start.w, start) or start
 
 
-def _ec_along_touching(ends: Ends, problem: LeastBpoe) -> Plane | None:
+def _ec_along_touching(ends: ConvexRange, problem: LeastBpoe) -> Hyperplane | None:
     """The fit at C = 0, plus enough of a touching plane that the level falls below every margin."""
     if ends.touching is None:
         return None
@@ -78,12 +78,12 @@ def _ec_along_touching(ends: Ends, problem: LeastBpoe) -> Plane | None:
     return replace(plane, gap=0.0) if plane.value == 0 else None
 
 
-def _enu_along_touching(ends: Ends, touching: Plane) -> Plane:
+def _enu_along_touching(ends: ConvexRange, touching: Hyperplane) -> Hyperplane:
     """Where the classes only touch, the least superquantile is 0, along the touching plane."""
     trace = _TRACE * np.abs(ends.training.margins(touching.w, touching.b)).max()
     plane = _sum(touching, trace, ends.span.projected(ends.overlap))
     return replace(plane, shares=0.5 * (ends.overlap.shares > 0))
 
 
-def _sum(plane: Plane, factor: float, other: Plane) -> Plane:
+def _sum(plane: Hyperplane, factor: float, other: Hyperplane) -> Hyperplane:
     return replace(plane, w=plane.w + factor * other.w, b=plane.b + factor * other.b)

@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 
 from bpoe._core.types import Floats
-from svm._problems.ends import Ends
+from svm._problems.ends import ConvexRange
 from svm._problems.formulation import least_bpoe, least_superquantile
 from svm._problems.span import Span, WideSpan
-from svm._problems.training import ROUNDING, Plane, Training
+from svm._problems.training import ROUNDING, Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent
 
 
@@ -21,27 +21,27 @@ class LeastSuperquantile:
     span: Span | WideSpan
     nu: float
 
-    def tail(self, plane: Plane) -> tuple[float, float]:
+    def tail(self, plane: Hyperplane) -> tuple[float, float]:
         """The probability and the superquantile of the plane's tail."""
         return self.nu, plane.value
 
-    def adopt(self, unit_plane: Plane) -> Plane | None:
+    def adopt(self, unit_plane: Hyperplane) -> Hyperplane | None:
         """A plane of unit norm as one of this problem, if it classifies."""
         return unit_plane
 
-    def step(self, slope: Floats, start: Plane | None) -> Plane | None:
+    def step(self, slope: Floats, start: Hyperplane | None) -> Hyperplane | None:
         """One linear program, with `slope` for the norm. The value is under the true norm."""
         plane = self.along(slope, start)
         return plane and _divided(plane, self.span.training.length(plane.w))
 
-    def along(self, slope: Floats, start: Plane | None = None) -> Plane | None:
+    def along(self, slope: Floats, start: Hyperplane | None = None) -> Hyperplane | None:
         """The least superquantile subject to ``slope @ w = 1``."""
         # The solver wants scores of order one, however thin the data is along the slope.
         size = float(np.linalg.norm(self.span.whitened(slope))) * self.span.training.typical_spread
         plane = self.span.solve(self._program, slope / size, start)
         return plane and _divided(plane, float(slope @ plane.w))
 
-    def is_least(self, plane: Plane) -> bool:
+    def is_least(self, plane: Hyperplane) -> bool:
         """Whether the value is 0 to rounding. Below nu_min no normal has less."""
         if plane.value > ROUNDING * np.linalg.norm(self.span.point(plane.w)):
             return False
@@ -53,9 +53,11 @@ class LeastSuperquantile:
             plane.value <= ROUNDING * max(np.quantile(sizes, 0.75, method="lower"), quietest)
         )
 
-    def _program(self, training: Training, start: Plane | None, tangent: Tangent) -> Plane | None:
+    def _program(
+        self, training: TrainingData, start: Hyperplane | None, tangent: Tangent
+    ) -> Hyperplane | None:
         if self.nu >= training.nu_max * (1 - ROUNDING):
-            plane = Ends(training).fit_at_limit(tangent)
+            plane = ConvexRange(training).fit_at_limit(tangent)
             return replace(plane, w=plane.w - plane.w @ tangent.null.T @ tangent.null)
         return least_superquantile(training, self.nu, start, tangent)
 
@@ -67,24 +69,24 @@ class LeastBpoe:
     span: Span | WideSpan
     C: float
 
-    def tail(self, plane: Plane) -> tuple[float, float]:
+    def tail(self, plane: Hyperplane) -> tuple[float, float]:
         return plane.value, -self.C
 
-    def adopt(self, unit_plane: Plane) -> Plane | None:
+    def adopt(self, unit_plane: Hyperplane) -> Hyperplane | None:
         return self.span.training.at_margin(unit_plane, self.C)
 
-    def step(self, slope: Floats, start: Plane | None) -> Plane | None:
+    def step(self, slope: Floats, start: Hyperplane | None) -> Hyperplane | None:
         plane = self.span.solve(partial(_least_bpoe, self.C), slope, start)
         return plane and self.evaluated(plane)
 
-    def is_least(self, plane: Plane) -> bool:
+    def is_least(self, plane: Hyperplane) -> bool:
         return plane.value == 0 or self.is_at_jump(plane)
 
-    def is_at_jump(self, plane: Plane) -> bool:
+    def is_at_jump(self, plane: Hyperplane) -> bool:
         """Whether C is the plane's margin to rounding, so that w has grown on rounding errors."""
         return -self.C * self.span.training.length(plane.w) > 1 / ROUNDING
 
-    def evaluated(self, plane: Plane) -> Plane:
+    def evaluated(self, plane: Hyperplane) -> Hyperplane:
         training = self.span.training
         plane = replace(plane, level=1 + self.C * training.length(plane.w))
         return replace(plane, value=training.mean_hinge(plane))
@@ -94,10 +96,10 @@ NonConvexProblem: TypeAlias = LeastSuperquantile | LeastBpoe
 
 
 def _least_bpoe(
-    C: float, training: Training, start: Plane | None, tangent: Tangent
-) -> Plane | None:
+    C: float, training: TrainingData, start: Hyperplane | None, tangent: Tangent
+) -> Hyperplane | None:
     return least_bpoe(training, C, start, tangent)
 
 
-def _divided(plane: Plane, size: float) -> Plane:
+def _divided(plane: Hyperplane, size: float) -> Hyperplane:
     return replace(plane.scaled(1 / size), value=plane.value / size)

@@ -17,7 +17,7 @@ from bpoe._core.types import Floats, Indices
 from svm import _inputs
 from svm._non_convex.dca import descend, is_better
 from svm._non_convex.objectives import LeastSuperquantile, NonConvexProblem
-from svm._problems.training import Plane, Training
+from svm._problems.training import Hyperplane, TrainingData
 
 MOST_L1_FEATURES = 16
 _CHEAP_PROGRAMS = 40  # "auto" proves the optimum when it takes no more small programs than this
@@ -25,7 +25,7 @@ _SMALL_ENTRIES = 20_000  # a program with this many entries costs as much as two
 _TIE = 1e-7
 
 
-def check_search(training: Training) -> None:
+def check_search(training: TrainingData) -> None:
     """Refuse a global search that cannot be done."""
     if training.search != "global":
         return
@@ -42,7 +42,7 @@ def check_search(training: Training) -> None:
         )
 
 
-def proved(problem: NonConvexProblem, plane: Plane) -> Plane:
+def proved(problem: NonConvexProblem, plane: Hyperplane) -> Hyperplane:
     """The global optimum if the fit asks for it or it is cheap, and otherwise `plane`."""
     training = problem.span.training
     if plane.is_global or not _is_wanted(training, problem.span.rank):
@@ -59,7 +59,7 @@ def proved(problem: NonConvexProblem, plane: Plane) -> Plane:
     return replace(proof.best, is_global=is_global)
 
 
-def _is_wanted(training: Training, rank: int) -> bool:
+def _is_wanted(training: TrainingData, rank: int) -> bool:
     if training.search != "auto":
         return training.search == "global"
     width = len(_varying(training))
@@ -68,12 +68,12 @@ def _is_wanted(training: Training, rank: int) -> bool:
     return rank == 1 or programs <= _CHEAP_PROGRAMS / (1 + entries / _SMALL_ENTRIES)
 
 
-def _varying(training: Training) -> Indices:
+def _varying(training: TrainingData) -> Indices:
     return np.flatnonzero(training.rows.spread)
 
 
 class _GlobalSearch:
-    def __init__(self, problem: NonConvexProblem, plane: Plane) -> None:
+    def __init__(self, problem: NonConvexProblem, plane: Hyperplane) -> None:
         self.problem, self.span, self.best = problem, problem.span, plane
         self.training = problem.span.training
         self.is_complete = True

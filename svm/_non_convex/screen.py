@@ -14,7 +14,7 @@ from bpoe._core.norms import norm_gradient
 from bpoe._core.types import Floats, Indices
 from svm._non_convex.tails import Tails
 from svm._problems.span import Span, WideSpan
-from svm._problems.training import Plane, Training
+from svm._problems.training import Hyperplane, TrainingData
 
 
 class _Round(NamedTuple):
@@ -53,7 +53,7 @@ class Screen:
         self.everything = Tails.of(span.training)
         self.scale = float(span.training.deviations.sum())
 
-    def starts(self, leads: Sequence[Floats]) -> list[Plane]:
+    def starts(self, leads: Sequence[Floats]) -> list[Hyperplane]:
         """Planes with unit normals, the most promising first. The best lead is not above them."""
         known = np.concatenate([_directions(self.span.point(np.array(leads))), self._thin_axes()])
         random = self._random_points()
@@ -87,14 +87,14 @@ class Screen:
         tails = self._sample(_ROUNDS[-1].rows)
         return self._ranked(tails, np.concatenate([points, -points]))[0][:_AXES_KEPT]
 
-    def _planes(self, normals: Floats) -> list[Plane]:
+    def _planes(self, normals: Floats) -> list[Hyperplane]:
         """Unit normals, each with its best intercept and its superquantile at `nu`."""
         training = self.training
         values, cuts, _ = self.everything.read(normals, self.nu)
         intercepts = (cuts[:, -1] - cuts[:, 0]) / 2 + normals @ training.rows.centre
         shares = np.zeros(training.rows.shape[0])
         return [
-            Plane(w, float(b), -float(cut.mean()), float(value), np.inf, shares, 0, False)
+            Hyperplane(w, float(b), -float(cut.mean()), float(value), np.inf, shares, 0, False)
             for w, b, cut, value in zip(normals, intercepts, cuts, values, strict=True)
         ]
 
@@ -163,7 +163,7 @@ class Screen:
         return [side[np.argsort(scores[side])] for side in self.everything.sides]
 
 
-def _norms(normals: Floats, training: Training) -> tuple[Floats, Floats]:
+def _norms(normals: Floats, training: TrainingData) -> tuple[Floats, Floats]:
     """Each row's norm, and a subgradient of the norm there."""
     slopes = _unit(normals) if training.norm == 2 else norm_gradient(normals, training.norm)
     return np.vecdot(slopes, normals), slopes

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from bpoe._core.compiling import jit
 from bpoe._core.quickselect import tail_start
 from bpoe._core.types import Floats, Indices, Matrix
-from svm._problems.training import Training
+from svm._problems.training import TrainingData
 
 _THINNEST = 1e-14  # a tail of no weight is the worst row
 
@@ -36,7 +36,7 @@ class Tails(NamedTuple):
     """The rows with weight: of each class, or all together when there is no intercept."""
 
     @classmethod
-    def of(cls, training: Training, sample: tuple[Indices, Floats] | None = None) -> Self:
+    def of(cls, training: TrainingData, sample: tuple[Indices, Floats] | None = None) -> Self:
         """All the rows; or a `sample`, which is some rows and their shares of the weight."""
         matrix, sign = training.rows.matrix, training.rows.sign
         if sample is None:

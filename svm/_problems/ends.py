@@ -15,7 +15,7 @@ from svm._problems.formulation import (
     tail_plane,
 )
 from svm._problems.span import Span, WideSpan, span_of
-from svm._problems.training import ROUNDING, Plane, Training
+from svm._problems.training import ROUNDING, Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent
 from svm._problems.verdicts import beyond_kernels, cancelling_mass, undecided
 
@@ -24,10 +24,10 @@ _FEW_ROWS = 500
 _OVERLAP = "the classes overlap in the kernel's space, and the parameter is outside that range"
 
 
-class Ends:
-    def __init__(self, training: Training) -> None:
+class ConvexRange:
+    def __init__(self, training: TrainingData) -> None:
         self.training = training
-        self.separator: Plane | None = None
+        self.separator: Hyperplane | None = None
         """Any plane that separates the classes, once some fit has come across one."""
         self._last = -np.inf, np.inf
         """The C and the value of the last convex fit. No smaller C has a greater value."""
@@ -39,7 +39,7 @@ class Ends:
         return span_of(self.training)
 
     @cached_property
-    def limit(self) -> Plane:
+    def limit(self) -> Hyperplane:
         """The least superquantile at nu_max over the unit ball. Its value is minus `C_max`."""
         training, plane = self.training, self.fit_at_limit()
         if training.is_kernel or self._is_real(plane):  # with a kernel, the solver proves w = 0
@@ -76,7 +76,7 @@ class Ends:
             raise undecided(self.training, question)
         return True
 
-    def _is_real(self, plane: Plane) -> bool:
+    def _is_real(self, plane: Hyperplane) -> bool:
         """Whether a unit plane's margin is more than the rounding of its scores."""
         training, sizes = self.training, np.abs(plane.w)
         if not (plane.value < 0 and training.length(plane.w) > 0.5):
@@ -87,7 +87,7 @@ class Ends:
         return bool(-plane.value > _NOISE * (sizes @ terms))
 
     @cached_property
-    def overlap(self) -> Plane:
+    def overlap(self) -> Hyperplane:
         """The EC-SVM at C = 0. Its value is nu_min, and its w is 0 if `C_max` is."""
         if not self.training.is_kernel:
             return self.convex(0.0) or self.constant
@@ -96,7 +96,7 @@ class Ends:
         return replace(self.hard_margin, value=0.0)
 
     @cached_property
-    def constant(self) -> Plane:
+    def constant(self) -> Hyperplane:
         """The best plane with w = 0, which names the heavier class."""
         training = self.training
         b = float(training.majority) if training.nu_max < 1 else 0.0
@@ -105,7 +105,7 @@ class Ends:
         )
 
     @cached_property
-    def widest(self) -> Plane | None:
+    def widest(self) -> Hyperplane | None:
         """The unit normal of widest margin, which is minus its value; None if classes overlap."""
         training, known = self.training, self.separator
         if known is None and training.is_dual:  # which needs no linear program to find a margin
@@ -121,7 +121,7 @@ class Ends:
             raise undecided(self.training, "the classes, which separate, have any margin")
         return self._no_narrower(plane)
 
-    def _no_narrower(self, found: Plane) -> Plane:
+    def _no_narrower(self, found: Hyperplane) -> Hyperplane:
         """The widest plane, which whatever its gap must clear the C of a fit that had no slack."""
         training, known = self.training, self.separator
         if known and known.value == 0 and known.shares.any():
@@ -131,7 +131,7 @@ class Ends:
                 return replace(known, value=-known.level, gap=found.gap, shares=shares)
         return found
 
-    def separates(self, guess: Plane | None = None) -> bool:
+    def separates(self, guess: Hyperplane | None = None) -> bool:
         """Whether `widest` exists, found without the fit at C = 0 where the margin is plain."""
         training = self.training
         if guess and not training.mean_hinge(replace(guess, level=guess.level / 2)):
@@ -158,13 +158,13 @@ class Ends:
         return room if room > 1e-6 * self.margin else 0.0
 
     @property
-    def hard_margin(self) -> Plane:
+    def hard_margin(self) -> Hyperplane:
         """On classes that separate, the widest plane with its nearest rows at level 1."""
         assert self.widest
         return replace(self.widest.scaled(1 / self.margin), level=1.0)
 
     @cached_property
-    def touching(self) -> Plane | None:
+    def touching(self) -> Hyperplane | None:
         """On classes that do not separate, a plane whose margin is 0, if there is one."""
         return self.span.touching_plane(self.overlap)
 
@@ -179,7 +179,7 @@ class Ends:
         if self.training.source is not None:
             raise beyond_kernels("C is negative")
 
-    def convex(self, C: float, start: Plane | None = None) -> Plane | None:
+    def convex(self, C: float, start: Hyperplane | None = None) -> Hyperplane | None:
         """The EC-SVM at C >= 0, with the objective divided by N; None if only w = 0 fits."""
         training = self.training
         if training.is_kernel and not C:
@@ -197,7 +197,7 @@ class Ends:
         self._last = C, plane.value
         return plane
 
-    def _from_limit(self, C: float) -> Plane | None:
+    def _from_limit(self, C: float) -> Hyperplane | None:
         """`convex`, where a search from nothing has found nothing."""
         training = self.training
         if not self.C_max or self.C_max * (1 + ROUNDING) < C:
@@ -207,11 +207,11 @@ class Ends:
             plane = least_bpoe(training, C, plane) or self._at_most(plane, C)
         return plane
 
-    def _at_most(self, plane: Plane, C: float) -> Plane:
+    def _at_most(self, plane: Hyperplane, C: float) -> Hyperplane:
         """The plane from `limit`, whose own gap holds only at `C_max`."""
         return plane if self.is_beyond(C * (1 + FAINT)) else replace(plane, gap=1.0)
 
-    def at_threshold(self, plane: Plane, C: float) -> Plane:
+    def at_threshold(self, plane: Hyperplane, C: float) -> Hyperplane:
         """A unit plane at nu_max as the EC-SVM's, whose level is ``1 + C * norm(w)``."""
         training = self.training
         if plane.level - C <= ROUNDING * abs(C):  # the kinks hold every row, and may go outwards
@@ -220,7 +220,9 @@ class Ends:
         plane = plane.scaled(1 / (plane.level - C))
         return replace(plane, value=training.mean_hinge(plane))
 
-    def fit_at_limit(self, tangent: Tangent | None = None, start: Plane | None = None) -> Plane:
+    def fit_at_limit(
+        self, tangent: Tangent | None = None, start: Hyperplane | None = None
+    ) -> Hyperplane:
         training = self.training
         is_uneven = training.nu_max < 1 - ROUNDING
         if training.is_dual and not tangent and (is_uneven or training.is_kernel):
@@ -234,9 +236,9 @@ class Ends:
         if tangent or difference.any():
             w = norm_gradient(tangent.slope if tangent else difference, dual_order(training.norm))
         value, shares = -float(difference @ w), np.ones(training.rows.shape[0])
-        return Plane(w, 0.0, 0.0, value, 0.0, shares, 1, bound=value)
+        return Hyperplane(w, 0.0, 0.0, value, 0.0, shares, 1, bound=value)
 
-    def _tail_at_limit(self, start: Plane | None) -> Plane:
+    def _tail_at_limit(self, start: Hyperplane | None) -> Hyperplane:
         """The dual needs no problem of its own at nu_max."""
         training, rows = self.training, self.training.rows
         plane = tail_plane(

@@ -8,7 +8,7 @@ import numpy as np
 
 from bpoe._solver.problem import relative_gap
 from bpoe._solver.terms import HARD_CAP, Term, hinge, scores, square, superquantile
-from svm._problems.training import Plane, Training
+from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent, Unknowns, size_of
 from svm._problems.verdicts import undecided
 
@@ -22,13 +22,13 @@ _RADII = 3
 
 
 def least_bpoe(
-    training: Training,
+    training: TrainingData,
     C: float,
-    start: Plane | None = None,
+    start: Hyperplane | None = None,
     tangent: Tangent | None = None,
     *,
     decides: bool = False,
-) -> Plane | None:
+) -> Hyperplane | None:
     """The least mean of ``max(1 + C * norm(w) - margin, 0)``; None if nothing beat ``w = 0``.
 
     From a start that does beat it, there is always a plane. None is a proof only if it `decides`.
@@ -42,12 +42,12 @@ def least_bpoe(
 
 
 def penalised(
-    training: Training,
+    training: TrainingData,
     penalty: float,
     power: int,
-    start: Plane | None = None,
+    start: Hyperplane | None = None,
     cutoff: float = np.inf,
-) -> Plane:
+) -> Hyperplane:
     """The least ``penalty * norm(w)**power / power`` plus the mean hinge, for a power of 1 or 2."""
     plane = Unknowns(training, start, penalty ** (1 / power))
     size = plane.norm if power == 1 else square(plane.w if training.norm == 2 else plane.norm) / 2
@@ -55,21 +55,24 @@ def penalised(
 
 
 def least_penalised(
-    training: Training,
+    training: TrainingData,
     penalty: float,
     power: int,
-    start: Plane | None = None,
+    start: Hyperplane | None = None,
     *,
     decides: bool = False,
-) -> Plane | None:
+) -> Hyperplane | None:
     """`penalised`, or None as in `least_bpoe`."""
     solve = partial(penalised, training, penalty, power, start)
     return _below_constant(solve, training, start, decides)
 
 
 def _below_constant(
-    solve: Callable[[float], Plane], training: Training, start: Plane | None, decides: bool
-) -> Plane | None:
+    solve: Callable[[float], Hyperplane],
+    training: TrainingData,
+    start: Hyperplane | None,
+    decides: bool,
+) -> Hyperplane | None:
     cutoff = np.inf if start and start.value < training.nu_max else training.nu_max * (1 - FAINT)
     plane = solve(np.inf if decides else cutoff)
     if plane.value < cutoff:
@@ -80,16 +83,22 @@ def _below_constant(
 
 
 def least_superquantile(
-    training: Training, nu: float, start: Plane | None = None, tangent: Tangent | None = None
-) -> Plane | None:
+    training: TrainingData,
+    nu: float,
+    start: Hyperplane | None = None,
+    tangent: Tangent | None = None,
+) -> Hyperplane | None:
     """`tail_plane`, or None if nothing beat ``w = 0``, which takes a search with no start."""
     plane = tail_plane(training, nu, start, tangent)
     return plane if start or tangent or plane.value < 0 else None
 
 
 def tail_plane(
-    training: Training, nu: float, start: Plane | None = None, tangent: Tangent | None = None
-) -> Plane:
+    training: TrainingData,
+    nu: float,
+    start: Hyperplane | None = None,
+    tangent: Tangent | None = None,
+) -> Hyperplane:
     """The least superquantile of minus the margins at level ``1 - nu``, for ``norm(w) <= 1``.
 
     With no start, the search may give up and return ``w = 0``. At nu = 0 this is minus the widest
@@ -113,8 +122,8 @@ def tail_plane(
 
 
 def least_superquantile_at_limit(
-    training: Training, start: Plane | None = None, tangent: Tangent | None = None
-) -> Plane:
+    training: TrainingData, start: Hyperplane | None = None, tangent: Tangent | None = None
+) -> Hyperplane:
     """`tail_plane` at nu_max, for classes of unequal weight and with an intercept.
 
     Every minority row is then in the tail, so that class enters only through its mean.
@@ -133,11 +142,11 @@ def least_superquantile_at_limit(
 
 def _on_unit_ball(
     objective: Callable[[Unknowns], Term],
-    training: Training,
-    start: Plane | None,
+    training: TrainingData,
+    start: Hyperplane | None,
     tangent: Tangent | None,
     cutoff: float,
-) -> Plane:
+) -> Hyperplane:
     """Solve on a ball whose scores are of order one, and scale the result to the unit ball.
 
     The radius depends on which columns the optimum uses, so an unproved solve may correct it.

@@ -9,10 +9,10 @@ from scipy import sparse
 
 from bpoe._core.types import Floats, Mask
 from bpoe._solver.primal.interrupt import linprog
-from svm._problems.training import Plane, Training
+from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent
 
-LinearProgram: TypeAlias = Callable[[Training, Plane | None, Tangent], Plane | None]
+LinearProgram: TypeAlias = Callable[[TrainingData, Hyperplane | None, Tangent], Hyperplane | None]
 """Solves a problem with a tangent in place of the norm, from a plane if one is given."""
 
 _FLAT = 1e-12  # a smaller share of the variance is rounding
@@ -23,7 +23,7 @@ _FAR = 1 - 1e-6  # a column's mean, over its root mean square
 class Span:
     """The span of the centred rows; without an intercept, of the rows as they are."""
 
-    def __init__(self, training: Training) -> None:
+    def __init__(self, training: TrainingData) -> None:
         self.training = training
         self.units, self.mean, variances, axes, least = _principal_axes(training)
         varies = variances > least
@@ -50,16 +50,18 @@ class Span:
         """A linear function of normals as one of points."""
         return slope @ self.basis.T
 
-    def solve(self, program: LinearProgram, slope: Floats, start: Plane | None) -> Plane | None:
+    def solve(
+        self, program: LinearProgram, slope: Floats, start: Hyperplane | None
+    ) -> Hyperplane | None:
         """Solve over the normals in the span, with ``slope @ w`` in place of the norm."""
         return program(self.training, start, Tangent(slope, self.null))
 
-    def projected(self, plane: Plane) -> Plane:
+    def projected(self, plane: Hyperplane) -> Hyperplane:
         """The plane in the span that gives every row the same score."""
         w = self.project(plane.w)
         return replace(plane, w=w, b=plane.b + float((plane.w - w) @ (self.mean / self.units)))
 
-    def touching_plane(self, overlap: Plane) -> Plane | None:
+    def touching_plane(self, overlap: Hyperplane) -> Hyperplane | None:
         """A plane with no row on its wrong side, on classes that it cannot separate.
 
         `overlap` is the fit at C = 0. Its rows with a multiplier have a signed, weighted sum of 0,
@@ -99,7 +101,7 @@ class Span:
         return (basis @ axes[:, variances < _FLAT]).T
 
 
-def _principal_axes(training: Training) -> tuple[Floats, Floats, Floats, Floats, float]:
+def _principal_axes(training: TrainingData) -> tuple[Floats, Floats, Floats, Floats, float]:
     """The columns' units, and in those the mean, the variances, their axes, and a flat variance.
 
     With no intercept the mean counts as 0. Columns that lie far from it are then measured about

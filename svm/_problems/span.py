@@ -5,10 +5,10 @@ Normals, points and slopes come singly, or as the rows of a matrix.
 """
 
 from svm._problems.narrow_span import Span
-from svm._problems.training import Training
+from svm._problems.training import TrainingData
 from svm._problems.wide_span import WideSpan
 
 
-def span_of(training: Training) -> Span | WideSpan:
+def span_of(training: TrainingData) -> Span | WideSpan:
     height, width = training.rows.shape
     return WideSpan(training) if width > 2 * height else Span(training)

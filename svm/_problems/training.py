@@ -19,7 +19,7 @@ ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Plane:
+class Hyperplane:
     """A solution whose row i has the hinge ``max(level - y_i * (w @ (x_i - centre) + b), 0)``."""
 
     w: Floats
@@ -42,7 +42,7 @@ class Plane:
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingData:
     """What every problem of one fit shares. The rows' signs are the labels."""
 
     rows: Rows
@@ -133,7 +133,7 @@ class Training:
             shares /= shares.max()
             self.rows.cache.shares = np.where(shares > 1 - ROUNDING, 1.0, shares)
 
-    def multiplier(self, plane: Plane) -> float:
+    def multiplier(self, plane: Hyperplane) -> float:
         """With a kernel, a row's coefficient in w is this times its sign, weight and share."""
         size = np.abs(plane.w[: self.rows.shape[0]]).sum()
         return float(size and size / (self.rows.weight @ plane.shares))
@@ -144,29 +144,29 @@ class Training:
     def margins(self, w: Floats, b: float = 0.0) -> Floats:
         return self.rows.sign * (self.rows.project(w) + b)
 
-    def usual_score(self, plane: Plane) -> float:
+    def usual_score(self, plane: Hyperplane) -> float:
         """The median size of the rows' scores, where that is not 0."""
         sizes = np.abs(self.margins(plane.w, plane.b)[self.rows.weight > 0])
         return float(np.median(sizes) or sizes.mean())
 
-    def distance(self, first: Plane, second: Plane) -> float:
+    def distance(self, first: Hyperplane, second: Hyperplane) -> float:
         """About how far a row's score differs between two planes."""
         change = (first.w - second.w) * self.rows.spread
         return float(np.sqrt(change @ change + (first.b - second.b) ** 2))
 
-    def mass(self, plane: Plane) -> float:
+    def mass(self, plane: Hyperplane) -> float:
         """The sum of the multipliers, over the total weight."""
         return float(self.rows.weight @ plane.shares) / self.total
 
-    def widest_tail(self, plane: Plane) -> float:
+    def widest_tail(self, plane: Hyperplane) -> float:
         """The most that `mass` can be if the multipliers grow in proportion, within their caps."""
         return self.mass(plane) / (float(plane.shares.max()) or 1.0)
 
-    def mean_hinge(self, plane: Plane) -> float:
+    def mean_hinge(self, plane: Hyperplane) -> float:
         slack = np.maximum(plane.level - self.margins(plane.w, plane.b), 0.0)
         return float(self.rows.weight @ slack) / self.total
 
-    def kink_intervals(self, plane: Plane) -> Floats:
+    def kink_intervals(self, plane: Hyperplane) -> Floats:
         """For each class, negative first, how far down and up its kink can move at no cost.
 
         A kink may lie anywhere above the rows with a multiplier and below those with room for more.
@@ -183,13 +183,13 @@ class Training:
         intervals = np.array([[below[side].max(), above[side].min()] for side in sides])
         return np.where(intervals[:, :1] < intervals[:, 1:], intervals, 0.0)
 
-    def centred(self, plane: Plane) -> Plane:
+    def centred(self, plane: Hyperplane) -> Hyperplane:
         """The plane with each class's kink in the middle of its interval, or at the finite end."""
         negative, positive = (middle(*interval) for interval in self.kink_intervals(plane))
         b, level = plane.b + (negative - positive) / 2, plane.level + (negative + positive) / 2
         return replace(plane, b=b, level=level)
 
-    def with_central_intercept(self, plane: Plane) -> Plane:
+    def with_central_intercept(self, plane: Hyperplane) -> Hyperplane:
         """The plane with b in the middle of its interval, for a problem that fixes the level."""
         if not self.fit_intercept:
             return plane
@@ -197,7 +197,9 @@ class Training:
         low, high = max(low, -up), min(high, -down)
         return replace(plane, b=plane.b + middle(low, high)) if low < high else plane
 
-    def at_margin(self, plane: Plane | None, C: float, known: float | None = None) -> Plane | None:
+    def at_margin(
+        self, plane: Hyperplane | None, C: float, known: float | None = None
+    ) -> Hyperplane | None:
         """A plane scaled to the level ``1 + C * norm(w)``, if it then has less bPOE than ``w = 0``.
 
         `known` is a value that the optimum is known not to exceed. It spares a pass over the rows.
@@ -209,7 +211,7 @@ class Training:
         return replace(plane, value=value) if value < self.nu_max * (1 - 1e-7) else None
 
 
-def leads(start: Plane | None) -> list[Floats]:
+def leads(start: Hyperplane | None) -> list[Floats]:
     """The normals that a start suggests to the non-convex search."""
     return [start.w] if start else []
 

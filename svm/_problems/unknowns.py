@@ -11,7 +11,7 @@ from bpoe._solver.formulation import Formulation
 from bpoe._solver.result import Warm
 from bpoe._solver.routing import solve
 from bpoe._solver.terms import Norm, Residuals, Term, Variable, scores
-from svm._problems.training import Plane, Training
+from svm._problems.training import Hyperplane, TrainingData
 
 
 class Tangent(NamedTuple):
@@ -21,7 +21,7 @@ class Tangent(NamedTuple):
     null: Floats
 
 
-def size_of(w: Floats, training: Training, tangent: Tangent | None) -> float:
+def size_of(w: Floats, training: TrainingData, tangent: Tangent | None) -> float:
     """The norm of `w`, or the tangent that stands for it."""
     return float(tangent.slope @ w) if tangent else training.length(w)
 
@@ -35,8 +35,8 @@ class Unknowns:
 
     def __init__(
         self,
-        training: Training,
-        start: Plane | None = None,
+        training: TrainingData,
+        start: Hyperplane | None = None,
         least_spread: float = 0.0,
         tangent: Tangent | None = None,
         radius: float | None = None,
@@ -57,7 +57,7 @@ class Unknowns:
 
     def minimize(
         self, objective: Term, level: Term | float, cutoff: float = np.inf, **options: Any
-    ) -> Plane:
+    ) -> Hyperplane:
         """The best plane, whose hinges have their kinks at `level`. See `solve` for `cutoff`."""
         training, tangent, w = self.training, self.tangent, self.w
         equalities = [tangent.slope @ w - self.norm, tangent.null @ w] if tangent else []
@@ -73,7 +73,7 @@ class Unknowns:
             max_iter=training.max_iter,
             cutoff=cutoff,
         )
-        return Plane(
+        return Hyperplane(
             np.where(training.rows.spread > 0, formulation.part(w, result.v), 0.0),
             float(formulation.part(self.b, result.v)),
             formulation.value(level, result.v),

@@ -9,13 +9,13 @@ from bpoe._core.tolerances import ENTRY_ROUNDING
 from bpoe._core.types import Floats
 from bpoe._solver.certificate import beyond_rounding
 from bpoe._solver.result import SolverError
-from svm._problems.training import Training
+from svm._problems.training import TrainingData
 
 _TRACE = 1e-7  # of the largest multiplier: a smaller one is what a solver left behind
 _STEPS = 200
 
 
-def undecided(training: Training, question: str) -> SolverError:
+def undecided(training: TrainingData, question: str) -> SolverError:
     return SolverError(
         f"It could not be proved whether {question}, in float64 and within max_iter = "
         f"{training.max_iter} rounds.{training.blame}"
@@ -32,7 +32,7 @@ def beyond_kernels(reason: str, caveat: str = "") -> ValueError:
     )
 
 
-def least_feasible_C(training: Training, shares: Floats) -> float:
+def least_feasible_C(training: TrainingData, shares: Floats) -> float:
     """From this C up, the mass of these multipliers is a lower bound on the EC-SVM's optimum."""
     rows = training.rows
     mass, excess = float(rows.weight @ shares), float(rows.sign @ (rows.weight * shares))
@@ -42,7 +42,7 @@ def least_feasible_C(training: Training, shares: Floats) -> float:
     return vector_norm(pull, dual_order(training.norm)) / mass
 
 
-def cancelling_mass(training: Training, shares: Floats) -> float:
+def cancelling_mass(training: TrainingData, shares: Floats) -> float:
     """A value that nu_min is not below, from multipliers near to these; 0 if they show nothing.
 
     It is their mass, if their rows cancel in every column but for rounding. No plane then has a
@@ -62,7 +62,7 @@ def cancelling_mass(training: Training, shares: Floats) -> float:
     return 0.0
 
 
-def _mended(training: Training, shares: Floats, sums: Floats, terms: Floats) -> Floats:
+def _mended(training: TrainingData, shares: Floats, sums: Floats, terms: Floats) -> Floats:
     """The shares after the least change of the free ones that cancels the sums."""
     rows, (free,) = (
         training.rows,

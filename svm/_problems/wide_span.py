@@ -14,7 +14,7 @@ from bpoe._core.types import Floats, Matrix
 from bpoe._solver.data.basis import Factors, factors_of
 from bpoe._solver.data.rows import Rows
 from svm._problems.narrow_span import LinearProgram, Span
-from svm._problems.training import Plane, Training
+from svm._problems.training import Hyperplane, TrainingData
 
 _DEPENDENT = 1e-10  # of the longest row; or of its square, where only products of rows are known
 _UNEVEN = 1e4
@@ -24,7 +24,7 @@ _UNUSED = 1e-9
 class WideSpan:
     """Has the methods of `Span`, which does the work on the rows in an orthonormal basis."""
 
-    def __init__(self, training: Training) -> None:
+    def __init__(self, training: TrainingData) -> None:
         self.training, rows = training, training.rows
         counted = np.flatnonzero(rows.weight)
         unscaled = np.ones(training.width), np.ones(len(counted)), np.empty((len(counted), 0))
@@ -59,21 +59,23 @@ class WideSpan:
     def whitened(self, slope: Floats) -> Floats:
         return self.inner.whitened(self._down(slope))
 
-    def solve(self, program: LinearProgram, slope: Floats, start: Plane | None) -> Plane | None:
+    def solve(
+        self, program: LinearProgram, slope: Floats, start: Hyperplane | None
+    ) -> Hyperplane | None:
         plane = self.inner.solve(program, self._down(slope), start and self._lowered(start))
         return plane and self._raised(plane)
 
-    def projected(self, plane: Plane) -> Plane:
+    def projected(self, plane: Hyperplane) -> Hyperplane:
         return self._raised(self._lowered(plane))
 
-    def touching_plane(self, overlap: Plane) -> Plane | None:
+    def touching_plane(self, overlap: Hyperplane) -> Hyperplane | None:
         """Rows that are independent of all the others can have a margin of 1, and those of 0."""
         if not self.rank:
             return None
         square, rest = np.split(self.coordinates, [self.rank])
         mixes = solve_triangular(square, rest.T, trans="T", lower=True)
         is_free = np.abs(mixes).max(axis=1, initial=0.0) < _UNUSED
-        plane: Plane | None
+        plane: Hyperplane | None
         if is_free.any():
             scores = is_free * self.training.rows.sign[self.order[: self.rank]]
             w = solve_triangular(square, scores, lower=True)
@@ -88,10 +90,10 @@ class WideSpan:
     def _up(self, coordinates: Floats) -> Floats:
         return (self.basis @ coordinates.T).T
 
-    def _lowered(self, plane: Plane) -> Plane:
+    def _lowered(self, plane: Hyperplane) -> Hyperplane:
         return replace(plane, w=self._down(plane.w), b=plane.b + float(self.origin @ plane.w))
 
-    def _raised(self, plane: Plane) -> Plane:
+    def _raised(self, plane: Hyperplane) -> Hyperplane:
         w = self._up(plane.w)
         return replace(plane, w=w, b=plane.b - float(self.origin @ w))
 

@@ -14,7 +14,7 @@ from bpoe._core.types import Floats, Matrix
 from svm._data.observations import observations
 from svm._fits.auto import fit_auto
 from svm._fits.ec import completed
-from svm._problems.ends import Ends
+from svm._problems.ends import ConvexRange
 
 _SOLVER = {"tol": 1e-4, "max_iter": 100, "seed": 0, "cache_size": 50.0}
 _CLEARANCE = 1 + 1e-9  # so that rounding leaves no hinge on rows that can be separated
@@ -119,7 +119,7 @@ class MeanHinge(NamedTuple):
         return None if found is None else float(found.C)
 
     @contextmanager
-    def _ends(self, sample: SignedRows) -> Iterator[Ends]:
+    def _ends(self, sample: SignedRows) -> Iterator[ConvexRange]:
         X, signed = sample.X, sample.signed
         if 3 * X.size >= 2 * X.shape[0] * X.shape[1]:  # an array is then no larger, and faster
             X = dense(X)

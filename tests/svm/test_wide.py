@@ -153,3 +153,13 @@ def test_memory_grows_with_the_non_zeros():
     tracemalloc.stop()
     assert model.duality_gap_ <= 1e-8
     assert peak < 3e7  # the Gram matrix would take 7e7, and dense rows 2e9
+
+
+def test_one_huge_cell_does_not_end_coordinate_descent():
+    problem = texts(600, 3000)
+    problem.X.data[1000] = 1e8
+    soft = svm.SoftMarginSVM()
+    by_descent, by_smo = (
+        forced(soft, name).fit(problem.X, problem.y) for name in ("coordinate descent", "smo")
+    )
+    assert by_descent.is_global_ and by_descent.objective_ == approx(by_smo.objective_, rel=2e-8)

@@ -15,7 +15,7 @@ from svm import ECSVM, ENuSVM
 from svm._non_convex import dca
 from svm._non_convex.objectives import LeastBpoe, LeastSuperquantile
 from svm._problems.span import Span
-from svm._problems.training import Training
+from svm._problems.training import TrainingData
 from tests.svm import checks, oracles
 from tests.svm.checks import fit
 from tests.svm.oracles import BruteForce
@@ -114,7 +114,7 @@ def test_dca_never_raises_the_objective(norm, data, seed, share):
     nu, C = share * oracles.nu_min(replace(problem, norm=2)), -share
     assume(nu > 1e-3)
     rows = Rows.of(problem.X, problem.s, sign=problem.y.astype(np.int8))
-    span = Span(Training(rows, norm, problem.intercept, 1e-8, 1000, 0))
+    span = Span(TrainingData(rows, norm, problem.intercept, 1e-8, 1000, 0))
     w = np.random.default_rng(seed).standard_normal(problem.X.shape[1])
     normals = [w] + [plane.w for plane in dca.steps(LeastSuperquantile(span, nu), w)]
     superquantiles = [-problem.mean_margin(normal, nu) for normal in normals]
