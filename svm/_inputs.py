@@ -16,16 +16,22 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
-from bpoe._core.matrix import canonical
-from bpoe._core.types import Floats, Indices, Matrix
-from bpoe._inputs.aligning import has_labels
-from bpoe._inputs.axes import axes_of, without_column_axis
-from bpoe._inputs.frames import is_frame, is_lazy, library_of, plain_array
-from bpoe._inputs.frames import loaded as loaded
-from bpoe._inputs.missing import check_columns
-from bpoe._inputs.numbers import as_numbers
-from bpoe._inputs.options import check_choice, check_count, check_flag, check_number, check_numbers
-from bpoe._solver.data.rows import Rows
+from bpoe._core import Floats, Indices, Matrix, canonical
+from bpoe._inputs import (
+    as_numbers,
+    axes_of,
+    check_choice,
+    check_columns,
+    check_number,
+    has_labels,
+    is_frame,
+    is_lazy,
+    library_of,
+    plain_array,
+    without_column_axis,
+)
+from bpoe._inputs import loaded as loaded
+from bpoe._solver import Rows
 
 MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
 
@@ -52,7 +58,7 @@ def table(model: Any, X: Any, *, reset: bool) -> Matrix:
         if X.shape[1] == model.n_features_in_:
             return canonical(X)
     if is_lazy(X):
-        from bpoe._inputs.lazy import header
+        from bpoe._inputs import header
 
         validate_data(model, header(X), reset=reset, skip_check_array=True)
         return X
@@ -219,10 +225,3 @@ def seed(random_state: Any) -> int:
 
 def is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
-
-
-number, numbers, count, flag = check_number, check_numbers, check_count, check_flag
-
-
-def choice(name: str, value: Any, *allowed: str) -> str:
-    return check_choice(name, value, allowed)

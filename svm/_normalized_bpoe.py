@@ -6,14 +6,10 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 import bpoe
-from bpoe._core.blas import single_threaded_blas
-from bpoe._core.types import Floats
-from bpoe._inputs.frames import is_lazy
-from bpoe._inputs.options import read_number
-from bpoe._solver.data.rows import Rows
-from bpoe._solver.problem import relative_gap
+from bpoe._core import Floats, single_threaded_blas
+from bpoe._inputs import is_lazy, read_number
+from bpoe._solver import Rows, relative_gap
 from bpoe.optimize._inputs.scenarios import read_scenarios
-from bpoe.optimize._solution import Solution
 from svm import _inputs
 from svm._data.merge import merge_rows
 from svm._fits.enu import fit_enu
@@ -33,7 +29,7 @@ def minimize_normalized_bpoe(
     sample_weight: Any = None,
     search: str = "auto",
     random_state: int | np.random.RandomState | None = 0,
-) -> Solution:
+) -> bpoe.Solution:
     """Minimise the bPOE of ``losses @ x`` at `threshold`, over the `x` of norm 1.
 
     That is the least mean of ``max(losses @ w - threshold * norm(w) + 1, 0)`` over all w, with
@@ -83,7 +79,7 @@ def minimize_normalized_bpoe(
     )
     value = float(tail.probability)
     gap = relative_gap(value, bound, 1e-300)
-    return Solution(
+    return bpoe.Solution(
         x=scenarios.labels.attach(x),
         value=value,
         lower_bound=min(bound, value),

@@ -9,8 +9,8 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 
 from bpoe import superquantile
-from bpoe._core.matrix import canonical
-from bpoe._core.norms import dual_order
+from bpoe._core import canonical, dual_order
+from bpoe._inputs import check_number
 from svm import _inputs
 from svm._estimators.soft_margin import SoftMarginSVM
 from svm._reading.explain import Explanation, explained, weighed
@@ -61,7 +61,7 @@ def bpoe_bound(
     ValueError
         If the model or the data is outside the theorem's hypotheses.
     """
-    C = -_inputs.number("threshold", threshold, "a finite number of at most 0", high=0)
+    C = -check_number("threshold", threshold, "a finite number of at most 0", high=0)
     risk = _risk(confidence) / len(_SCALES)
     reading, explanation, R = _checked(model, X, y, radius)
     order, N = norm_order(reading.model), len(reading.sign)
@@ -108,7 +108,7 @@ def error_bound(
     ValueError
         If the model or the data is outside the theorems' hypotheses.
     """
-    k, risk = _inputs.number("k", k, "a positive number", _TINY), _risk(confidence)
+    k, risk = check_number("k", k, "a positive number", _TINY), _risk(confidence)
     reading, explanation, R = _checked(model, X, y, radius)
     order, N = norm_order(reading.model), len(reading.sign)
     _require(order == 2, f"have norm=2; got {order:g}")
@@ -122,7 +122,7 @@ def error_bound(
 
 def _risk(confidence: float) -> float:
     allowed = "a number strictly between 0 and 1"
-    return 1 - _inputs.number("confidence", confidence, allowed, _TINY, _BELOW_ONE)
+    return 1 - check_number("confidence", confidence, allowed, _TINY, _BELOW_ONE)
 
 
 def _require(holds: bool, hypothesis: str) -> None:
@@ -146,7 +146,7 @@ def _checked(
         _require(bool(is_own), "be fitted to this X and y, without weights")
     largest = _largest_row(X, dual_order(norm_order(model)))
     allowed = f"finite, and at least {largest:.8g}, the dual norm of the largest row of X"
-    return reading, explanation, _inputs.number("radius", radius, allowed, largest * (1 - 1e-7))
+    return reading, explanation, check_number("radius", radius, allowed, largest * (1 - 1e-7))
 
 
 def _is_own_tail(reading: Reading, explanation: Explanation) -> bool:

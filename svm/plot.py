@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from bpoe._core.canvas import BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
-from bpoe._core.matrix import dense
-from bpoe._core.types import Floats
+from bpoe._core import BUFFER, BUFFERED, PLAIN, Axes, Floats, axes_or_new, dense
+from bpoe._inputs import check_choice
 from bpoe.plot import tail
 from svm import _inputs
 from svm._estimators.pairwise import cut_score
@@ -124,7 +123,7 @@ def path(models: Iterable[Any], *, kind: str = "bpoe", ax: Axes | None = None) -
     -------
     matplotlib.axes.Axes
     """
-    _inputs.choice("kind", kind, "bpoe", "coefficients")
+    check_choice("kind", kind, ("bpoe", "coefficients"))
     fits = list(models)
     if not fits or not all(hasattr(m, "threshold_") and len(m.classes_) == 2 for m in fits):
         raise ValueError("models must be fitted estimators of two classes, as svm.path returns")

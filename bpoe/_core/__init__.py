@@ -7,30 +7,29 @@ from bpoe._core.facade import finder
 if TYPE_CHECKING:
     from bpoe._core.blas import single_threaded_blas
     from bpoe._core.canvas import BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
-    from bpoe._core.capacity import check_memory, machine_memory
-    from bpoe._core.compiling import jit, jit_sums, jitable, jitable_sums
-    from bpoe._core.intrinsics import prefetch
-    from bpoe._core.matrix import canonical, dense, is_dense, standardized, storage
+    from bpoe._core.capacity import check_memory
+    from bpoe._core.compiling import jit, jit_sums, jitable_sums
+    from bpoe._core.matrix import canonical, dense, is_dense, row_squares, standardized, storage
     from bpoe._core.norms import dual_order, norm_gradient, vector_norm
     from bpoe._core.one_row import Extent, add_row, entry, extent, fetch_ahead, row_dot
     from bpoe._core.quickselect import tail_start
-    from bpoe._core.row_loops import dot, fingerprints
-    from bpoe._core.threads import thread_count, thread_map
-    from bpoe._core.tolerances import ENTRY_ROUNDING
+    from bpoe._core.row_loops import fingerprints
+    from bpoe._core.threads import thread_map
+    from bpoe._core.tolerances import ENTRY_ROUNDING, NEGLIGIBLE
     from bpoe._core.types import Floats, Indices, Mask, Matrix
     from bpoe._stored import State, Stored, StoredError
 else:
     __getattr__ = finder(
         __name__,
-        ".blas .capacity .compiling .intrinsics .matrix .norms .one_row .quickselect .row_loops "
-        ".threads .tolerances .types bpoe._stored .canvas",
+        ".blas .capacity .compiling .matrix .norms .one_row .quickselect .row_loops .threads "
+        ".tolerances .types bpoe._stored .canvas",
     )
 
 __all__ = [
-    "BUFFER", "BUFFERED", "ENTRY_ROUNDING", "PLAIN", "Axes", "Extent", "Floats", "Indices", "Mask",
-    "Matrix", "State", "Stored", "StoredError", "add_row", "axes_or_new", "canonical",
-    "check_memory", "dense", "dot", "dual_order", "entry", "extent", "fetch_ahead", "fingerprints",
-    "is_dense", "jit", "jit_sums", "jitable", "jitable_sums", "machine_memory", "norm_gradient",
-    "prefetch", "row_dot", "single_threaded_blas", "standardized", "storage", "tail_start",
-    "thread_count", "thread_map", "vector_norm",
+    "BUFFER", "BUFFERED", "ENTRY_ROUNDING", "NEGLIGIBLE", "PLAIN", "Axes", "Extent", "Floats",
+    "Indices", "Mask", "Matrix", "State", "Stored", "StoredError", "add_row", "axes_or_new",
+    "canonical", "check_memory", "dense", "dual_order", "entry", "extent", "fetch_ahead",
+    "fingerprints", "is_dense", "jit", "jit_sums", "jitable_sums", "norm_gradient", "row_dot",
+    "row_squares", "single_threaded_blas", "standardized", "storage", "tail_start", "thread_map",
+    "vector_norm",
 ]  # fmt: skip

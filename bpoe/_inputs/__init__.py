@@ -6,7 +6,7 @@ from bpoe._core.facade import finder
 
 if TYPE_CHECKING:
     from bpoe._inputs.aligning import has_labels
-    from bpoe._inputs.axes import UNLABELLED, Axes, axes_of, without_column_axis
+    from bpoe._inputs.axes import Axes, axes_of, without_column_axis
     from bpoe._inputs.frames import is_frame, is_lazy, library_of, loaded, plain_array
     from bpoe._inputs.lazy import header, whole_rows
     from bpoe._inputs.missing import check_columns
@@ -23,7 +23,7 @@ else:
     __getattr__ = finder(__name__, ".aligning .axes .frames .missing .numbers .options .lazy")
 
 __all__ = [
-    "UNLABELLED", "Axes", "as_numbers", "axes_of", "check_choice", "check_columns", "check_count",
-    "check_flag", "check_number", "check_numbers", "has_labels", "header", "is_frame", "is_lazy",
-    "library_of", "loaded", "plain_array", "read_number", "whole_rows", "without_column_axis",
+    "Axes", "as_numbers", "axes_of", "check_choice", "check_columns", "check_count", "check_flag",
+    "check_number", "check_numbers", "has_labels", "header", "is_frame", "is_lazy", "library_of",
+    "loaded", "plain_array", "read_number", "whole_rows", "without_column_axis",
 ]  # fmt: skip

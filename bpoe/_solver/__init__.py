@@ -11,21 +11,42 @@ from bpoe._core.facade import finder
 
 if TYPE_CHECKING:
     from bpoe._solver.certificate import beyond_rounding
+    from bpoe._solver.data.basis import Factors, factors_of
     from bpoe._solver.data.blame import blame
     from bpoe._solver.data.chunked_rows import ChunkedRows
-    from bpoe._solver.data.rows import Rows, bulk, over_blocks
+    from bpoe._solver.data.definite import not_psd
+    from bpoe._solver.data.kernel import KernelFunction
+    from bpoe._solver.data.kernel_loops import Formula
+    from bpoe._solver.data.kernel_space import KernelRows
+    from bpoe._solver.data.rows import Rows, bulk
+    from bpoe._solver.formulation import Formulation
     from bpoe._solver.primal.interrupt import linprog
-    from bpoe._solver.problem import Hinge, Problem, relative_gap
+    from bpoe._solver.problem import relative_gap
     from bpoe._solver.result import SolverError, Warm
+    from bpoe._solver.router import DUAL_METHODS, is_wide
     from bpoe._solver.routing import solve
+    from bpoe._solver.terms import (
+        HARD_CAP,
+        Norm,
+        Residuals,
+        Term,
+        Variable,
+        hinge,
+        scores,
+        square,
+        superquantile,
+    )
 else:
     __getattr__ = finder(
         __name__,
-        ".certificate .data.blame .data.rows .primal.interrupt .problem .result .routing "
-        ".data.chunked_rows",
+        ".certificate .data.basis .data.blame .data.definite .data.kernel .data.kernel_loops "
+        ".data.kernel_space .data.rows .formulation .primal.interrupt .problem .result .router "
+        ".routing .terms .data.chunked_rows",
     )
 
 __all__ = [
-    "ChunkedRows", "Hinge", "Problem", "Rows", "SolverError", "Warm", "beyond_rounding", "blame",
-    "bulk", "linprog", "over_blocks", "relative_gap", "solve",
+    "DUAL_METHODS", "HARD_CAP", "ChunkedRows", "Factors", "Formula", "Formulation",
+    "KernelFunction", "KernelRows", "Norm", "Residuals", "Rows", "SolverError", "Term", "Variable",
+    "Warm", "beyond_rounding", "blame", "bulk", "factors_of", "hinge", "is_wide", "linprog",
+    "not_psd", "relative_gap", "scores", "solve", "square", "superquantile",
 ]  # fmt: skip

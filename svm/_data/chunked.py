@@ -7,10 +7,8 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._core.types import Indices
-from bpoe._inputs.axes import without_column_axis
-from bpoe._inputs.frames import is_lazy
-from bpoe._inputs.lazy import whole_rows
+from bpoe._core import Indices
+from bpoe._inputs import is_lazy, whole_rows, without_column_axis
 from svm import _inputs
 
 

@@ -9,9 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._core.blas import single_threaded_blas
-from bpoe._core.types import Floats, Indices
-from bpoe._inputs.frames import is_lazy
+from bpoe._core import Floats, Indices, single_threaded_blas
+from bpoe._inputs import is_lazy
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.observations import Observations, Part

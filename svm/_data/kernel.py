@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import assert_all_finite
 
-from bpoe._core.matrix import is_dense, row_squares
-from bpoe._core.types import Floats, Matrix
-from bpoe._solver.data.kernel import KernelFunction
-from bpoe._solver.data.kernel_space import KernelRows
-from bpoe._solver.data.rows import Rows
+from bpoe._core import Floats, Matrix, is_dense, row_squares
+from bpoe._inputs import check_count, check_number
+from bpoe._solver import KernelFunction, KernelRows, Rows
 from svm import _inputs
 from svm._data.monomials import monomials, origin_of
 
@@ -31,8 +29,8 @@ class Kernel(KernelFunction):
             raise ValueError(
                 f'kernel must be "linear", "rbf", "poly", "precomputed" or a callable; got {kind!r}'
             )
-        degree = _inputs.count("degree", degree)
-        coef0 = _inputs.number("coef0", coef0, "a finite number")
+        degree = check_count("degree", degree)
+        coef0 = check_number("coef0", coef0, "a finite number")
         if kind != "linear":
             assert_all_finite(X, input_name="X")
         if kind == "precomputed" and X.shape[0] != X.shape[1]:
@@ -41,7 +39,7 @@ class Kernel(KernelFunction):
             is_scaled = gamma == "scale" and kind in ("rbf", "poly")
             gamma = 1 / (X.shape[1] * (_variance(X, weight) if is_scaled else 1.0))
         allowed = 'a positive number, "scale" or "auto"'
-        gamma = _inputs.number("gamma", gamma, allowed, np.finfo(float).tiny)
+        gamma = check_number("gamma", gamma, allowed, np.finfo(float).tiny)
         kernel = cls(kind, gamma, degree, coef0, X if kind == "precomputed" else None)
         if kind == "poly" and kernel.formula:
             return replace(kernel, origin=origin_of(kernel.formula, X, weight))

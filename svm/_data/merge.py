@@ -9,10 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._core.compiling import jit
-from bpoe._core.matrix import storage
-from bpoe._core.row_loops import fingerprints
-from bpoe._core.types import Floats, Indices, Mask, Matrix
+from bpoe._core import Floats, Indices, Mask, Matrix, fingerprints, jit, storage
 
 _PROBED = 4000  # with twice as many rows, merging is worth its copy only if these have repeats
 _BLOCK = 1 << 16

@@ -11,9 +11,8 @@ from math import comb, factorial, prod
 
 import numpy as np
 
-from bpoe._core.matrix import dense
-from bpoe._core.types import Floats, Matrix
-from bpoe._solver.data.kernel_loops import Formula
+from bpoe._core import Floats, Matrix, dense
+from bpoe._solver import Formula
 
 _MOST, _MOST_ENTRIES = 300, 1 << 24
 _PROBE = 200

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bpoe._core.types import Floats, Indices, Matrix
-from bpoe._inputs.axes import Axes, axes_of
-from bpoe._inputs.frames import is_lazy
-from bpoe._inputs.missing import check_columns
-from bpoe._solver.data.rows import Rows
+from bpoe._core import Floats, Indices, Matrix
+from bpoe._inputs import Axes, axes_of, check_columns, is_lazy
+from bpoe._solver import Rows
 from svm import _inputs
 from svm._data.kernel import Kernel
 from svm._data.merge import Merged, merge_rows
@@ -85,7 +83,7 @@ class Observations:
         self, sign: NDArray[np.int8], weight: Floats, options: dict[str, Any]
     ) -> Part:
         """The other rows stay, with no weight, since taking rows would copy X."""
-        from bpoe._solver.data.chunked_rows import ChunkedRows
+        from bpoe._solver import ChunkedRows
 
         rows = ChunkedRows.of(self.X, weight, sign=sign, centred=options["fit_intercept"])
         check_columns(self.X, rows.spread, "X", self.columns)
@@ -116,7 +114,7 @@ def observations(X: Any, sample_weight: ArrayLike | None, kernel: Any = LINEAR) 
             f'kernel must be "linear" when X is a dask array; got {kernel[0]!r}. Map its blocks '
             "through a KernelEigenmap that is fitted to a sample, and fit a linear model."
         )
-    from bpoe._inputs.lazy import whole_rows
+    from bpoe._inputs import whole_rows
 
     X = whole_rows(X, "X")
     weight = np.broadcast_to(1.0, len(X))  # which takes no memory

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bpoe._core.compiling import jit_sums
-from bpoe._core.types import Floats, Indices
+from bpoe._core import Floats, Indices, jit_sums
 from svm._data.merge import places
 
 MOST_CLASSES = 1000

@@ -14,10 +14,9 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, assert_all_finite
 
-from bpoe._core.types import Floats, Indices, Matrix
-from bpoe._inputs.axes import Axes
-from bpoe._inputs.frames import is_lazy
-from bpoe._solver.data.blame import blame
+from bpoe._core import Floats, Indices, Matrix
+from bpoe._inputs import Axes, check_flag, check_number, is_lazy
+from bpoe._solver import blame
 from svm import _inputs
 from svm._data.kernel import Kernel
 from svm._data.observations import LINEAR, Observations, Part, observations
@@ -61,10 +60,10 @@ class ExactModel(Reporting, Model):
 
     def _options(self) -> dict[str, Any]:
         """The checked keywords, as `TrainingData` takes them."""
-        _inputs.flag("warm_start", self.warm_start)
+        check_flag("warm_start", self.warm_start)
         return {
             "norm": _inputs.norm(self.norm),
-            "fit_intercept": _inputs.flag("fit_intercept", self.fit_intercept),
+            "fit_intercept": check_flag("fit_intercept", self.fit_intercept),
             "tol": self._tol() / self._gap_factor,
             "max_iter": self._max_iter(),
             "seed": 0,
@@ -75,12 +74,12 @@ class ExactModel(Reporting, Model):
         if isinstance(self.max_iter, Integral) and self.max_iter == -1:
             return _NO_LIMIT
         allowed = "an integer of at least 1, or -1 for no limit"
-        return int(_inputs.number("max_iter", self.max_iter, allowed, 1, kind=Integral))
+        return int(check_number("max_iter", self.max_iter, allowed, 1, kind=Integral))
 
     def _tol(self) -> float:
         if self.tol is None:
             return 1e-8 if self._kernel_keywords[0] == "linear" else 1e-6
-        return _inputs.number("tol", self.tol, "a positive number or None", np.finfo(float).tiny)
+        return check_number("tol", self.tol, "a positive number or None", np.finfo(float).tiny)
 
     def _observations(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Observations:
         _inputs.check_row_labels(X=X, y=y, sample_weight=sample_weight)
@@ -178,7 +177,7 @@ class KernelModel(ExactModel):
                 f'The kernel is "linear", which ignores {given}. Unlike in SVC, that is the '
                 'default: pass kernel="rbf" or kernel="poly".'
             )
-        cache_size = _inputs.number("cache_size", self.cache_size, "a positive number", 1e-9)
+        cache_size = check_number("cache_size", self.cache_size, "a positive number", 1e-9)
         return super()._options() | {"cache_size": cache_size}
 
     def _store_normals(self, data: Observations, solved: list[Solved]) -> None:

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bpoe._core.types import Floats
+from bpoe._core import Floats
+from bpoe._inputs import check_choice, check_number
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset
@@ -74,9 +75,9 @@ class BaseSVM(PairwiseClassifier, KernelModel):
         return self
 
     def _options(self) -> dict[str, Any]:
-        _inputs.choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
+        check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
         if not _inputs.is_auto(self.cut):
-            _inputs.number("cut", self.cut, 'a finite number or "auto"')
+            check_number("cut", self.cut, 'a finite number or "auto"')
         return super()._options() | {"seed": _inputs.seed(self.random_state)}
 
     def _dataset(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from svm import _inputs
+from bpoe._inputs import check_number
 from svm._estimators.classifier import BaseSVM, Fit, constant_with_warning
 from svm._fits.auto import Choice
 from svm._fits.ec import completed
@@ -42,7 +42,7 @@ class CSVM(BaseSVM):
 
     def _solve(self, ends: ConvexRange, start: Hyperplane | None) -> Fit:
         allowed = 'a finite number of at least 0, or "auto"'
-        regularization = _inputs.number("regularization", self.regularization, allowed, 0)
+        regularization = check_number("regularization", self.regularization, allowed, 0)
         return _fitted(ends, regularization, start)
 
     def _solve_auto(self, ends: ConvexRange, found: Choice | None) -> Fit:

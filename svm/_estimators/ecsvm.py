@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from svm import _inputs
+from bpoe._inputs import check_number
 from svm._estimators.classifier import ExtendedSVM, Fit, constant_with_warning
 from svm._fits.auto import Choice
 from svm._fits.ec import fit_ec
@@ -92,7 +92,7 @@ class ECSVM(ExtendedSVM):
     C: float | str = "auto"
 
     def _solve(self, ends: ConvexRange, start: Hyperplane | None) -> Fit:
-        C = _inputs.number("C", self.C, 'a finite number or "auto"')
+        C = check_number("C", self.C, 'a finite number or "auto"')
         return ec_reading(ends, C, fit_ec(ends, C, start))
 
     def _solve_auto(self, ends: ConvexRange, found: Choice | None) -> Fit:

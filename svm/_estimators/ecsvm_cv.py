@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
-from bpoe._core.types import Floats, Indices
-from bpoe._inputs.frames import is_lazy
+from bpoe._core import Floats, Indices
+from bpoe._inputs import check_count, check_numbers, is_lazy
 from svm import _inputs
 from svm._data.dataset import Dataset
 from svm._data.one_vs_one import per_pair
@@ -115,9 +115,9 @@ class ECSVMCV(ExtendedSVM):
     def _grid(self, data: Dataset, options: dict[str, Any]) -> Floats:
         """A row for each candidate, and a column for each pair."""
         if not isinstance(self.Cs, Integral):
-            Cs = _inputs.numbers("Cs", self.Cs, "a positive integer or a list of finite numbers")
+            Cs = check_numbers("Cs", self.Cs, "a positive integer or a list of finite numbers")
             return np.repeat(Cs[:, None], len(data.sides), axis=1)
-        count, columns = _inputs.count("Cs", self.Cs), []
+        count, columns = check_count("Cs", self.Cs), []
         for side in data.sides:
             with data.pair(side, options) as pair:
                 columns.append(_candidates(pair.ends, count, self.kernel == "linear"))

@@ -14,10 +14,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from bpoe._core.capacity import check_memory
-from bpoe._core.types import Floats, Indices, Matrix
-from bpoe._solver.data.definite import not_psd
-from bpoe._stored import Stored
+from bpoe._core import Floats, Indices, Matrix, Stored, check_memory
+from bpoe._inputs import check_choice, check_count
+from bpoe._solver import not_psd
 from svm import _inputs
 from svm._data.kernel import Kernel
 
@@ -121,7 +120,7 @@ class KernelEigenmap(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
 
     def _fit(self, X: ArrayLike, sample_weight: ArrayLike | None) -> int:
         """Set the fitted attributes, and return the number of rows."""
-        count = _inputs.count("n_components", self.n_components)
+        count = check_count("n_components", self.n_components)
         _inputs.check_row_labels(X=X, sample_weight=sample_weight)
         matrix = self._matrix(X, reset=True)
         weight = _inputs.sample_weights(sample_weight, matrix.shape[0])
@@ -146,10 +145,10 @@ class KernelEigenmap(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         return matrix
 
     def _count_landmarks(self, count: int, height: int) -> int:
-        solver = _inputs.choice("solver", self.solver, "auto", "exact", "nystroem")
+        solver = check_choice("solver", self.solver, ("auto", "exact", "nystroem"))
         size = 4 * count + 100
         if self.n_landmarks is not None:
-            size = _inputs.count("n_landmarks", self.n_landmarks)
+            size = check_count("n_landmarks", self.n_landmarks)
         if size < count:
             raise ValueError(f"n_landmarks must be at least n_components = {count}; got {size}")
         is_exact = solver == "exact" or (solver == "auto" and height <= _MOST_EXACT_ROWS)

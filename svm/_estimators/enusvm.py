@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from svm import _inputs
+from bpoe._core import NEGLIGIBLE
+from bpoe._inputs import check_number
 from svm._estimators.classifier import ExtendedSVM, Fit
 from svm._fits.auto import Choice
 from svm._fits.enu import fit_enu
 from svm._problems.ends import ConvexRange
-from svm._problems.training import ROUNDING, Hyperplane, TrainingData
+from svm._problems.training import Hyperplane, TrainingData
 
 
 @dataclass(repr=False, eq=False)
@@ -49,14 +50,14 @@ class ENuSVM(ExtendedSVM):
 
 def nu_reading(training: TrainingData, nu: float, plane: Hyperplane) -> Fit:
     """A unit plane whose value is the superquantile: minus its level, if no row has slack."""
-    has_slack = plane.value + plane.level > ROUNDING * abs(plane.level)
+    has_slack = plane.value + plane.level > NEGLIGIBLE * abs(plane.level)
     return Fit(plane, nu, nu * plane.value, 1 / training.total, plane.value, nu * has_slack)
 
 
 def checked_nu(value: Any, training: TrainingData) -> float:
     """`value`, if it is at most nu_max; beyond that the problem is unbounded."""
-    nu = _inputs.number("nu", value, 'a number from 0 to 1, or "auto"', 0, 1)
-    if nu > training.nu_max * (1 + ROUNDING):
+    nu = check_number("nu", value, 'a number from 0 to 1, or "auto"', 0, 1)
+    if nu > training.nu_max * (1 + NEGLIGIBLE):
         raise ValueError(
             f"nu must be at most nu_max = {training.nu_max:.6g}, twice the share of the lighter "
             f'class; got {nu:g}. Lower it, or pass class_weight="balanced", which allows up to 1.'

@@ -12,7 +12,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import StratifiedGroupKFold, check_cv
 from sklearn.utils import _safe_indexing  # in scikit-learn's public reference, despite its name
 
-from bpoe._core.types import Floats, Indices
+from bpoe._core import Floats, Indices
 from svm import _inputs
 from svm._data.dataset import Dataset
 

@@ -7,8 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.validation import check_is_fitted
 
-from bpoe._core.types import Floats, Matrix
-from bpoe._stored import Stored
+from bpoe._core import Floats, Matrix, Stored
 from svm import _inputs
 
 

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 
-from bpoe._core.types import Floats
-from bpoe._inputs.frames import is_lazy
+from bpoe._core import Floats
+from bpoe._inputs import is_lazy
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._estimators.model import Model

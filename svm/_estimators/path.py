@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bpoe._core.types import Floats
-from svm import _inputs
+from bpoe._core import Floats
+from bpoe._inputs import check_numbers
 from svm._data.dataset import Dataset
 from svm._estimators.base import Solved
 from svm._estimators.classifier import BaseSVM
@@ -52,7 +52,7 @@ def path(
     """
     if "C" in params:
         raise TypeError(f"path takes its values of C from Cs; got C={params['C']!r} as well")
-    Cs, template = _inputs.numbers("Cs", Cs, "a list of finite numbers"), ECSVM(**params)
+    Cs, template = check_numbers("Cs", Cs, "a list of finite numbers"), ECSVM(**params)
     options, data = template._options(), template._dataset(X, y, sample_weight)
     grid = np.repeat(Cs[:, None], len(data.sides), axis=1)
     models = [copy(template).set_params(C=C) for C in Cs.tolist()]

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
+from bpoe._inputs import check_number
 from svm import _inputs
 from svm._estimators.classifier import BaseSVM, Fit
 from svm._estimators.hard_margin import hard_margin
@@ -42,7 +43,7 @@ class SoftMarginSVM(BaseSVM):
         if isinstance(self.C, Real) and math.inf == self.C:
             return hard_margin(ends, start)
         allowed = "a positive number, from 1e-100 to 1e100, or infinity"
-        C = _inputs.number("C", self.C, allowed, 1e-100, 1e100)
+        C = check_number("C", self.C, allowed, 1e-100, 1e100)
         training = ends.training
         problem = Penalised(ends, 1 / (C * training.total), power=2)
         plane = problem.fit(start)

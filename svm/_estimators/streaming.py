@@ -11,10 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import unique_labels
 
-from bpoe._core.matrix import storage
-from bpoe._core.norms import vector_norm
-from bpoe._core.types import Floats, Indices, Matrix
-from bpoe._stored import State
+from bpoe._core import Floats, Indices, Matrix, State, storage, vector_norm
+from bpoe._inputs import check_choice, check_count, check_flag, check_number
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset
@@ -108,11 +106,11 @@ class StreamingECSVM(PairwiseClassifier):
             Non-negative; 0 equals removal.
         """
         objective, random = self._options(), check_random_state(self.random_state)
-        resumes = _inputs.flag("warm_start", self.warm_start) and hasattr(self, "_streams")
+        resumes = check_flag("warm_start", self.warm_start) and hasattr(self, "_streams")
         matrix, y, sample_weight = self._validated(X, y, sample_weight, reset=not resumes)
         data = Dataset.of(observations(matrix, sample_weight), y, self.class_weight)
         is_auto = _inputs.is_auto(self.max_iter)
-        passes = auto_passes(data.weight) if is_auto else _inputs.count("max_iter", self.max_iter)
+        passes = auto_passes(data.weight) if is_auto else check_count("max_iter", self.max_iter)
         budget = self._budget(data.classes)
         pairs = self._pairs(objective, data.classes, resumes)
         results = pairs.make_passes(data, passes, random.randint(2**31), budget)
@@ -193,13 +191,13 @@ class StreamingECSVM(PairwiseClassifier):
         return twin
 
     def _options(self) -> MeanHinge:
-        _inputs.flag("store_rows", self.store_rows)
-        _inputs.choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
+        check_flag("store_rows", self.store_rows)
+        check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
         allowed = '"auto" or a finite number of at least 0 (ECSVM takes any)'
         return MeanHinge(
-            0.0 if _inputs.is_auto(self.C) else _inputs.number("C", self.C, allowed, 0),
+            0.0 if _inputs.is_auto(self.C) else check_number("C", self.C, allowed, 0),
             _inputs.norm(self.norm),
-            _inputs.flag("fit_intercept", self.fit_intercept),
+            check_flag("fit_intercept", self.fit_intercept),
         )
 
     def _budget(self, classes: NDArray[Any]) -> Budget:
@@ -208,7 +206,7 @@ class StreamingECSVM(PairwiseClassifier):
             share = _MOST_CACHE / len(one_vs_one.sides(len(classes)))
             return Budget(_LEAST_CACHE, max(share, _LEAST_CACHE))
         allowed = '"auto" or a number of megabytes from 0 to 16,000'  # offsets have 32 bits
-        size = _MEGABYTE * _inputs.number("cache_size", self.cache_size, allowed, 0, 16_000)
+        size = _MEGABYTE * check_number("cache_size", self.cache_size, allowed, 0, 16_000)
         return Budget(size, size)
 
     def _validated(

@@ -12,16 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe._core.types import Floats
-from bpoe._inputs.frames import is_lazy
-from bpoe._solver.data.kernel_space import KernelRows
-from bpoe._solver.data.rows import bulk
-from bpoe._solver.problem import relative_gap
+from bpoe._core import NEGLIGIBLE, Floats
+from bpoe._inputs import is_lazy
+from bpoe._solver import KernelRows, bulk, relative_gap
 from svm._fits.ec import completed, fit_ec
 from svm._fits.penalised import Penalised
 from svm._problems.ends import ConvexRange
 from svm._problems.formulation import least_bpoe
-from svm._problems.training import ROUNDING, Hyperplane, TrainingData
+from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.verdicts import least_feasible_C
 
 _SHARE_OF_SPREAD = 0.03
@@ -75,7 +73,7 @@ def is_swamped(ends: ConvexRange, found: Choice | None) -> bool:
 
 
 def _is_uneven(training: TrainingData) -> bool:
-    return training.nu_max < 1 - ROUNDING
+    return training.nu_max < 1 - NEGLIGIBLE
 
 
 def disturbance(training: TrainingData) -> float:
@@ -120,7 +118,7 @@ def _by_disturbance(ends: ConvexRange, start: Hyperplane | None) -> Choice | Non
         ends.separator = plane if plane and not plane.value else None
     else:
         plane = ends.convex(C, start)
-    if not plane or plane.value >= training.nu_max * (1 - ROUNDING):
+    if not plane or plane.value >= training.nu_max * (1 - NEGLIGIBLE):
         return None
     least = (C / _SHARE_OF_SPREAD) ** 2 / (_SOFT_C * np.count_nonzero(training.rows.weight))
     penalty = C * plane.value * plane.level / training.length(plane.w)  # of the same hyperplane
@@ -143,7 +141,7 @@ def _by_soft_margin(ends: ConvexRange, penalty: float, soft: Hyperplane | None) 
         slack = 1 - C * length  # its share of the tail's mean hinge, and one over the level
         if slack * _HIGHEST_LEVEL >= 1:
             return _proved(ends, C, soft)
-        if mass >= training.nu_max * (1 - ROUNDING) and not ends.room:
+        if mass >= training.nu_max * (1 - NEGLIGIBLE) and not ends.room:
             return None
         penalty *= (2.5 - slack * _HIGHEST_LEVEL) / soft.shares.max()
     return None

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from bpoe._core.types import Floats
+from bpoe._core import Floats
 from svm._problems.training import Hyperplane, TrainingData
 
 _FARTHEST = 8  # margins; a score beyond counts as that, so that no outlier moves the cut

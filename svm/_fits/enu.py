@@ -1,9 +1,10 @@
 """The extended nu-SVM over the whole range of nu."""
 
+from bpoe._core import NEGLIGIBLE
 from svm._non_convex.fits import nonconvex_enu
 from svm._problems.ends import ConvexRange
 from svm._problems.formulation import least_superquantile
-from svm._problems.training import ROUNDING, Hyperplane, TrainingData, leads
+from svm._problems.training import Hyperplane, TrainingData, leads
 
 
 def fit_enu(ends: ConvexRange, nu: float, start: Hyperplane | None = None) -> Hyperplane:
@@ -21,7 +22,7 @@ def normalised(training: TrainingData, plane: Hyperplane, nu: float) -> Hyperpla
 def convex_enu(ends: ConvexRange, nu: float, start: Hyperplane | None = None) -> Hyperplane | None:
     """The fit over the unit ball, or None if nu is at most nu_min, where that has w = 0."""
     training = ends.training
-    if nu >= training.nu_max * (1 - ROUNDING):
+    if nu >= training.nu_max * (1 - NEGLIGIBLE):
         return ends.limit if ends.C_max else None
     if nu == 0:
         return ends.widest

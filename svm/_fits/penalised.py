@@ -6,12 +6,12 @@ drowns in the other's rounding, so there the optimum is built from the fit at th
 
 from dataclasses import dataclass, replace
 
-from bpoe._solver.problem import relative_gap
-from bpoe._solver.result import SolverError
+from bpoe._core import NEGLIGIBLE
+from bpoe._solver import SolverError, relative_gap
 from svm._fits.ec import centred
 from svm._problems.ends import ConvexRange
 from svm._problems.formulation import least_penalised, penalised
-from svm._problems.training import ROUNDING, Hyperplane
+from svm._problems.training import Hyperplane
 
 _FAINT = 1e-4  # a plane that gains less than this share over w = 0 may be the one at the limit
 
@@ -42,7 +42,7 @@ class Penalised:
         length = self.ends.training.length(plane.w)
         slack = plane.value - self._cost(length)
         doubt = 10 * min(plane.gap, self.ends.training.tol) if plane.shares.max() < 1 else 0.0
-        if slack <= max(ROUNDING, doubt) * plane.value:
+        if slack <= max(NEGLIGIBLE, doubt) * plane.value:
             return -1 / length, 0.0
         mass = slack + self.power * self._cost(length)
         nu_max = self.ends.training.nu_max
@@ -70,25 +70,25 @@ class Penalised:
         training = self.ends.training
         upper = training.mean_distance
         if self.power == 1:
-            return self.penalty >= training.nu_max * upper * (1 - ROUNDING)
+            return self.penalty >= training.nu_max * upper * (1 - NEGLIGIBLE)
         return training.nu_max * upper**2 / 2 <= _FAINT * self.penalty
 
     def _near_limit(self, found: Hyperplane | None) -> Hyperplane | None:
         """The optimum where it is, or is close to, the plane whose tail holds the lighter class."""
         ends, training = self.ends, self.ends.training
         slope = training.nu_max * ends.C_max  # at which the mean hinge falls along that plane
-        if not slope or (self.power == 1 and self.penalty > slope * (1 + ROUNDING)):
+        if not slope or (self.power == 1 and self.penalty > slope * (1 + NEGLIGIBLE)):
             return self._unless_constant()
         limit = training.centred(ends.limit)
         length = slope / self.penalty if self.power == 2 else 1 / limit.level
         plane = limit.scaled(min(length, 1 / limit.level))
-        shift = training.majority * (1 - plane.level) * (training.nu_max < 1 - ROUNDING)
+        shift = training.majority * (1 - plane.level) * (training.nu_max < 1 - NEGLIGIBLE)
         plane = self._evaluated(replace(plane, b=plane.b + shift, level=1.0))
         plane = replace(plane, gap=relative_gap(plane.value, self._bound(), 0.0))
         if self.power == 2:
             is_optimal = length * limit.level <= 1
         else:
-            is_optimal = self.penalty >= slope * (1 - ROUNDING)
+            is_optimal = self.penalty >= slope * (1 - NEGLIGIBLE)
         if is_optimal and plane.gap <= training.tol:
             return plane
         found = found or least_penalised(training, self.penalty, self.power, plane) or plane
@@ -114,7 +114,7 @@ class Penalised:
     def _without_slack(self, found: Hyperplane) -> Hyperplane | None:
         """The hard margin's plane, if its multipliers are within their caps and so prove it."""
         ends = self.ends
-        if ends.training.mean_hinge(found) < ROUNDING:
+        if ends.training.mean_hinge(found) < NEGLIGIBLE:
             ends.separator = ends.separator or found
         try:
             if not ends.widest:

@@ -10,8 +10,7 @@ from itertools import islice
 
 import numpy as np
 
-from bpoe._core.norms import norm_gradient
-from bpoe._core.types import Floats
+from bpoe._core import Floats, norm_gradient
 from svm._non_convex.objectives import NonConvexProblem
 from svm._problems.training import Hyperplane
 

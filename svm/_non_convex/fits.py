@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpoe._core.types import Floats
+from bpoe._core import NEGLIGIBLE, Floats
 from svm._non_convex.dca import best_descent, descend
 from svm._non_convex.objectives import LeastBpoe, LeastSuperquantile
 from svm._non_convex.proof import check_search, proved
 from svm._non_convex.screen import Screen
 from svm._problems.ends import ConvexRange
-from svm._problems.training import ROUNDING, Hyperplane
+from svm._problems.training import Hyperplane
 
 _TRACE = 1e-13  # of the fit at C = 0: too little to move the objective, enough to classify
 
@@ -33,7 +33,7 @@ def nonconvex_ec(ends: ConvexRange, C: float, *leads: Floats) -> Hyperplane | No
         return plane
     plane = _search_ec(ends, problem, *leads)
     if plane and problem.is_at_jump(plane):
-        plane = _search_ec(ends, LeastBpoe(ends.span, C * (1 - 3 * ROUNDING)), plane.w)
+        plane = _search_ec(ends, LeastBpoe(ends.span, C * (1 - 3 * NEGLIGIBLE)), plane.w)
         return plane and problem.evaluated(plane)
     return plane
 
@@ -61,7 +61,7 @@ def _from_nu_max(ends: ConvexRange, problem: LeastBpoe) -> Hyperplane | None:
     """Near the largest C that classifies, the nu-SVM at nu_max decides if any plane does."""
     training, C = ends.training, problem.C
     limit = nonconvex_enu(ends, training.nu_max)
-    if limit.value > -C * (1 + ROUNDING):
+    if limit.value > -C * (1 + NEGLIGIBLE):
         return None
     start = ends.at_threshold(training.centred(limit), C)
     return descend(problem, start.w, start) or start

@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bpoe._core.types import Floats
+from bpoe._core import NEGLIGIBLE, Floats
 from svm._problems.ends import ConvexRange
 from svm._problems.formulation import least_bpoe, least_superquantile
 from svm._problems.span import Span, WideSpan
-from svm._problems.training import ROUNDING, Hyperplane, TrainingData
+from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent
 
 
@@ -43,20 +43,20 @@ class LeastSuperquantile:
 
     def is_least(self, plane: Hyperplane) -> bool:
         """Whether the value is 0 to rounding. Below nu_min no normal has less."""
-        if plane.value > ROUNDING * np.linalg.norm(self.span.point(plane.w)):
+        if plane.value > NEGLIGIBLE * np.linalg.norm(self.span.point(plane.w)):
             return False
         # An outlier inflates the deviation of the scores, but not their upper quartile.
         rows, training = self.span.training.rows, self.span.training
         sizes = np.abs(training.margins(plane.w, plane.b)[rows.weight > 0])
         quietest = rows.size[rows.size > 0].min()
         return bool(
-            plane.value <= ROUNDING * max(np.quantile(sizes, 0.75, method="lower"), quietest)
+            plane.value <= NEGLIGIBLE * max(np.quantile(sizes, 0.75, method="lower"), quietest)
         )
 
     def _program(
         self, training: TrainingData, start: Hyperplane | None, tangent: Tangent
     ) -> Hyperplane | None:
-        if self.nu >= training.nu_max * (1 - ROUNDING):
+        if self.nu >= training.nu_max * (1 - NEGLIGIBLE):
             plane = ConvexRange(training).fit_at_limit(tangent)
             return replace(plane, w=plane.w - plane.w @ tangent.null.T @ tangent.null)
         return least_superquantile(training, self.nu, start, tangent)
@@ -84,7 +84,7 @@ class LeastBpoe:
 
     def is_at_jump(self, plane: Hyperplane) -> bool:
         """Whether C is the plane's margin to rounding, so that w has grown on rounding errors."""
-        return -self.C * self.span.training.length(plane.w) > 1 / ROUNDING
+        return -self.C * self.span.training.length(plane.w) > 1 / NEGLIGIBLE
 
     def evaluated(self, plane: Hyperplane) -> Hyperplane:
         training = self.span.training

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from bpoe._core.types import Floats, Indices
+from bpoe._core import Floats, Indices
 from svm import _inputs
 from svm._non_convex.dca import descend, is_better
 from svm._non_convex.objectives import LeastSuperquantile, NonConvexProblem

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe._core.norms import norm_gradient
-from bpoe._core.types import Floats, Indices
+from bpoe._core import Floats, Indices, norm_gradient
 from svm._non_convex.tails import Tails
 from svm._problems.span import Span, WideSpan
 from svm._problems.training import Hyperplane, TrainingData

@@ -8,9 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._core.compiling import jit
-from bpoe._core.quickselect import tail_start
-from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._core import Floats, Indices, Matrix, jit, tail_start
 from svm._problems.training import TrainingData
 
 _THINNEST = 1e-14  # a tail of no weight is the worst row

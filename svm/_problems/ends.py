@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bpoe._core.norms import dual_order, norm_gradient
-from bpoe._solver.certificate import beyond_rounding
+from bpoe._core import NEGLIGIBLE, dual_order, norm_gradient
+from bpoe._solver import beyond_rounding
 from svm._problems.formulation import (
     FAINT,
     least_bpoe,
@@ -15,7 +15,7 @@ from svm._problems.formulation import (
     tail_plane,
 )
 from svm._problems.span import Span, WideSpan, span_of
-from svm._problems.training import ROUNDING, Hyperplane, TrainingData
+from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent
 from svm._problems.verdicts import beyond_kernels, cancelling_mass, undecided
 
@@ -69,7 +69,7 @@ class ConvexRange:
     def overlaps_at(self, nu: float) -> bool:
         """Whether nu_min is positive and at least `nu`. It raises if that is not proved."""
         overlap = self.overlap
-        if overlap.value == 0 or nu > overlap.value * (1 + ROUNDING):
+        if overlap.value == 0 or nu > overlap.value * (1 + NEGLIGIBLE):
             return False
         if not (overlap.gap <= self.training.tol or nu < overlap.value * (1 - overlap.gap)):
             question = f"nu = {nu:.6g} is above nu_min" if nu else "the classes separate"
@@ -185,7 +185,7 @@ class ConvexRange:
         if training.is_kernel and not C:
             return self.overlap
         plane = None
-        if training.mean_distance * (1 - ROUNDING) > C:
+        if training.mean_distance * (1 - NEGLIGIBLE) > C:
             known = self._last[1] if self._last[0] >= C else None
             plane = least_bpoe(training, C, training.at_margin(start, C, known))
         if plane is None:
@@ -200,10 +200,10 @@ class ConvexRange:
     def _from_limit(self, C: float) -> Hyperplane | None:
         """`convex`, where a search from nothing has found nothing."""
         training = self.training
-        if not self.C_max or self.C_max * (1 + ROUNDING) < C:
+        if not self.C_max or self.C_max * (1 + NEGLIGIBLE) < C:
             return None if self.is_beyond(C) else least_bpoe(training, C, decides=True)
         plane = self.at_threshold(training.centred(self.limit), C)
-        if self.C_max * (1 - ROUNDING) > C:
+        if self.C_max * (1 - NEGLIGIBLE) > C:
             plane = least_bpoe(training, C, plane) or self._at_most(plane, C)
         return plane
 
@@ -214,7 +214,7 @@ class ConvexRange:
     def at_threshold(self, plane: Hyperplane, C: float) -> Hyperplane:
         """A unit plane at nu_max as the EC-SVM's, whose level is ``1 + C * norm(w)``."""
         training = self.training
-        if plane.level - C <= ROUNDING * abs(C):  # the kinks hold every row, and may go outwards
+        if plane.level - C <= NEGLIGIBLE * abs(C):  # the kinks hold every row, and may go outwards
             b = plane.b + training.majority * abs(C) * (training.nu_max < 1)
             plane = replace(plane, b=b, level=plane.level + abs(C))
         plane = plane.scaled(1 / (plane.level - C))
@@ -224,7 +224,7 @@ class ConvexRange:
         self, tangent: Tangent | None = None, start: Hyperplane | None = None
     ) -> Hyperplane:
         training = self.training
-        is_uneven = training.nu_max < 1 - ROUNDING
+        is_uneven = training.nu_max < 1 - NEGLIGIBLE
         if training.is_dual and not tangent and (is_uneven or training.is_kernel):
             plane = self._tail_at_limit(start)  # which an outlier may leave unproved
             if training.is_kernel or plane.gap <= training.tol or plane.n_iter >= training.max_iter:
@@ -242,7 +242,7 @@ class ConvexRange:
         """The dual needs no problem of its own at nu_max."""
         training, rows = self.training, self.training.rows
         plane = tail_plane(
-            replace(training, tol=min(training.tol, ROUNDING)), training.nu_max, start
+            replace(training, tol=min(training.tol, NEGLIGIBLE)), training.nu_max, start
         )
         if plane.shares.any():
             return plane

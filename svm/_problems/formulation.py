@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from bpoe._solver.problem import relative_gap
-from bpoe._solver.terms import HARD_CAP, Term, hinge, scores, square, superquantile
+from bpoe._solver import HARD_CAP, Term, hinge, relative_gap, scores, square, superquantile
 from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent, Unknowns, size_of
 from svm._problems.verdicts import undecided

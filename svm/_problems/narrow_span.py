@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from bpoe._core.types import Floats, Mask
-from bpoe._solver.primal.interrupt import linprog
+from bpoe._core import Floats, Mask
+from bpoe._solver import linprog
 from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent
 

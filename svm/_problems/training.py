@@ -6,16 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from bpoe._core.norms import dual_order, vector_norm
-from bpoe._core.types import Floats, Matrix
-from bpoe._solver.data.blame import blame
-from bpoe._solver.data.kernel_space import KernelRows
-from bpoe._solver.data.rows import Rows
-from bpoe._solver.result import Warm
-from bpoe._solver.router import DUAL_METHODS, is_wide
-
-ROUNDING = 1e-9
-"""A parameter this close to an end of its range, relatively, is at that end."""
+from bpoe._core import NEGLIGIBLE, Floats, Matrix, dual_order, vector_norm
+from bpoe._solver import DUAL_METHODS, KernelRows, Rows, Warm, blame, is_wide
 
 
 @dataclass(frozen=True)
@@ -131,7 +123,7 @@ class TrainingData:
         shares = np.divide(multipliers, weight, out=np.zeros(len(weight)), where=weight > 0)
         if shares.any():
             shares /= shares.max()
-            self.rows.cache.shares = np.where(shares > 1 - ROUNDING, 1.0, shares)
+            self.rows.cache.shares = np.where(shares > 1 - NEGLIGIBLE, 1.0, shares)
 
     def multiplier(self, plane: Hyperplane) -> float:
         """With a kernel, a row's coefficient in w is this times its sign, weight and share."""

@@ -5,12 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpoe._core.types import Floats
-from bpoe._solver.data.rows import Rows
-from bpoe._solver.formulation import Formulation
-from bpoe._solver.result import Warm
-from bpoe._solver.routing import solve
-from bpoe._solver.terms import Norm, Residuals, Term, Variable, scores
+from bpoe._core import Floats
+from bpoe._solver import Formulation, Norm, Residuals, Rows, Term, Variable, Warm, scores, solve
 from svm._problems.training import Hyperplane, TrainingData
 
 

@@ -3,12 +3,8 @@
 import numpy as np
 from scipy.sparse.linalg import lsqr
 
-from bpoe._core.matrix import standardized
-from bpoe._core.norms import dual_order, vector_norm
-from bpoe._core.tolerances import ENTRY_ROUNDING
-from bpoe._core.types import Floats
-from bpoe._solver.certificate import beyond_rounding
-from bpoe._solver.result import SolverError
+from bpoe._core import ENTRY_ROUNDING, Floats, dual_order, standardized, vector_norm
+from bpoe._solver import SolverError, beyond_rounding
 from svm._problems.training import TrainingData
 
 _TRACE = 1e-7  # of the largest multiplier: a smaller one is what a solver left behind

@@ -8,11 +8,8 @@ from scipy.linalg import lapack, solve_triangular
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from sklearn.utils.extmath import row_norms
 
-from bpoe._core.capacity import check_memory
-from bpoe._core.matrix import dense, is_dense, standardized
-from bpoe._core.types import Floats, Matrix
-from bpoe._solver.data.basis import Factors, factors_of
-from bpoe._solver.data.rows import Rows
+from bpoe._core import Floats, Matrix, check_memory, dense, is_dense, standardized
+from bpoe._solver import Factors, Rows, factors_of
 from svm._problems.narrow_span import LinearProgram, Span
 from svm._problems.training import Hyperplane, TrainingData
 

@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.svm import SVC
 
-from bpoe._core.matrix import dense
-from bpoe._core.types import Floats
-from bpoe._stored import Stored
+from bpoe._core import Floats, Stored, dense
 from svm import _inputs
 from svm._reading.losses import Reading, is_libsvm
 

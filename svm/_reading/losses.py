@@ -8,9 +8,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, NuSVC
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from bpoe._core.matrix import dense
-from bpoe._core.norms import vector_norm
-from bpoe._core.types import Floats
+from bpoe._core import Floats, dense, vector_norm
 from svm import _inputs
 from svm._estimators.pairwise import cut_score
 

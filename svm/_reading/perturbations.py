@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from bpoe._core.capacity import check_memory
-from bpoe._core.norms import norm_gradient
+from bpoe._core import check_memory, norm_gradient
 from svm._reading.explain import threshold_of
 from svm._reading.losses import Reading, is_linear, norm_order, normal
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._core import Floats, Indices, Matrix
 from svm._data import one_vs_one
 from svm._fits.auto import least_disturbance
 from svm._fits.cut import even_score, score_counts

@@ -12,9 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bpoe._core.blas import single_threaded_blas
-from bpoe._core.matrix import storage
-from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._core import Floats, Indices, Matrix, single_threaded_blas, storage
 from svm._stream import method
 from svm._stream.loops import Stream, end_batch
 from svm._stream.memory import Memory, narrow, new_memory, offsets, resized, reweighed, sift

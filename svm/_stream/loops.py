@@ -5,9 +5,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._core.compiling import jit_sums, jitable_sums
-from bpoe._core.one_row import Extent, add_row, entry, extent, fetch_ahead, row_dot
-from bpoe._core.types import Floats, Indices
+from bpoe._core import (
+    Extent,
+    Floats,
+    Indices,
+    add_row,
+    entry,
+    extent,
+    fetch_ahead,
+    jit_sums,
+    jitable_sums,
+    row_dot,
+)
 
 # A batch, as a share of the rows seen. Long batches overshoot the corners of a norm that has them.
 _EUCLIDEAN_BATCH, _OTHER_BATCH = 0.005, 0.0005

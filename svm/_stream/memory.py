@@ -12,10 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from bpoe._core.compiling import jit_sums, jitable_sums
-from bpoe._core.matrix import storage
-from bpoe._core.one_row import Extent, add_row, entry, extent, fetch_ahead
-from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._core import (
+    Extent,
+    Floats,
+    Indices,
+    Matrix,
+    add_row,
+    entry,
+    extent,
+    fetch_ahead,
+    jit_sums,
+    jitable_sums,
+    storage,
+)
 from svm._stream.objective import SignedRows
 
 _ENTRY_BYTES, _ROW_BYTES, _SLOTS_PER_ROW = 12, 32, 3

@@ -11,10 +11,15 @@ constants were chosen on public data, standardised.
 import numpy as np
 from scipy.linalg import cholesky, lapack
 
-from bpoe._core.blas import single_threaded_blas
-from bpoe._core.compiling import jit_sums, jitable_sums
-from bpoe._core.matrix import storage
-from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._core import (
+    Floats,
+    Indices,
+    Matrix,
+    jit_sums,
+    jitable_sums,
+    single_threaded_blas,
+    storage,
+)
 from svm._stream.loops import TALLY, Stream, norm_and_slope, visit
 from svm._stream.origin import Origin, probe, recentre
 

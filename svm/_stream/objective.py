@@ -7,10 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from bpoe._core.blas import single_threaded_blas
-from bpoe._core.matrix import canonical, dense
-from bpoe._core.norms import vector_norm
-from bpoe._core.types import Floats, Matrix
+from bpoe._core import Floats, Matrix, canonical, dense, single_threaded_blas, vector_norm
 from svm._data.observations import observations
 from svm._fits.auto import fit_auto
 from svm._fits.ec import completed

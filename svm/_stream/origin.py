@@ -9,10 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from bpoe._core.compiling import jit_sums
-from bpoe._core.matrix import canonical, is_dense
-from bpoe._core.one_row import entry, extent
-from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._core import Floats, Indices, Matrix, canonical, entry, extent, is_dense, jit_sums
 from svm._stream.loops import Stream
 
 _FAR = 4.0  # standard deviations

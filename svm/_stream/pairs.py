@@ -5,9 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bpoe._core.blas import single_threaded_blas
-from bpoe._core.threads import thread_map
-from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._core import Floats, Indices, Matrix, single_threaded_blas, thread_map
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset
 from svm._stream.auto import Auto

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bpoe._core.types import Floats, Indices, Matrix
+from bpoe._core import Floats, Indices, Matrix
 from svm._data.merge import merge_rows
 
 _FEW_ROWS = 2000
