@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from bpoe._core.facade import finder as _finder
+from bpoe._inputs.ratios import LikelihoodRatios
 from bpoe._measures.empirical import Empirical
 from bpoe._measures.functions import bpoe, cvar, poe, quantile, superquantile, tail
 from bpoe._measures.grouped import Grouped, grouped
@@ -35,6 +36,7 @@ __all__ = [
     "Empirical",
     "Grouped",
     "InfeasibleError",
+    "LikelihoodRatios",
     "Multipliers",
     "NoSolutionError",
     "NotAttainedError",
