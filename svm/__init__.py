@@ -11,10 +11,14 @@ from svm._estimators.eigenmap import KernelEigenmap
 from svm._estimators.enusvm import ENuSVM
 from svm._estimators.hard_margin import HardMarginSVM
 from svm._estimators.nusvm import NuSVM
+from svm._estimators.one_class import OneClassSVM
 from svm._estimators.path import path
+from svm._estimators.quantile import QuantileRegressor
 from svm._estimators.range import ParameterRange, parameter_range
 from svm._estimators.soft_margin import SoftMarginSVM
 from svm._estimators.streaming import StreamingECSVM
+from svm._estimators.superquantile import SuperquantileRegressor
+from svm._estimators.svr import SVR, NuSVR
 from svm._normalized_bpoe import minimize_normalized_bpoe
 from svm._reading.equivalent import equivalent
 from svm._reading.explain import Explanation, explain
@@ -25,14 +29,19 @@ __all__ = [
     "CSVM",
     "ECSVM",
     "ECSVMCV",
+    "SVR",
     "ENuSVM",
     "Explanation",
     "HardMarginSVM",
     "KernelEigenmap",
     "NuSVM",
+    "NuSVR",
+    "OneClassSVM",
     "ParameterRange",
+    "QuantileRegressor",
     "SoftMarginSVM",
     "StreamingECSVM",
+    "SuperquantileRegressor",
     "bounds",
     "equivalent",
     "explain",

@@ -23,6 +23,7 @@ from bpoe._inputs import (
     check_choice,
     check_columns,
     check_number,
+    check_numbers,
     has_labels,
     is_frame,
     is_lazy,
@@ -34,6 +35,8 @@ from bpoe._inputs import loaded as loaded
 from bpoe._solver import Rows
 
 MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
+_NO_TARGET = "fit requires y to be passed, but the target y is None"
+_LARGEST_TARGET = 1e150
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
@@ -48,6 +51,14 @@ def nameless(model: Any) -> Any:
     model = copy(model)
     vars(model).pop("feature_names_in_", None)
     return model
+
+
+def share_columns(model: Any, other: Any) -> None:
+    """Let `other` know the columns that `model` has noted."""
+    for name in "n_features_in_", "feature_names_in_":
+        vars(other).pop(name, None)
+        if hasattr(model, name):
+            setattr(other, name, getattr(model, name))
 
 
 def table(model: Any, X: Any, *, reset: bool) -> Matrix:
@@ -90,7 +101,7 @@ def label_array(y: Any) -> NDArray[Any]:
     if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuf" and np.isfinite(y).all():
         return y
     if y is None:
-        raise ValueError("fit requires y to be passed, but the target y is None")
+        raise ValueError(_NO_TARGET)
     if sparse.issparse(y):
         raise TypeError("y must be a dense vector of labels; got a sparse matrix")
     y = loaded(y)
@@ -108,6 +119,24 @@ def label_array(y: Any) -> NDArray[Any]:
     if labels.dtype.kind == "f":
         _check_present(~np.isfinite(labels), y)
     return labels
+
+
+def targets(y: Any, height: int) -> Floats:
+    """A regression's y as a vector of finite floats, one for each row."""
+    if y is None:
+        raise ValueError(_NO_TARGET)
+    values = y = loaded(y)
+    if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype == np.float64):
+        values = column_or_1d(as_numbers(y, "y"), dtype=np.float64, warn=True)
+    if len(values) != height:
+        raise ValueError(f"y must have one target for each of {height} rows; got {len(values)}")
+    if not (values.min() > -_LARGEST_TARGET and values.max() < _LARGEST_TARGET):
+        first = int(np.argmin(np.abs(values) < _LARGEST_TARGET))
+        raise ValueError(
+            f"Input y must have no NaN or infinity, and be below 1e150 in size; got "
+            f"{values[first]} at {axes_of(y).describe(0, first, 'row')}. Drop such rows."
+        )
+    return values
 
 
 def _is_missing(label: Any) -> bool:
@@ -212,6 +241,22 @@ def class_weights(
 
 def norm(value: Any) -> float:
     return check_number("norm", value, "a number from 1 to numpy.inf", 1, np.inf)
+
+
+def share(name: str, value: Any) -> float:
+    return check_number(name, value, "a number above 0 and at most 1", 1e-300, 1)
+
+
+def level(value: Any) -> float:
+    allowed = "a number strictly between 0 and 1"
+    return check_number("quantile", value, allowed, 1e-300, np.nextafter(1, 0))
+
+
+def levels(value: Any) -> Floats:
+    """One level or several, as a vector."""
+    if np.ndim(value):
+        value = check_numbers("quantile", value, "a number or a list of them, between 0 and 1")
+    return np.array([level(each) for each in np.ravel(value).tolist()])
 
 
 def search(value: Any) -> str:

@@ -18,7 +18,8 @@ _REPEATS = 0.02
 
 class Merged(NamedTuple):
     X: Matrix
-    sign: NDArray[np.int8]
+    y: NDArray[Any]
+    """Signs, or real targets."""
     weight: Floats
     source: Indices | None = None
     """For each row given, the merged row that holds it. None if the rows are as given."""
@@ -46,21 +47,22 @@ def places(height: int) -> type:
     return np.int32 if height < 2**31 else np.intp
 
 
-def merge_rows(X: Matrix, sign: NDArray[np.int8], weight: Floats) -> Merged:
-    """Drop the rows with no weight, and sum the weights of equal rows with equal labels."""
-    if len(sign) >= 2 * _PROBED:
-        probe = _fingerprints(X[:: len(sign) // _PROBED].copy())
+def merge_rows(X: Matrix, y: NDArray[Any], weight: Floats) -> Merged:
+    """Drop the rows with no weight, and sum the weights of equal rows with equal y."""
+    if len(y) >= 2 * _PROBED:
+        step = len(y) // _PROBED
+        probe = _fingerprints(X[::step].copy()) + y[::step]
         if len(np.unique(probe)) > (1 - _REPEATS) * len(probe):
-            return Merged(X, sign, weight)
+            return Merged(X, y, weight)
     marks = _fingerprints(X)
     order = np.flatnonzero(weight)
     order = order[np.argsort(marks[order])]
-    order = order[np.argsort(sign[order], kind="stable")]
-    first = _first_of_kind(*storage(X), X.shape[1], order, marks, sign)
-    source = np.zeros(len(sign), np.intp)
+    order = order[np.argsort(y[order], kind="stable")]
+    first = _first_of_kind(*storage(X), X.shape[1], order, marks, y)
+    source = np.zeros(len(y), np.intp)
     source[order] = np.cumsum(first) - 1
     merged = np.bincount(source, weight)
-    return Merged(X[order[first]], sign[order[first]], merged, source, weight / merged[source])
+    return Merged(X[order[first]], y[order[first]], merged, source, weight / merged[source])
 
 
 def _fingerprints(X: Matrix) -> Floats:
@@ -75,13 +77,13 @@ def _first_of_kind(
     width: int,
     order: Indices,
     marks: Floats,
-    sign: NDArray[np.int8],
+    y: NDArray[Any],
 ) -> Mask:
-    """Whether each row in `order` differs from the one before it, in its sign or in an entry."""
+    """Whether each row in `order` differs from the one before it, in its y or in an entry."""
     first = np.ones(len(order), np.bool_)
     for k in range(1, len(order)):
         i, j = order[k - 1], order[k]
-        if marks[i] != marks[j] or sign[i] != sign[j]:
+        if marks[i] != marks[j] or y[i] != y[j]:
             continue
         if pointers is None or columns is None:
             first[k] = _differ(values, i * width, (i + 1) * width, j * width, (j + 1) * width)

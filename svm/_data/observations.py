@@ -54,42 +54,41 @@ class Observations:
     columns: Axes
     """What errors call the columns of a dask frame. Those in memory were checked as they came."""
 
-    def part(
-        self, sign: NDArray[np.int8], options: dict[str, Any], chosen: Any | None = None
-    ) -> Part:
-        """All the rows, or those that the mask `chosen` marks. `sign` has an entry for each."""
+    def part(self, y: NDArray[Any], options: dict[str, Any], chosen: Any | None = None) -> Part:
+        """All the rows, or those that the mask `chosen` marks. `y` is each one's sign or target."""
         X, weight, position, centred = self.X, self.weight, None, options["fit_intercept"]
         if is_lazy(X):
-            return self._chunked_part(sign, weight if chosen is None else weight * chosen, options)
+            return self._chunked_part(y, weight if chosen is None else weight * chosen, options)
         if chosen is not None:
             position = np.flatnonzero(chosen)
-            X, sign, weight = X[position], sign[position], weight[position]
-        merged = merge_rows(X, sign, weight)
+            X, y, weight = X[position], y[position], weight[position]
+        merged = merge_rows(X, y, weight)
         kernel, options = self.kernel, dict(options)
         if not kernel.is_linear:
             if options["norm"] != 2:
                 raise beyond_kernels(f"norm is {options['norm']:g}")
             # Inner products of monomials would be the kernel's values again.
             options.update(source=merged.X, method="auto" if kernel.origin is None else "primal")
-        rows = kernel.rows(merged.X, merged.weight, merged.sign, centred, options.pop("cache_size"))
+        rows = kernel.rows(
+            merged.X, merged.weight, _signs(merged.y), centred, options.pop("cache_size")
+        )
         if kernel.is_linear:
             dropped = merged.source is not None and not weight.all()  # the merge drops such rows
             if dropped or not np.isfinite(rows.spread).all():  # an error numbers the rows as X does
                 _inputs.checked(Rows.of(self.X, self.weight))
             _inputs.checked(rows)
-        return Part(ConvexRange(TrainingData(rows, **options)), merged, sign, position)
+        return Part(ConvexRange(TrainingData(rows, **options)), merged, _signs(y), position)
 
-    def _chunked_part(
-        self, sign: NDArray[np.int8], weight: Floats, options: dict[str, Any]
-    ) -> Part:
+    def _chunked_part(self, y: NDArray[Any], weight: Floats, options: dict[str, Any]) -> Part:
         """The other rows stay, with no weight, since taking rows would copy X."""
         from bpoe._solver import ChunkedRows
 
+        sign = _signs(y)
         rows = ChunkedRows.of(self.X, weight, sign=sign, centred=options["fit_intercept"])
         check_columns(self.X, rows.spread, "X", self.columns)
         options = {name: value for name, value in options.items() if name != "cache_size"}
         return Part(
-            ConvexRange(TrainingData(rows, **options)), Merged(self.X, sign, weight), sign, None
+            ConvexRange(TrainingData(rows, **options)), Merged(self.X, y, weight), sign, None
         )
 
     def packed(self, supports: Any, values: Any) -> tuple[Indices, Floats]:
@@ -99,6 +98,11 @@ class Observations:
     def unpacked(self, support: Indices, packing: Floats, index: int) -> Floats:
         """One problem's value for each row, from `packed`. Rows beyond these are dropped."""
         return np.bincount(support, packing[index], len(self.weight))[: len(self.weight)]
+
+
+def _signs(y: NDArray[Any]) -> NDArray[np.int8]:
+    """Rows with real targets are all positive."""
+    return y if y.dtype == np.int8 else np.ones(len(y), np.int8)
 
 
 def observations(X: Any, sample_weight: ArrayLike | None, kernel: Any = LINEAR) -> Observations:

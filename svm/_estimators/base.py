@@ -23,7 +23,7 @@ from svm._data.observations import LINEAR, Observations, Part, observations
 from svm._data.one_vs_one import per_pair
 from svm._estimators.callbacks import Reporting
 from svm._estimators.model import Model
-from svm._problems.training import Hyperplane
+from svm._problems.training import Hyperplane, TrainingData
 
 _NO_LIMIT = 2**31 - 1
 _CACHE_SIZE = 200  # megabytes
@@ -89,21 +89,24 @@ class ExactModel(Reporting, Model):
     def _warm_start(
         self, data: Observations, part: Part, index: int, count: int
     ) -> Hyperplane | None:
-        """Hyperplane `index` of the fit before, at level 1, if that fit had `count` and suits.
-
-        The dual solver is handed that fit's multipliers.
-        """
-        if not (self.warm_start and len(getattr(self, "intercept_", ())) == count):
-            return None
+        """`_last_plane`. The dual solver is also handed the multipliers of the fit before."""
         training = part.ends.training
-        if not is_lazy(data.X):
+        if self._is_warm(count) and not is_lazy(data.X):
             last = data.unpacked(self.support_, self.dual_coef_, index)
             training.resume(part.gathered(np.abs(last)))
-        normals = vars(self).get("coef_", np.zeros((1, 0)))
-        if normals.shape[1] != data.X.shape[1] or not normals.any(axis=1).all():
+        return self._last_plane(training, index, count)
+
+    def _is_warm(self, count: int) -> bool:
+        return self.warm_start and np.size(getattr(self, "intercept_", ())) == count
+
+    def _last_plane(self, training: TrainingData, index: int, count: int) -> Hyperplane | None:
+        """Hyperplane `index` of the fit before, at level 1, if that fit had `count` and suits."""
+        if not (self._is_warm(count) and hasattr(self, "coef_")) or training.source is not None:
             return None
-        w = normals[index]
-        b = (self.intercept_[index] + training.rows.centre @ w) * training.fit_intercept
+        w, b = np.atleast_2d(self.coef_)[index], np.ravel(self.intercept_)[index]
+        if len(w) != training.width or not w.any():
+            return None
+        b = (b + training.rows.centre @ w) * training.fit_intercept
         return Hyperplane(w, b, 1.0, np.nan, np.inf, np.empty(0), 0)
 
     def _solved(
@@ -190,6 +193,13 @@ class KernelModel(ExactModel):
         self._origin = data.kernel.origin
         by_rows = self._origin is None
         self._expansion = data.packed(supports, normals)[1] if by_rows else np.array(normals)
+
+    def _store_one(self, data: Observations, solved: Solved) -> None:
+        """With the attributes that scikit-learn's SVR and OneClassSVM have."""
+        self._store(data, [solved])
+        self.n_support_: Any = np.array([len(self.support_)], np.int32)
+        self.shape_fit_ = len(data.weight), self.n_features_in_
+        self.fit_status_ = int(solved.numbers["duality_gap_"] > self._tol())
 
     def _scores(self, X: Matrix) -> Floats:
         if hasattr(self, "coef_"):

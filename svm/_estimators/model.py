@@ -17,7 +17,7 @@ class Model(Stored, BaseEstimator):
     @property
     def penalty(self) -> str:
         """The norm in scikit-learn's words. On "l1", SelectFromModel keeps every column in use."""
-        return f"l{vars(self)['norm']:g}"
+        return f"l{self.get_params().get('norm', 2):g}"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -33,7 +33,7 @@ class Model(Stored, BaseEstimator):
         with np.errstate(invalid="ignore"):
             scores = X @ self.coef_.T
             scores += self.intercept_
-            if not (self.coef_.any(axis=0).all() and np.isfinite(scores.sum())):
+            if not (np.atleast_2d(self.coef_).any(axis=0).all() and np.isfinite(scores.sum())):
                 assert_all_finite(X, input_name="X")
         return scores
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from bpoe._solver import HARD_CAP, Term, hinge, relative_gap, scores, square, superquantile
+from bpoe._solver import HARD_CAP, Term, hinge, relative_gap, scores, superquantile
 from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent, Unknowns, size_of
 from svm._problems.verdicts import undecided
@@ -49,7 +49,7 @@ def penalised(
 ) -> Hyperplane:
     """The least ``penalty * norm(w)**power / power`` plus the mean hinge, for a power of 1 or 2."""
     plane = Unknowns(training, start, penalty ** (1 / power))
-    size = plane.norm if power == 1 else square(plane.w if training.norm == 2 else plane.norm) / 2
+    size = plane.size(power)
     return plane.minimize(penalty * size + hinge(1 - plane.margins()) / training.total, 1.0, cutoff)
 
 

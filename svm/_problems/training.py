@@ -91,6 +91,12 @@ class TrainingData:
         spreads = np.sort(self.rows.size[self.rows.size > 0])
         return float(max(spreads[len(spreads) // 2], 1e-4 * spreads[-1])) if len(spreads) else 1.0
 
+    @property
+    def usual_square(self) -> float:
+        """The squared length of a usual row."""
+        sizes = self.rows.size[:1] if self.is_kernel else self.rows.size
+        return float(sizes @ sizes) or 1.0
+
     @cached_property
     def deviations(self) -> Floats:
         """The columns' standard deviations; without an intercept, their root mean squares."""
@@ -128,7 +134,7 @@ class TrainingData:
     def multiplier(self, plane: Hyperplane) -> float:
         """With a kernel, a row's coefficient in w is this times its sign, weight and share."""
         size = np.abs(plane.w[: self.rows.shape[0]]).sum()
-        return float(size and size / (self.rows.weight @ plane.shares))
+        return float(size and size / (self.rows.weight @ np.abs(plane.shares)))
 
     def length(self, w: Floats) -> float:
         return self.rows.norm(w, self.norm)

@@ -6,7 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpoe._core import Floats
-from bpoe._solver import Formulation, Norm, Residuals, Rows, Term, Variable, Warm, scores, solve
+from bpoe._solver import (
+    Formulation,
+    Norm,
+    Residuals,
+    Rows,
+    Term,
+    Variable,
+    Warm,
+    scores,
+    solve,
+    square,
+)
 from svm._problems.training import Hyperplane, TrainingData
 
 
@@ -51,6 +62,14 @@ class Unknowns:
         """``y * (w @ x + b)`` for each training row, or for the same rows under other weights."""
         return scores(rows or self.training.rows, self.b)
 
+    def size(self, power: int) -> Term:
+        """``norm(w)**power / power``, for a power of 1 or 2."""
+        return (
+            self.norm
+            if power == 1
+            else square(self.w if self.training.norm == 2 else self.norm) / 2
+        )
+
     def minimize(
         self, objective: Term, level: Term | float, cutoff: float = np.inf, **options: Any
     ) -> Hyperplane:
@@ -75,7 +94,7 @@ class Unknowns:
             formulation.value(level, result.v),
             result.value,
             result.gap,
-            result.shares[0].dense(),
+            np.concatenate([shares.dense() for shares in result.shares]),
             result.n_iter,
             warm=None if tangent else Warm(previous=replace(result, shares=())),
             bound=result.bound,

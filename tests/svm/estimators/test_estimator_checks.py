@@ -7,6 +7,7 @@ from packaging.version import Version
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import svm
 from bpoe._solver.data import kernel_space
 from svm import CSVM, ECSVM, ECSVMCV, ENuSVM, HardMarginSVM, NuSVM, SoftMarginSVM
 
@@ -84,3 +85,18 @@ def test_the_expected_failures_are_indefinite_far_beyond_rounding(name, monkeypa
     with pytest.raises((ValueError, AssertionError)):
         getattr(estimator_checks, name)("SoftMarginSVM", PRECOMPUTED)
     assert ratios[-1] < -1e-3
+
+
+@parametrize_with_checks(
+    [
+        svm.QuantileRegressor(),
+        svm.QuantileRegressor(0.4, alpha=0.01),
+        svm.SuperquantileRegressor(),
+        svm.SVR(),
+        svm.SVR(kernel="linear"),
+        svm.NuSVR(),
+        svm.OneClassSVM(),
+    ]
+)
+def test_the_regressors_and_the_one_class_model(estimator, check):
+    check(estimator)
