@@ -27,6 +27,8 @@ def _routine(library: str, name: str, arguments: int) -> Any:
 
 _dsyrk = _routine("blas", "dsyrk", 10)
 _dposv = _routine("lapack", "dposv", 8)
+_dgetrf = _routine("lapack", "dgetrf", 6)
+_dgetrs = _routine("lapack", "dgetrs", 9)
 
 
 @jit
@@ -48,3 +50,23 @@ def solve_definite(matrix: NDArray[Any], vector: NDArray[Any]) -> bool:
     n, columns, failed = sizes.ctypes, sizes[1:].ctypes, sizes[2:].ctypes
     _dposv(letter.ctypes, n, columns, matrix.ctypes, n, vector.ctypes, n, failed)
     return sizes[2] == 0
+
+
+@jit
+def factorize(matrix: NDArray[Any]) -> NDArray[Any]:
+    """Overwrite a whole symmetric matrix with its LU factors. Only LAPACK can read the pivots."""
+    sizes, pivots = np.zeros(2, np.int64), np.empty(len(matrix), np.int64)
+    sizes[0] = len(matrix)
+    _dgetrf(
+        sizes.ctypes, sizes.ctypes, matrix.ctypes, sizes.ctypes, pivots.ctypes, sizes[1:].ctypes
+    )
+    return pivots
+
+
+@jit
+def solve_factorized(factors: NDArray[Any], pivots: NDArray[Any], vector: NDArray[Any]) -> None:
+    """Overwrite `vector` with the solution, given what `factorize` left."""
+    letter, sizes = np.empty(1, np.uint8), np.zeros(3, np.int64)
+    letter[0], sizes[0], sizes[1] = _PLAIN, len(vector), 1
+    n, columns, failed = sizes.ctypes, sizes[1:].ctypes, sizes[2:].ctypes
+    _dgetrs(letter.ctypes, n, columns, factors.ctypes, n, pivots.ctypes, vector.ctypes, n, failed)

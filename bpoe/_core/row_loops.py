@@ -15,6 +15,7 @@ from bpoe._core.types import Floats, Indices, Mask
 _LEAST_LEVERAGE = 0.3
 _CACHED_ROWS = 64
 _GRAM_ROWS = 256
+_FEW_ENTRIES = 2
 
 
 @jitable_sums
@@ -97,13 +98,25 @@ def _add_dense_gram(values: Floats, weight: Floats, total: Floats, rows: Indices
         filled = 0
         for i in range(len(rows)):
             if sign * weight[i] > 0:
-                first, root = np.uint64(rows[i] * width), np.sqrt(sign * weight[i])
+                first, root, count = np.uint64(rows[i] * width), np.sqrt(sign * weight[i]), 0
                 for j in range(np.uint64(width)):
-                    block[filled, j] = root * values[first + j]
-                filled += 1
+                    block[filled, j] = entry = root * values[first + j]
+                    count += entry != 0
+                if count > _FEW_ENTRIES:
+                    filled += 1
+                else:
+                    _add_short_product(block[filled], sign, total)
             if filled == len(block) or (filled and i == len(rows) - 1):
                 add_products(block[:filled], sign, total)
                 filled = 0
+
+
+@jit
+def _add_short_product(row: Floats, sign: float, total: Floats) -> None:
+    """For a row that is nearly all 0, such as a bound's."""
+    for j in range(len(row)):
+        for k in range(j + 1 if row[j] else 0):
+            total[j, k] += sign * row[j] * row[k]
 
 
 @jit

@@ -8,6 +8,7 @@ import numpy as np
 from bpoe._core.types import Floats
 from bpoe._solver.data.rows import Rows
 from bpoe._solver.problem import Hinge, Problem
+from bpoe._solver.quadratic_form import QuadraticForm
 from bpoe._solver.terms import Norm, Term, Variable, hinge, scores
 
 
@@ -54,6 +55,11 @@ class Formulation:
             equalities=self._stacked(equalities),
             norm=others[0].order if others and isinstance(others[0], Norm) else None,
             box=box if box.min() < np.inf else None,
+            forms=[
+                QuadraticForm(matrix, factor, group, self._places[divisor])
+                for group, term in enumerate(groups)
+                for factor, matrix, divisor in term.forms
+            ],
             **options,
         )
 
@@ -100,3 +106,4 @@ def _variables(*terms: Term) -> Iterator[Variable | None]:
         for _, each in term.hinges:
             yield from _variables(each.signed, each.shift, each.common)
         yield from term.linear | term.squares
+        yield from (divisor for _, _, divisor in term.forms)

@@ -8,6 +8,7 @@ import numpy as np
 
 from bpoe._core.types import Floats
 from bpoe._solver.data.rows import Rows
+from bpoe._solver.quadratic_form import QuadraticForm
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ class Hinge:
 class Problem:
     """Minimise group 0 while every other group is at most 0.
 
-    Group k is ``linear[k] @ (*v, 1)`` plus its hinge sums, and the objective adds
-    ``quadratic @ v**2 / 2``. The problem must be feasible and bounded, with groups of order one.
+    Group k is ``linear[k] @ (*v, 1)`` plus its hinge sums and quadratic forms, and the objective
+    adds ``quadratic @ v**2 / 2``. It must be feasible and bounded, with groups of order one.
     """
 
     hinges: Sequence[Hinge]
@@ -60,6 +61,9 @@ class Problem:
     """What a gap is relative to where every term of the objective is 0."""
     box: Floats | None = None
     """The search keeps to ``abs(v) <= box``. That is no constraint: the bound holds beyond it."""
+    forms: Sequence[QuadraticForm] = ()
+    needs_vertex: bool = True
+    """Whether a linear program must end in the simplex method, even if polishing proves it."""
 
     @property
     def width(self) -> int:
@@ -90,6 +94,8 @@ class Problem:
             values[0] += self.quadratic @ v**2 / 2
         for hinge, total in zip(self.hinges, hinge_sums, strict=True):
             values[hinge.group] += hinge.factor * total
+        for form in self.forms:
+            values[form.group] += form.tangent(v) @ np.append(v, 1.0)
         return values
 
 

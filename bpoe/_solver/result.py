@@ -69,6 +69,8 @@ class Result:
     """If so, the variables that the box holds back."""
     method: str = ""
     """The one that found this result; see `solve`."""
+    touched: Floats | None = None
+    """Where the Lagrangian's tangent planes touch the quadratic forms."""
 
 
 class Warm(NamedTuple):

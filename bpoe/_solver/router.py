@@ -91,7 +91,7 @@ def _needs_few_steps(qp: BoxQP) -> bool:
 def _has_few_columns_in_use(problem: Problem) -> bool:
     """Whether most of w is likely to be 0, and a choice of columns cannot break a limit."""
     width, rows = problem.width, problem.hinges[0].rows
-    if width <= 2 * FIRST_COLUMNS or len(problem.linear) > 1:
+    if width <= 2 * FIRST_COLUMNS or not _are_elastic(problem):
         return False
     if is_bounded(problem):
         return problem.norm is None and may_be_zero(problem).sum() > 2 * FIRST_COLUMNS
@@ -101,5 +101,12 @@ def _has_few_columns_in_use(problem: Problem) -> bool:
         return False
     if problem.norm == 1:
         return 20 * width > rows.shape[0]
-    is_plain = problem.norm is None and problem.quadratic is None
+    is_plain = problem.norm is None and problem.quadratic is None and not problem.forms
     return is_plain and rows.is_dense and width > 4 * rows.shape[0]
+
+
+def _are_elastic(problem: Problem) -> bool:
+    """Whether every limit has a variable that can rise without end, and so meet it."""
+    extras = slice(problem.width, len(problem.units))
+    can_rise = (problem.linear[1:, extras] < 0) & (problem.bounds[1][extras] == np.inf)
+    return bool(can_rise.any(axis=1).all())

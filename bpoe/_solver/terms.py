@@ -60,20 +60,23 @@ class Term(_Arithmetic):
     """Each adds its factor times the weighted sum of the positive residuals."""
     squares: dict["Variable | None", Any] = field(default_factory=dict)
     """The coefficient of each variable's square."""
+    forms: tuple[tuple[float, Floats, "Variable | None"], ...] = ()
+    """Each adds its factor times a `quadratic_form`."""
 
     def __add__(self, other: Any) -> Any:
         if isinstance(other, Residuals):
             return other + self
         if not isinstance(other, Term):
-            return Term(_sum(self.linear, {None: other}), self.hinges, self.squares)
+            return Term(_sum(self.linear, {None: other}), self.hinges, self.squares, self.forms)
         linear, squares = _sum(self.linear, other.linear), _sum(self.squares, other.squares)
-        return Term(linear, self.hinges + other.hinges, squares)
+        return Term(linear, self.hinges + other.hinges, squares, self.forms + other.forms)
 
     def __mul__(self, factor: Any) -> "Term":
         return Term(
             {variable: factor * each for variable, each in self.linear.items()},
             tuple((factor * each, residuals) for each, residuals in self.hinges),
             {variable: factor * each for variable, each in self.squares.items()},
+            tuple((factor * each, *rest) for each, *rest in self.forms),  # type: ignore[misc]
         )
 
 
@@ -155,6 +158,11 @@ def superquantile(losses: Residuals, mass: float, quantile: Term) -> Term:
 def square(variable: Variable) -> Term:
     """The sum of the squares of its entries. Only the objective may have one."""
     return Term(squares={variable: 1.0})
+
+
+def quadratic_form(matrix: Floats, divisor: Variable | None = None) -> Term:
+    """``w @ matrix @ w``, or that over a positive variable. `matrix` is positive semi-definite."""
+    return Term(forms=((1.0, matrix, divisor),))
 
 
 def _sum(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:

@@ -122,6 +122,7 @@ def _is_unconstrained(problem: Problem) -> bool:
         is_bounded[width] = problem.bounds[0][width] > 0 and not _radius(problem)
     return (
         len(problem.linear) == 1
+        and not problem.forms
         and all(part is None for part in (problem.inequalities, problem.equalities, problem.box))
         and not (is_bounded.any() or problem.linear[0, :width].any() or problem.linear[0, -1])
         and all(each.gain and each.rows.centre is rows.centre for each in problem.hinges)

@@ -39,6 +39,8 @@ def suits(subproblem: Subproblem) -> bool:
         or len(subproblem.constant) > len(subproblem.cap)
     ):
         return False
+    if subproblem.forms:
+        return False
     if not len(subproblem.equalities):
         return True
     if not subproblem.cone or subproblem.constant.any() or subproblem.quadratic.any():

@@ -123,16 +123,19 @@ def _restricted(problem: Problem, variables: Indices) -> Problem:
     for name in _BY_VARIABLE:
         if (values := getattr(problem, name)) is not None:
             changes[name] = values[variables] if values.ndim == 1 else values[:, [*variables, -1]]
-    return replace(problem, hinges=hinges, **changes)
+    forms = [form.restricted(variables) for form in problem.forms]
+    return replace(problem, hinges=hinges, forms=forms, **changes)
 
 
 def _priced(
     problem: Problem, found: Result, variables: Indices, settings: Settings
 ) -> tuple[Result, Floats]:
     """A result on some variables as one on all, and each column's reduced cost, negated."""
-    width, sums = problem.width, _lagrangian(problem, found)
-    v, slopes = np.zeros(len(problem.units)), sums[0, :-1].copy()
-    v[variables], slopes[variables] = found.v, found.slopes
+    width, v = problem.width, np.zeros(len(problem.units))
+    v[variables] = found.v
+    sums = _lagrangian(problem, found, variables)
+    slopes = sums[0, :-1].copy()
+    slopes[variables] = found.slopes
     lagrangian, bound = None, settings.floor
     if found.lagrangian:
         sums[:, [*variables, -1]] = found.lagrangian
@@ -150,12 +153,17 @@ def _priced(
     ), violation
 
 
-def _lagrangian(problem: Problem, result: Result) -> Floats:
+def _lagrangian(problem: Problem, result: Result, variables: Indices) -> Floats:
     """The slope in each entry of w and, below it, that sum's terms. The other entries are 0."""
     width, sums = problem.width, np.zeros((2, len(problem.units) + 1))
     for hinge, shares in zip(problem.hinges, result.shares, strict=True):
         factor = hinge.factor * hinge.gain * result.group_multipliers[hinge.group]
         sums[:, :width] += [[factor], [abs(factor)]] * hinge.rows.pull_and_terms(shares.dense())
+    for form in problem.forms:
+        touched = np.zeros(len(problem.units))  # the point whose tangents the result's bound has
+        touched[variables] = result.touched
+        tangent = np.array([form.tangent(touched), form.tangent(touched, of_sizes=True)])
+        sums[:, :width] += result.group_multipliers[form.group] * tangent[:, :width]
     for rows, multipliers in (
         (problem.linear, result.group_multipliers),
         (problem.inequalities, result.inequality_multipliers),

@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import lapack
 
 from bpoe._core.matrix import gram, storage
 from bpoe._core.types import Floats
@@ -32,11 +31,8 @@ class InteriorPoint:
     """
 
     def __init__(self, subproblem: Subproblem, start: Point, mu: float, watched: Floats) -> None:
-        self.subproblem, self.watched, self.storage = (
-            subproblem,
-            watched,
-            storage(subproblem.matrix),
-        )
+        self.subproblem, self.watched = subproblem, watched
+        self.storage = storage(subproblem.matrix)
         self.rows, self.hinges = rows, hinges = len(subproblem.constant), len(subproblem.cap)
         limits = len(start.lam) - 1
         pairs, border = rows + hinges + limits, limits + len(start.nu)
@@ -45,13 +41,8 @@ class InteriorPoint:
         emphasis[self.hard] = max(_EMPHASIS * hinges / max(rows - hinges, 1), 1.0)
         emphasis[rows + hinges :] = max(_EMPHASIS * hinges, 1.0)
         self.work = loops.Work(
-            *(
-                subproblem.cap,
-                subproblem.group,
-                subproblem.linear,
-                subproblem.quadratic,
-                subproblem.equalities,
-            ),
+            *(subproblem.cap, subproblem.group, subproblem.tangents(start.v)),
+            *(subproblem.quadratic, subproblem.equalities),
             *(emphasis, start.v.copy(), start.nu.copy(), subproblem.residuals(start.v)),
             *np.empty((2, pairs)),
             *map(np.empty, (pairs, rows, border, len(start.v) + border)),
@@ -101,18 +92,18 @@ class InteriorPoint:
             x[hard] = np.maximum(-work.residual[hard], mu[hard] / known)
             y[hard] = mu[hard] / x[hard]
         if len(start.lam) > 1:
-            used = affine(subproblem.linear, work.v) + subproblem.by_group(
-                x[self.rows : limits.start]
-            )
+            used = affine(work.linear, work.v) + subproblem.by_group(x[self.rows : limits.start])
             x[limits] = np.maximum(-used[1:], mu[limits] / y[limits])
 
     def _step(self) -> bool:
-        work, product = self.work, self.progress.complementarity
+        subproblem, work, product = self.subproblem, self.work, self.progress.complementarity
         self.history.append((product, work.v.copy(), work.x.copy(), work.y.copy()))
-        hessian = gram(self.subproblem.matrix, work.stiffness)
-        system = loops.assemble(*self.storage, work, hessian, product)
-        factors, pivots, _ = lapack.dgetrf(system.T, overwrite_a=True)
-        if not loops.advance(*self.storage, work, factors.T, pivots, product) > 1e-16:
+        hessian = gram(subproblem.matrix, work.stiffness)
+        if subproblem.forms:
+            subproblem.add_form_hessians(work.v, self.point.lam, hessian)
+        if not loops.advance(*self.storage, work, hessian, product) > 1e-16:
             return False
+        if subproblem.forms:
+            work.linear[:] = subproblem.tangents(work.v)
         self.progress = Progress(*loops.linearize(work, self.watched))
         return self.progress.gap < np.inf

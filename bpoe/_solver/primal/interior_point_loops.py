@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe._core.compiling import jit, jit_sums
+from bpoe._core.lapack import factorize, solve_factorized
 from bpoe._core.row_loops import add_rows, multiply
 from bpoe._core.types import Floats, Indices
 
@@ -99,7 +100,7 @@ def linearize(work: Work, watched: Floats) -> tuple[float, float, float, float]:
 
 
 @jit
-def assemble(
+def _assemble(
     values: Floats,
     columns: Indices | None,
     pointers: Indices | None,
@@ -166,11 +167,12 @@ def advance(
     columns: Indices | None,
     pointers: Indices | None,
     work: Work,
-    factors: Floats,
-    pivots: Indices,
+    gram: Floats,
     product: float,
 ) -> float:
     """Predict, correct and move. Returns the product of the primal and dual step lengths."""
+    factors = _assemble(values, columns, pointers, work, gram, product)
+    pivots = factorize(factors)
     dx, dy, wish = np.zeros(len(work.x)), np.zeros(len(work.x)), np.empty(len(work.inverse))
     push, moved = np.empty(len(work.residual)), np.empty(len(work.residual))
     target, fraction = 0.0, 1.0
@@ -247,20 +249,13 @@ def _aim(work: Work, target: float, dx: Floats, dy: Floats, wish: Floats, push: 
     return error
 
 
-@jit_sums
+@jit
 def _solve(factors: Floats, pivots: Indices, balance: Floats, step: Floats) -> None:
-    """Turn the residual in `step` into Newton's step. `factors` holds LAPACK's LU by columns."""
-    size = len(step)
-    for j in range(size):
+    """Turn the residual in `step` into Newton's step."""
+    for j in range(len(step)):
         step[j] *= -balance[j]
-    for j in range(size):
-        step[j], step[pivots[j]] = step[pivots[j]], step[j]
-    for j in range(size):
-        _move(step[j + 1 :], -step[j], factors[j, j + 1 :])
-    for j in range(size - 1, -1, -1):
-        step[j] /= factors[j, j]
-        _move(step[:j], -step[j], factors[j])
-    for j in range(size):
+    solve_factorized(factors, pivots, step)
+    for j in range(len(step)):
         step[j] *= balance[j]
 
 

@@ -48,15 +48,16 @@ def polish(subproblem: Subproblem, estimate: Estimate) -> Point | None:
 def _newton(local: Subproblem, point: Point, binding: Indices) -> Point | None:
     """Make every row of `local`, the binding limits and the equalities 0, at a stationary point."""
     v, beta, lam, nu = point
-    flat = np.concatenate([local.linear[binding], local.equalities])
     row_gram = gram(local.matrix, np.ones(len(beta)))
     cone = local.cone if local.cone and _is_on_boundary(local.cone, v) else None
     kappa = local.gradient(point)[len(cone.scale)] if cone else 0.0
-    last = np.inf
+    last, is_curved = np.inf, bool(cone or local.forms)
     for step in range(_NEWTON_STEPS):
         gradient = local.gradient(Point(v, beta, lam, nu))
-        if cone or not step:
+        if is_curved or not step:
+            flat = np.concatenate([local.tangents(v)[binding], local.equalities])
             small, hessian = flat, np.diag(local.quadratic)
+            local.add_form_hessians(v, lam, hessian)
             if cone:
                 tangent = _linearized(cone, v, max(kappa, 0.0), hessian)
                 gradient += kappa * tangent[:-1]
@@ -77,7 +78,7 @@ def _newton(local: Subproblem, point: Point, binding: Indices) -> Point | None:
         size = np.abs(dv).max() / (np.abs(v).max() + 1e-300)
         if not np.isfinite(size):
             return None
-        if (size < 1e-12 or size > last) if cone else step:
+        if (size < 1e-12 or size > last) if is_curved else step:
             break
         last = size
     return Point(v, beta, lam, nu)

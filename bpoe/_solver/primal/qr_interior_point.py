@@ -92,7 +92,7 @@ class QrInteriorPoint:
         self.y = np.ones(len(self.emphasis))
         self.y[self.limits] = np.maximum(lam[1:], boost)
         caps = subproblem.cap * np.append(1.0, self.y[self.limits])[subproblem.group]
-        pulled = (np.abs(subproblem.linear[0, :-1]) + subproblem.quadratic * reach) @ reach
+        pulled = (np.abs(subproblem.tangents(reach)[0, :-1]) + subproblem.quadratic * reach) @ reach
         cap = max(boost * subproblem.cap.mean(), caps.mean())
         mu = max(cap * np.median(size[:hinges]), pulled / self.emphasis.sum())
         beta = mu * self.emphasis[self.rows] / size
@@ -153,7 +153,7 @@ class QrInteriorPoint:
             self._touch_norm()
         beta, lam = y[self.rows], np.append(1.0, y[self.limits])
         p, gamma, sizes = x[self.positive], y[self.positive], np.abs(self.matrix)
-        small = np.concatenate([subproblem.linear, subproblem.equalities])
+        small = np.concatenate([subproblem.tangents(v), subproblem.equalities])
         factors = np.append(lam, self.nu)
         residual = self.matrix @ v + self.constant
         self.gradient = beta @ self.matrix + (factors @ small)[:-1] + subproblem.quadratic * v
@@ -163,6 +163,8 @@ class QrInteriorPoint:
         self.missed[self.limits] += self.members @ p + x[self.limits]
 
         terms = beta @ sizes + np.abs(factors) @ np.abs(small[:, :-1])
+        if subproblem.forms:
+            terms += (lam @ subproblem.tangent_sizes(v))[:-1]
         row_terms = np.append(sizes @ np.abs(v) + np.abs(self.constant), _terms(small[1:], v))
         multipliers = np.append(beta, np.abs(factors[1:]))
         product = float(x @ y)
@@ -182,6 +184,7 @@ class QrInteriorPoint:
                 np.vstack([self.matrix, normals]) / np.sqrt(self.give)[:, None],
                 np.diag(np.sqrt(damping)),
                 *([self._norm_curvature()] if subproblem.cone else []),
+                *(form.hessian_rows(v, lam[form.group]) for form in subproblem.forms),
             ]
         )
         self.terms = terms

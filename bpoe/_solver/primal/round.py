@@ -37,7 +37,7 @@ def solve_round(
             False,
             sampled.was_active,
         )
-        for point in finishes(subproblem, estimate):
+        for point in finishes(subproblem, estimate, sampled.scaling.problem.needs_vertex):
             best = better(best, certified(sampled, point, settings))
             if is_proved(best, settings):
                 return best

@@ -25,7 +25,9 @@ _REACH = 2.0  # rows are drawn densely out to this many times a residual's expec
 _GAIN = 8.0  # the most that one round is trusted to shrink the residuals' error
 _ROWS_PER_VARIABLE = 30  # with these a round cuts the error severalfold,
 _ROWS_PER_DRAW = 50  # and its subproblem costs about as much as its pass
-_LEAST_ROWS, _AMPLE_ROWS = 1000, 30_000
+_LEAST_PER_VARIABLE = 8
+_USUAL_ROWS, _AMPLE_ROWS = 1000, 30_000
+_ROUGH_MISS = 10.0  # a subproblem misses the true value by so many times the error that it leaves
 _FAILURES = 2
 _SETBACKS = 16  # by then the sample has doubled as far as the rows allow
 
@@ -63,12 +65,7 @@ class RowGeneration:
         if known and _is_alike(known, point):
             point = known._replace(v=point.v)
         self.centre = _Centre(point, warm.reach if warm else np.inf, np.inf)
-        self._resample(
-            max(
-                _ROWS_PER_VARIABLE * len(start),
-                min(max(self.height // _ROWS_PER_DRAW, _LEAST_ROWS), _AMPLE_ROWS),
-            )
-        )
+        self._resample(_sample_size(self.height, len(start)))
 
     @property
     def is_whole(self) -> bool:
@@ -103,8 +100,11 @@ class RowGeneration:
             result, reached, scans = self._check(sampled, step, settings)
             best = min(result, best or result, key=lambda r: (r.gap, r.value))
             hopeless = self.round >= _ROUNDS_UNDER_CUTOFF and best.value >= settings.cutoff
-            is_enough = self.centre.error < settings.rough * settings.size(best.value)
-            if best.gap <= settings.tol or hopeless or self.is_whole or is_enough:
+            miss = min(self.centre.error, abs(reached.merit - step.value) / _ROUGH_MISS)
+            is_enough = miss < settings.rough * settings.size(best.value)
+            if is_enough:
+                return result
+            if best.gap <= settings.tol or hopeless or self.is_whole:
                 break
             self._move(step, reached, scans)
         if best is None:
@@ -133,7 +133,7 @@ class RowGeneration:
             value,
             bound,
             relative_gap(value, bound, step.scale) if feasible else np.inf,
-            sampled.shares(point),
+            sampled.shares(point, stands_for_all=settings.rough > 0),
             point.lam[: len(problem.linear)],
             *self.scaling.constraint_multipliers(sampled.subproblem, point),
             self.scaling.bound_multipliers(sampled.subproblem, point),
@@ -143,6 +143,7 @@ class RowGeneration:
             step.lagrangian,
             terms,
             step.is_boxed,
+            touched=v if step.touched is None else step.touched,
         )
         return result, reached, scans
 
@@ -186,6 +187,13 @@ class RowGeneration:
             self.centre = self.centre._replace(error=error)
         warm = InnerStart(point, _WARM_GAP * error / sampled.drawn, reach)
         return [warm, loose_start(sampled, self.cold)] if self.is_whole else [warm]
+
+
+def _sample_size(height: int, variables: int) -> int:
+    """A sample that is a good part of all the rows needs fewer of them for each variable."""
+    ample = max(_ROWS_PER_VARIABLE * variables, _USUAL_ROWS)
+    least = max(_LEAST_PER_VARIABLE * variables, _USUAL_ROWS // 2)
+    return max(min(ample, height // 5), least, min(height // _ROWS_PER_DRAW, _AMPLE_ROWS))
 
 
 def _is_alike(one: Point, other: Point) -> bool:

@@ -71,6 +71,7 @@ class SampledProblem:
             scaling.quadratic,
             scaling.equalities,
             scaling.cone,
+            scaling.forms,
         )
         chance = np.concatenate([scan.sample.chance for scan in scans])
         weighted_rows = np.flatnonzero(chance != 1)
@@ -99,16 +100,16 @@ class SampledProblem:
         beta[:drawn], beta[inequalities] = point.beta[:drawn], point.beta[inequalities]
         lam[len(scaling.problem.linear) :], nu[len(scaling.equality_sizes) :] = 0.0, 0.0
         slope = np.append(weighted_sum(beta, subproblem.matrix), subproblem.constant @ beta)
-        slope += lam @ subproblem.linear + nu @ subproblem.equalities
+        slope += lam @ subproblem.tangents(point.v) + nu @ subproblem.equalities
         doubt = _CANCELLED / ENTRY_ROUNDING * self.taken_out * lam[subproblem.group[:drawn]]
         beta[:drawn] -= doubt
         beta[self.weighted_rows] = np.maximum(
             beta[self.weighted_rows] * self.chance[self.weighted_rows], 0.0
         )
         terms = np.append(weighted_sum(beta, subproblem.sizes), np.abs(subproblem.constant) @ beta)
-        terms += lam @ (np.abs(scaling.linear) + self.outside) + abs(nu) @ abs(
-            subproblem.equalities
-        )
+        terms += lam @ (
+            np.abs(scaling.linear) + self.outside + subproblem.tangent_sizes(point.v)
+        ) + abs(nu) @ abs(subproblem.equalities)
         return Lagrangian(slope / scaling.units, terms / scaling.units)
 
     @property
@@ -149,10 +150,15 @@ class SampledProblem:
         within = np.abs(subproblem.residuals(point.v)[:drawn]) < reach
         return reach * float(caps @ within + len(point.v) * caps.min()) / 4
 
-    def shares(self, point: Point) -> list[NormalizedDuals]:
-        """The multipliers of each hinge's rows, drawn or not."""
-        caps = self.subproblem.multiplier_caps(point.lam)
+    def shares(self, point: Point, stands_for_all: bool) -> list[NormalizedDuals]:
+        """The multipliers of each hinge's rows, drawn or not.
+
+        If `stands_for_all`, a weighted row that has moved carries the move of those it stands for.
+        """
+        caps, rows = self.subproblem.multiplier_caps(point.lam), self.weighted_rows
         shares = np.divide(point.beta, caps, out=np.zeros(len(caps)), where=caps > 0)
+        if stands_for_all:
+            shares[rows] = self.was_active + (shares[rows] - self.was_active) / self.chance[rows]
         result = []
         for scan in self.scans:
             position = scan.sample.position

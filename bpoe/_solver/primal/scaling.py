@@ -27,6 +27,7 @@ class Scaling:
         self.lower = np.maximum(problem.bounds[0], -box) / problem.units
         self.upper = np.minimum(problem.bounds[1], box) / problem.units
         self.quadratic = _given(problem.quadratic, count, 0.0) * problem.units**2
+        self.forms = [form.scaled(self.units) for form in problem.forms]
         self.linear = np.ascontiguousarray(problem.linear * self.units)
         self.equalities, self.equality_sizes = self._normalized(problem.equalities)
         inequalities, self.inequality_sizes = self._normalized(problem.inequalities)
@@ -142,7 +143,7 @@ def is_wide(problem: Problem) -> bool:
     count = len(problem.units)
     height = sum(hinge.rows.shape[0] for hinge in problem.hinges)
     stored = sum(hinge.rows.stored for hinge in problem.hinges)
-    return count > 500 and (count > 4 * height or count**2 > 200 * stored)
+    return count > 500 and not problem.forms and (count > 4 * height or count**2 > 200 * stored)
 
 
 def _is_light(problem: Problem) -> bool:

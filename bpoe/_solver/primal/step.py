@@ -63,6 +63,8 @@ class Step(NamedTuple):
     group_terms: Floats | float = 0.0
     is_boxed: bool = False
     """Whether the bound holds only in the problem's box."""
+    touched: Floats | None = None
+    """Where the Lagrangian's tangent planes touch the quadratic forms."""
 
 
 def loose_start(sampled: SampledProblem, point: Point) -> InnerStart:
@@ -95,7 +97,7 @@ def certified(sampled: SampledProblem, point: Point, settings: Settings) -> Step
             if is_proved(best, settings):
                 break
     assert best
-    return best
+    return best._replace(touched=point.v * scaling.problem.units)
 
 
 def _judged(
@@ -140,6 +142,5 @@ def better(old: Step | None, new: Step) -> Step:
     primal = min(old, new, key=lambda step: (not step.settled, step.value))
     dual = max(old, new, key=lambda step: step.bound)
     point = dual.point._replace(v=primal.point.v)
-    return primal._replace(
-        point=point, bound=dual.bound, lagrangian=dual.lagrangian, is_boxed=dual.is_boxed
-    )
+    proof = {name: getattr(dual, name) for name in ("bound", "lagrangian", "is_boxed", "touched")}
+    return primal._replace(point=point, **proof)

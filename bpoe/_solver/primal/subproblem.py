@@ -1,5 +1,6 @@
 """A small, explicit, well-scaled problem: what the inner methods and the finishes work on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -8,6 +9,7 @@ import numpy as np
 
 from bpoe._core.matrix import absolute, weighted_sum
 from bpoe._core.types import Floats, Indices, Mask, Matrix
+from bpoe._solver.quadratic_form import QuadraticForm
 from bpoe._solver.result import Point
 
 
@@ -67,6 +69,7 @@ class Subproblem:
     quadratic: Floats
     equalities: Floats
     cone: Cone | None
+    forms: Sequence[QuadraticForm] = ()
 
     @cached_property
     def sizes(self) -> Matrix:
@@ -75,14 +78,33 @@ class Subproblem:
 
     @cached_property
     def is_linear(self) -> bool:
-        return self.cone is None and not self.quadratic.any()
+        return self.cone is None and not self.forms and not self.quadratic.any()
+
+    def tangents(self, v: Floats) -> Floats:
+        """`linear`, plus the tangent planes of each group's quadratic forms."""
+        linear = self.linear.copy() if self.forms else self.linear
+        for form in self.forms:
+            linear[form.group] += form.tangent(v)
+        return linear
+
+    def tangent_sizes(self, v: Floats) -> Floats | float:
+        """The sizes of the terms in what `tangents` adds."""
+        sizes = np.zeros(self.linear.shape) if self.forms else 0.0
+        for form in self.forms:
+            sizes[form.group] += form.tangent(v, of_sizes=True)  # type: ignore[index]
+        return sizes
+
+    def add_form_hessians(self, v: Floats, lam: Floats, hessian: Floats) -> None:
+        for form in self.forms:
+            form.add_hessian(v, max(lam[form.group], 0.0), hessian)
 
     def residuals(self, v: Floats) -> Floats:
         return self.matrix @ v + self.constant
 
     def groups(self, v: Floats, residuals: Floats) -> Floats:
         """The objective and the limits at `v`."""
-        values = affine(self.linear, v) + self.by_group(np.maximum(residuals[: len(self.cap)], 0))
+        hinged = self.by_group(np.maximum(residuals[: len(self.cap)], 0))
+        values = affine(self.tangents(v), v) + hinged
         values[0] += self.quadratic @ v**2 / 2
         return values
 
@@ -93,7 +115,7 @@ class Subproblem:
     def group_terms(self, v: Floats, counted_row_terms: Floats) -> Floats:
         """The same for each group, from those of the rows that count in it."""
         hinged = self.by_group(counted_row_terms[: len(self.cap)])
-        return affine(np.abs(self.linear), np.abs(v)) + hinged
+        return affine(np.abs(self.linear) + self.tangent_sizes(v), np.abs(v)) + hinged
 
     def by_group(self, values: Floats) -> Floats:
         """For each group, the sum over its hinge rows of cap times value."""
@@ -110,7 +132,7 @@ class Subproblem:
     def gradient(self, point: Point) -> Floats:
         """The Lagrangian's gradient, without the cone's part."""
         v, beta, lam, nu = point
-        small = lam @ self.linear + nu @ self.equalities
+        small = lam @ self.tangents(v) + nu @ self.equalities
         return weighted_sum(beta, self.matrix) + small[:-1] + self.quadratic * v
 
     def multiplier_caps(self, lam: Floats) -> Floats:

@@ -103,7 +103,9 @@ class _Scaled:
         constraints["equalities"].append(centre + 1 - common)
         constraints["inequalities"].append(bounds[:, :-1] @ scaled + bounds[:, -1] * factor)
         bpoe = hinge(scores(scenarios.rows, shift=factor) + common) / scenarios.total
-        formulation = Formulation(scaled, bpoe / _TYPICAL, **constraints, floor=0.0, scale=1e-4)
+        formulation = Formulation(
+            scaled, bpoe / _TYPICAL, **constraints, floor=0.0, scale=1e-4, needs_vertex=False
+        )
         result = proved(formulation, region.axes)
         y, a, own = result.v[:-2], result.v[-2], len(region.inequalities)
         of_bounds = result.inequality_multipliers[own:] @ bounds[:, :-1]

@@ -67,6 +67,7 @@ class RiskProgram:
             **region.constraints(x),
             scale=self.near_zero,
             idle_scale=self.near_zero,
+            needs_vertex=False,
         )
         result = proved(formulation, region.axes, start.warm)
         found = formulation.part(x, result.v)
