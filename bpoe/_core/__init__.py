@@ -6,6 +6,7 @@ from bpoe._core.facade import finder
 
 if TYPE_CHECKING:
     from bpoe._core.blas import single_threaded_blas
+    from bpoe._core.cached import cached_property
     from bpoe._core.canvas import BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
     from bpoe._core.capacity import check_memory
     from bpoe._core.compiling import jit, jit_sums, jitable_sums
@@ -21,15 +22,15 @@ if TYPE_CHECKING:
 else:
     __getattr__ = finder(
         __name__,
-        ".blas .capacity .compiling .matrix .norms .one_row .quickselect .row_loops .threads "
-        ".tolerances .types bpoe._stored .canvas",
+        ".blas .cached .capacity .compiling .matrix .norms .one_row .quickselect .row_loops "
+        ".threads .tolerances .types bpoe._stored .canvas",
     )
 
 __all__ = [
     "BUFFER", "BUFFERED", "ENTRY_ROUNDING", "NEGLIGIBLE", "PLAIN", "Axes", "Extent", "Floats",
     "Indices", "Mask", "Matrix", "State", "Stored", "StoredError", "add_row", "axes_or_new",
-    "canonical", "check_memory", "dense", "dual_order", "entry", "extent", "fetch_ahead",
-    "fingerprints", "is_dense", "jit", "jit_sums", "jitable_sums", "norm_gradient", "row_dot",
-    "row_squares", "single_threaded_blas", "standardized", "storage", "tail_start", "thread_map",
-    "vector_norm",
+    "cached_property", "canonical", "check_memory", "dense", "dual_order", "entry", "extent",
+    "fetch_ahead", "fingerprints", "is_dense", "jit", "jit_sums", "jitable_sums", "norm_gradient",
+    "row_dot", "row_squares", "single_threaded_blas", "standardized", "storage", "tail_start",
+    "thread_map", "vector_norm",
 ]  # fmt: skip

@@ -19,11 +19,12 @@ if TYPE_CHECKING:
     from bpoe._solver.data.kernel_loops import Formula
     from bpoe._solver.data.kernel_space import KernelRows
     from bpoe._solver.data.rows import Rows, bulk
+    from bpoe._solver.dual.small import SoftMargin, soft_margins
     from bpoe._solver.formulation import Formulation
     from bpoe._solver.primal.interrupt import linprog
     from bpoe._solver.problem import relative_gap
     from bpoe._solver.result import SolverError, Warm
-    from bpoe._solver.router import DUAL_METHODS, is_wide
+    from bpoe._solver.router import DUAL_METHODS, is_wide, small_capacity
     from bpoe._solver.routing import solve
     from bpoe._solver.terms import (
         HARD_CAP,
@@ -40,13 +41,14 @@ else:
     __getattr__ = finder(
         __name__,
         ".certificate .data.basis .data.blame .data.definite .data.kernel .data.kernel_loops "
-        ".data.kernel_space .data.rows .formulation .primal.interrupt .problem .result .router "
-        ".routing .terms .data.chunked_rows",
+        ".data.kernel_space .data.rows .dual.small .formulation .primal.interrupt .problem "
+        ".result .router .routing .terms .data.chunked_rows",
     )
 
 __all__ = [
     "DUAL_METHODS", "HARD_CAP", "ChunkedRows", "Factors", "Formula", "Formulation",
-    "KernelFunction", "KernelRows", "Norm", "Residuals", "Rows", "SolverError", "Term", "Variable",
-    "Warm", "beyond_rounding", "blame", "bulk", "factors_of", "hinge", "is_wide", "linprog",
-    "not_psd", "relative_gap", "scores", "solve", "square", "superquantile",
+    "KernelFunction", "KernelRows", "Norm", "Residuals", "Rows", "SoftMargin", "SolverError",
+    "Term", "Variable", "Warm", "beyond_rounding", "blame", "bulk", "factors_of", "hinge",
+    "is_wide", "linprog", "not_psd", "relative_gap", "scores", "small_capacity", "soft_margins",
+    "solve", "square", "superquantile",
 ]  # fmt: skip

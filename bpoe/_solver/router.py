@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bpoe._solver.data.kernel import KernelFunction
 from bpoe._solver.data.kernel_space import KernelRows
 from bpoe._solver.data.linear_space import LinearSpace
 from bpoe._solver.data.rows import Rows
@@ -22,6 +23,8 @@ PATIENCE = 60
 
 _FEWEST_COLUMNS, _MIDDLING, _WIDE_SPARSE, _WIDE = 50, 150, 600, 1500  # columns
 _WIDE_CURVED = 400, 1000  # columns under other norms: on a few rows, and on many
+_SMALL, _SMALL_LINEAR, _SMALL_OF_MANY = 1200, 400, 4000  # rows
+_SMALL_ENTRIES = 1 << 19
 _DENSE_STEP, _SPARSE_STEP = 1000, 2500  # what a step towards a cap costs, in squared columns
 
 
@@ -63,6 +66,20 @@ def is_wide(rows: Rows, norm: float) -> bool:
     if norm != 2:
         return width > min(max(2 * height, _WIDE_CURVED[0]), _WIDE_CURVED[1])
     return _has_many_columns(rows) or (width >= _WIDE_SPARSE and not rows.is_dense)
+
+
+def small_capacity(
+    kernel: KernelFunction, shape: tuple[int, int], count: int, cache_size: float
+) -> int:
+    """The compiled driver's working set for `count` soft margins on dense rows; 0 if too large.
+
+    Among many problems on linear rows, most separate nearly, so it tries taller ones too.
+    """
+    height, width = shape
+    capacity = min(_SMALL_LINEAR if kernel.is_linear else _SMALL, height)
+    tallest = _SMALL_OF_MANY if kernel.is_linear and count > 1 else capacity
+    fits = height * capacity <= cache_size * 2**15 and height * width <= _SMALL_ENTRIES
+    return capacity if kernel.formula and kernel.is_surely_psd and height <= tallest and fits else 0
 
 
 def _has_many_columns(rows: Rows) -> bool:

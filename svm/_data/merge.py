@@ -47,9 +47,12 @@ def places(height: int) -> type:
     return np.int32 if height < 2**31 else np.intp
 
 
-def merge_rows(X: Matrix, y: NDArray[Any], weight: Floats) -> Merged:
-    """Drop the rows with no weight, and sum the weights of equal rows with equal y."""
-    if len(y) >= 2 * _PROBED:
+def merge_rows(X: Matrix, y: NDArray[Any], weight: Floats, *, always: bool = False) -> Merged:
+    """Drop the rows with no weight, and sum the weights of equal rows with equal y.
+
+    The rows come out in order of y. Unless `always`, many distinct ones stay as they were given.
+    """
+    if len(y) >= 2 * _PROBED and not always:
         step = len(y) // _PROBED
         probe = _fingerprints(X[::step].copy()) + y[::step]
         if len(np.unique(probe)) > (1 - _REPEATS) * len(probe):

@@ -71,13 +71,17 @@ def packed(
 
     A column has an entry for each class but the row's own.
     """
-    support = np.unique(np.concatenate(supports))
+    rows = np.concatenate(supports)
+    place: Indices = np.zeros(len(labels), places(len(labels)))
+    place[rows] = 1
+    (support,) = place.nonzero()
+    support = support[labels[support].argsort(kind="stable")]
+    place[support] = np.arange(len(support))
+    own, sums = labels[rows], np.array([sum(pair) for pair in sides(n_classes)])
+    rival = sums.repeat([len(each) for each in supports]) - own
     dual_coef = np.zeros((n_classes - 1, len(support)))
-    for pair, rows, dual in zip(sides(n_classes), supports, duals, strict=True):
-        rival = sum(pair) - labels[rows]
-        dual_coef[rival - (rival > labels[rows]), np.searchsorted(support, rows)] = dual
-    order = np.argsort(labels[support], kind="stable")
-    return support[order].astype(places(len(labels))), dual_coef[:, order]
+    dual_coef[rival - (rival > own), place[rows]] = np.concatenate(duals)
+    return support.astype(place.dtype), dual_coef
 
 
 def unpacked(support: Indices, packing: Floats, labels: Indices, side: tuple[int, int]) -> Floats:

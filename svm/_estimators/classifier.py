@@ -84,14 +84,20 @@ class BaseSVM(PairwiseClassifier, KernelModel):
         return Dataset.of(self._observations(X, y, sample_weight), y, self.class_weight)
 
     def _fit(self, data: Dataset, options: dict[str, Any], context: Any) -> None:
-        solved: list[Any] = []
+        solved: list[Any] = self._fit_small(data, options)
         for index in range(len(data.sides)):
             with self._subtask(context, "pair"):
-                solved.append(self._fit_pair(data, options, index))
-                if solved[-1] is None:
+                solved[index] = solved[index] or self._fit_pair(data, options, index)
+                if solved[index] is None:
                     data = data.balanced()
-                    solved = [self._fit_pair(data, options, done) for done in range(index + 1)]
+                    solved[: index + 1] = [
+                        self._fit_pair(data, options, k) for k in range(index + 1)
+                    ]
         self._store(data, solved)
+
+    def _fit_small(self, data: Dataset, options: dict[str, Any]) -> list[Solved | None]:
+        """The pairs that the compiled driver proves, if the class's problem is one for it."""
+        return [None] * len(data.sides)
 
     def _fit_pair(self, data: Dataset, options: dict[str, Any], index: int) -> Solved | None:
         """None if "auto" finds that the classes must be balanced first."""

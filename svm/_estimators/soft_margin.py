@@ -3,12 +3,16 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 from bpoe._inputs import check_number
 from svm import _inputs
+from svm._data.dataset import Dataset
+from svm._estimators.base import Solved
 from svm._estimators.classifier import BaseSVM, Fit
 from svm._estimators.hard_margin import hard_margin
-from svm._fits.penalised import Penalised
+from svm._fits.penalised import Penalised, reading
+from svm._fits.small import SmallFit, small_fits
 from svm._problems.ends import ConvexRange
 from svm._problems.training import Hyperplane
 
@@ -42,8 +46,7 @@ class SoftMarginSVM(BaseSVM):
     def _solve(self, ends: ConvexRange, start: Hyperplane | None) -> Fit:
         if isinstance(self.C, Real) and math.inf == self.C:
             return hard_margin(ends, start)
-        allowed = "a positive number, from 1e-100 to 1e100, or infinity"
-        C = check_number("C", self.C, allowed, 1e-100, 1e100)
+        C = self._checked_C()
         training = ends.training
         problem = Penalised(ends, 1 / (C * training.total), power=2)
         plane = problem.fit(start)
@@ -55,3 +58,35 @@ class SoftMarginSVM(BaseSVM):
         reading = problem.reading(plane) if plane else (0.0, training.nu_max)
         plane = plane or ends.constant
         return Fit(plane, C, C * training.total * plane.value, C, *reading)
+
+    def _checked_C(self) -> float:
+        allowed = "a positive number, from 1e-100 to 1e100, or infinity"
+        return check_number("C", self.C, allowed, 1e-100, 1e100)
+
+    def _fit_small(self, data: Dataset, options: dict[str, Any]) -> list[Solved | None]:
+        if self.warm_start or not (isinstance(self.C, Real) and 1e-50 < self.C < 1e50):
+            return super()._fit_small(data, options)
+        C, is_linear = self._checked_C(), data.kernel.is_linear
+        return [fit and self._read(fit, C, is_linear) for fit in small_fits(data, C, options)]
+
+    def _read(self, fit: SmallFit, C: float, is_linear: bool) -> Solved:
+        found, unit = fit.found, C * fit.total
+        doubt = found.gap if found.most_share < 1 else 0.0
+        threshold, bpoe = reading(1 / unit, 2, found.length, found.value / unit, doubt, fit.nu_max)
+        cut = 0.0 if _inputs.is_auto(self.cut) else float(self.cut)
+        numbers = {
+            "cut_": cut,
+            "objective_": found.value,
+            "threshold_": threshold,
+            "bpoe_": bpoe,
+            "norm_": found.length,
+            "margin_level_": 1.0,
+            "total_weight_": fit.total,
+            "_widest_tail": 0.0 if bpoe else found.mass / unit / found.most_share,
+            "C_": C,
+            "duality_gap_": found.gap,
+            "is_global_": True,
+            "n_iter_": found.n_iter,
+        }
+        w = found.w if is_linear else fit.dual
+        return Solved(w, found.b - cut * found.length, fit.support, fit.dual, numbers)

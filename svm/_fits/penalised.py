@@ -13,7 +13,7 @@ from svm._problems.ends import ConvexRange
 from svm._problems.formulation import least_penalised, penalised
 from svm._problems.training import Hyperplane
 
-_FAINT = 1e-4  # a plane that gains less than this share over w = 0 may be the one at the limit
+FAINT_GAIN = 1e-4  # a plane that gains less than this share over w = 0 may be the one at the limit
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Penalised:
         """The optimum, at level 1; None if that is ``w = 0``. `start` has any scale."""
         training = self.ends.training
         plane = None if self._is_faint() else self._solved(start)
-        if plane is None or plane.value > training.nu_max * (1 - _FAINT):
+        if plane is None or plane.value > training.nu_max * (1 - FAINT_GAIN):
             plane = self._near_limit(plane)
         if plane and not plane.gap <= training.tol:
             plane = self._without_slack(plane) or plane
@@ -39,16 +39,10 @@ class Penalised:
 
     def reading(self, plane: Hyperplane) -> tuple[float, float]:
         """The threshold at which an optimum minimises bPOE, and that bPOE."""
-        length = self.ends.training.length(plane.w)
-        slack = plane.value - self._cost(length)
-        doubt = 10 * min(plane.gap, self.ends.training.tol) if plane.shares.max() < 1 else 0.0
-        if slack <= max(NEGLIGIBLE, doubt) * plane.value:
-            return -1 / length, 0.0
-        mass = slack + self.power * self._cost(length)
-        nu_max = self.ends.training.nu_max
-        excess = max(mass - nu_max * (1 + 1e-13), 0.0)  # the gap must not carry it out of range
-        mass, lost = min(mass, nu_max), excess / length if length else 0.0
-        return (lost - self.penalty * length ** (self.power - 1)) / mass, mass
+        training, is_capped = self.ends.training, plane.shares.max() >= 1
+        doubt = 0.0 if is_capped else min(plane.gap, training.tol)
+        length = training.length(plane.w)
+        return reading(self.penalty, self.power, length, plane.value, doubt, training.nu_max)
 
     def _cost(self, length: float) -> float:
         return self.penalty * length ** (self.power - 1) * length / self.power
@@ -62,7 +56,7 @@ class Penalised:
         training, warm = self.ends.training, None
         if start and start.level > 0:
             start = self._evaluated(start.scaled(1 / start.level))
-            warm = start if start.value < training.nu_max * (1 - _FAINT) else None
+            warm = start if start.value < training.nu_max * (1 - FAINT_GAIN) else None
         return least_penalised(training, self.penalty, self.power, warm)
 
     def _is_faint(self) -> bool:
@@ -71,7 +65,7 @@ class Penalised:
         upper = training.mean_distance
         if self.power == 1:
             return self.penalty >= training.nu_max * upper * (1 - NEGLIGIBLE)
-        return training.nu_max * upper**2 / 2 <= _FAINT * self.penalty
+        return training.nu_max * upper**2 / 2 <= FAINT_GAIN * self.penalty
 
     def _near_limit(self, found: Hyperplane | None) -> Hyperplane | None:
         """The optimum where it is, or is close to, the plane whose tail holds the lighter class."""
@@ -129,3 +123,16 @@ class Penalised:
         if not gap < found.gap:
             return None
         return replace(ends.hard_margin, value=value, shares=shares, gap=gap)
+
+
+def reading(
+    penalty: float, power: int, length: float, value: float, doubt: float, nu_max: float
+) -> tuple[float, float]:
+    """`Penalised.reading`, from the norm and the objective. Slack within `doubt` may be none."""
+    cost = penalty * length ** (power - 1) * length / power
+    if value - cost <= max(NEGLIGIBLE, 10 * doubt) * value:
+        return -1 / length, 0.0
+    mass = value + (power - 1) * cost
+    excess = max(mass - nu_max * (1 + 1e-13), 0.0)  # the gap must not carry it out of range
+    mass, lost = min(mass, nu_max), excess / length if length else 0.0
+    return (lost - penalty * length ** (power - 1)) / mass, mass

@@ -5,12 +5,11 @@ is well conditioned whatever the units. Later rounds keep fewer normals and read
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from bpoe._core import Floats, Indices, norm_gradient
+from bpoe._core import Floats, Indices, cached_property, norm_gradient
 from svm._non_convex.tails import Tails
 from svm._problems.span import Span, WideSpan
 from svm._problems.training import Hyperplane, TrainingData

@@ -1,11 +1,10 @@
 """The fits at the ends of the convex range, each computed when first needed."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
-from bpoe._core import NEGLIGIBLE, dual_order, norm_gradient
+from bpoe._core import NEGLIGIBLE, cached_property, dual_order, norm_gradient
 from bpoe._solver import beyond_rounding
 from svm._problems.formulation import (
     FAINT,

@@ -1,12 +1,11 @@
 """Two classes of rows, and the hyperplanes that are fitted to them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from bpoe._core import NEGLIGIBLE, Floats, Matrix, dual_order, vector_norm
+from bpoe._core import NEGLIGIBLE, Floats, Matrix, cached_property, dual_order, vector_norm
 from bpoe._solver import DUAL_METHODS, KernelRows, Rows, Warm, blame, is_wide
 
 

@@ -1,14 +1,14 @@
 """The span of far more features than rows, with no matrix of a row and a column for each."""
 
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from sklearn.utils.extmath import row_norms
 
-from bpoe._core import Floats, Matrix, check_memory, dense, is_dense, standardized
+from bpoe._core import Floats, Matrix, cached_property, check_memory, dense, is_dense, standardized
 from bpoe._solver import Factors, Rows, factors_of
 from svm._problems.narrow_span import LinearProgram, Span
 from svm._problems.training import Hyperplane, TrainingData

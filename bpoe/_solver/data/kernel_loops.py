@@ -57,14 +57,9 @@ def _use(
     coefficients: Floats | None,
     result: Floats,
 ) -> None:
-    """Turn one row's inner products with the rows of B from `first` on into kernel values."""
-    count, gamma = len(dots), formula.gamma
-    squares = squares[first : first + count]
-    if formula.is_radial:
-        for j in range(count):
-            dots[j] = _exp2(gamma * (2 * dots[j] - squares[j] - square))
-    else:
-        _raise(dots, formula)
+    """Store or sum one row's values, from its inner products with the rows of B from `first` on."""
+    count = len(dots)
+    to_values(dots, square, squares[first : first + count], formula)
     if coefficients is None:
         stored = result[first : first + count]
         for j in range(count):
@@ -77,9 +72,13 @@ def _use(
 
 
 @jitable_sums
-def _raise(dots: Floats, formula: Formula) -> None:
+def to_values(dots: Floats, square: float, squares: Floats, formula: Formula) -> None:
+    """Turn a row's inner products with others into kernel values, given the squared norms."""
     gamma, coef0, degree = formula.gamma, formula.coef0, formula.degree
-    if degree < 4:
+    if formula.is_radial:
+        for j in range(len(dots)):
+            dots[j] = _exp2(gamma * (2 * dots[j] - squares[j] - square))
+    elif degree < 4:
         for j in range(len(dots)):
             base = gamma * dots[j] + coef0
             dots[j] = base * (base if degree > 1 else 1.0) * (base if degree > 2 else 1.0)
@@ -126,7 +125,7 @@ def direct(A: Floats, B: Floats, width: int, formula: Formula) -> Floats:
                 right = B[first + k]
                 dot += -0.5 * (left[k] - right) ** 2 if formula.is_radial else left[k] * right
             dots[j] = dot
-        _use(dots, 0.0, none, 0, formula, None, dots)
+        to_values(dots, 0.0, none, formula)
     return result
 
 

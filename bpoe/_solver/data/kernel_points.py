@@ -18,7 +18,7 @@ from bpoe._solver.data.rows import bulk
 
 INNER_PRODUCT = Formula(False, 1.0, 0.0, 1)
 
-_FAR = 1e3  # gamma times a row's square, whose rounding error is that of the kernel's values
+FAR = 1e3  # gamma times a row's square, whose rounding error is that of the kernel's values
 _CANCELLED, _NEGLIGIBLE = 1e-13, 70.0  # a share of the squares, and a power of one half
 _BATCH = 1 << 19
 _PROBE = 32
@@ -80,7 +80,7 @@ def evaluate(
     formula: Formula, A: Prepared, B: Prepared, coefficients: Floats | None = None
 ) -> Floats:
     """The kernel's matrix between A and B, or its product with a vector."""
-    result, limit = _by_products(formula, A, B, coefficients), _FAR / formula.gamma
+    result, limit = _by_products(formula, A, B, coefficients), FAR / formula.gamma
     if not (formula.is_radial and min(P.squares.max(initial=0.0) for P in (A, B)) > limit):
         return result
     far_a, far_b = np.flatnonzero(A.squares > limit), np.flatnonzero(B.squares > limit)

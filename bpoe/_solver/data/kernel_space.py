@@ -1,12 +1,12 @@
 """Rows whose sums exist only in a kernel's feature space."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bpoe._core.cached import cached_property
 from bpoe._core.compiling import jit
 from bpoe._core.matrix import is_dense, storage
 from bpoe._core.row_loops import fingerprints
@@ -93,7 +93,7 @@ class KernelSpace(Space):
     def proved_square(self, a: Floats, w: Floats) -> float:
         """That of `w`, which holds the multipliers themselves, plus its likely rounding error."""
         sizes = np.abs(a) * np.sqrt(self.squares)
-        return self.square(w) + _NOISE * float(sizes.sum() * np.linalg.norm(sizes))
+        return self.square(w) + square_error(float(sizes.sum()), float(np.linalg.norm(sizes)))
 
     def is_rounding(self, a: Floats, w: Floats) -> bool:
         return bool(self.square(w) < _CANCELLED * (np.abs(a) @ np.sqrt(self.squares)) ** 2)
@@ -216,6 +216,11 @@ class KernelRows(Rows):
 
     def norm(self, w: Floats, order: float) -> float:
         return float(np.sqrt(self.space.square(w)))
+
+
+def square_error(total: float, norm: float) -> float:
+    """Of ``a @ K @ a``, from the sum and the norm of the sizes ``abs(a) * sqrt(diag(K))``."""
+    return _NOISE * total * norm
 
 
 def _among(matrix: Matrix, rows: Indices) -> Floats:

@@ -1,10 +1,11 @@
 """Rows whose sums are held as they are, with an entry for each column."""
 
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bpoe._core.cached import cached_property
 from bpoe._core.compiling import jit_sums
 from bpoe._core.matrix import is_dense, storage
 from bpoe._core.one_row import extent

@@ -1,11 +1,11 @@
 """What the solver needs of the rows: their sums, and their inner products."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 from math import isqrt
 
 import numpy as np
 
+from bpoe._core.cached import cached_property
 from bpoe._core.capacity import machine_memory
 from bpoe._core.types import Floats, Indices
 

@@ -6,19 +6,15 @@ Cholesky factor of K by Givens rotations.
 """
 
 import numpy as np
-from scipy.linalg import lapack
 
 from bpoe._core.compiling import jit_sums, jitable_sums
-from bpoe._core.row_loops import dot
+from bpoe._core.lapack import solve_definite
+from bpoe._core.row_loops import dot, mirror
 from bpoe._core.types import Floats, Indices, Mask
 from bpoe._solver.dual.state import Box
 
-_DAMPINGS = (
-    1e-15,
-    1e-12,
-    1e-9,
-    1e-6,
-)  # times each diagonal entry and their number; the first that factorises is used
+# Times each diagonal entry and their number. The first that factorises is used.
+_DAMPINGS = 1e-15, 1e-12, 1e-9, 1e-6
 
 
 def solve_active_set(
@@ -31,36 +27,52 @@ def solve_active_set(
 ) -> None:
     """Move the free multipliers, or those marked as `moving`, until none meets a bound."""
     (rows,) = (box.free if moving is None else moving).nonzero()
-    if len(rows) <= keeps_sum:
-        return
-    hessian = np.empty((len(rows), len(rows)))
-    for damping in _DAMPINGS:
-        _gather(gram, rows, box.sign, stiffness, damping, hessian)
-        ease = 1 / hessian.diagonal()
-        factor, failed = lapack.dpotrf(hessian.T, lower=True, overwrite_a=True, clean=False)
-        if not failed:
-            a = box.a[rows]
-            _descend(factor.T, box.low[rows], box.high[rows], a, gradient[rows], ease, keeps_sum)
-            _take(gram, rows, box.sign, stiffness, a, box.a, gradient)
-            return
+    arrays = box.sign, box.low, box.high, box.a, gradient
+    newton_steps(gram, *arrays, stiffness, keeps_sum, np.ascontiguousarray(rows))
 
 
 @jit_sums
+def newton_steps(
+    gram: Floats,
+    sign: Floats,
+    low: Floats,
+    high: Floats,
+    a: Floats,
+    gradient: Floats,
+    stiffness: float,
+    keeps_sum: bool,
+    rows: Indices,
+) -> None:
+    """`solve_active_set`, on the arrays of the box."""
+    hessian, part = np.empty((len(rows), len(rows))), np.zeros((6, len(rows)))
+    for damping in _DAMPINGS:
+        _gather(gram, rows, sign, stiffness, damping, hessian)
+        for i, row in enumerate(rows):
+            part[0, i], part[1, i], part[2, i] = low[row], high[row], a[row]
+            part[3, i], part[4, i] = gradient[row], 1 / hessian[i, i]
+        if len(rows) > keeps_sum and solve_definite(hessian, part[5]):
+            mirror(hessian)
+            _descend(hessian, part[0], part[1], part[2], part[3], part[4], keeps_sum)
+            _take(gram, rows, sign, stiffness, part[2], a, gradient)
+            return
+
+
+@jitable_sums
 def _gather(
     gram: Floats, rows: Indices, sign: Floats, stiffness: float, damping: float, hessian: Floats
 ) -> None:
-    """Fill in the upper triangle of the moving rows' Hessian."""
+    """Fill in the lower triangle of the moving rows' Hessian."""
     least = np.inf
     for i in range(len(rows)):
         row, penalty = gram[rows[i]], stiffness * sign[rows[i]]
-        for j in range(i, len(rows)):
+        for j in range(i + 1):
             hessian[i, j] = row[np.uint64(rows[j])] + penalty * sign[np.uint64(rows[j])]
         least = min(least, hessian[i, i] if hessian[i, i] > 0 else np.inf)
     for i in range(len(rows)):
         hessian[i, i] += damping * len(rows) * max(hessian[i, i], least if least < np.inf else 1.0)
 
 
-@jit_sums
+@jitable_sums
 def _take(
     gram: Floats,
     rows: Indices,
@@ -81,7 +93,7 @@ def _take(
         gradient[k] -= shift * sign[k]
 
 
-@jit_sums
+@jitable_sums
 def _descend(
     factor: Floats,
     low: Floats,

@@ -58,9 +58,14 @@ def dual(state: State, seen: Survey, objective: Objective, constants: Floats, to
     if isinstance(space, AnchoredSpace):
         a = space.aligned(replace(box, a=a), w, state.has_intercept)
         mass = float(box.sign @ a)
-    if state.has_intercept and abs(a.sum() - box.total) > 100 * LAST_DIGITS * mass:
+    if state.has_intercept and not is_balanced(a.sum() - box.total, mass):
         return Dual(-inf, a)
     linear = float((box.sign * a) @ constants)
     return Dual(
         objective.bound(mass, space.proved_square(a, w), linear), a / objective.surplus(mass)
     )
+
+
+def is_balanced(excess: float, mass: float) -> bool:
+    """Whether the multipliers meet the intercept's equality, but for rounding."""
+    return abs(excess) <= 100 * LAST_DIGITS * mass

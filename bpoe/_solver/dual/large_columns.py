@@ -6,11 +6,10 @@ the size of the others, which overcharges their coefficients, but only for leavi
 follows them from round to round.
 """
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 
+from bpoe._core.cached import cached_property
 from bpoe._core.matrix import dense
 from bpoe._core.types import Floats, Indices
 from bpoe._solver.certificate import beyond_rounding

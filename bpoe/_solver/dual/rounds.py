@@ -1,10 +1,10 @@
 """How each round improves the multipliers: by which method, at what level, and how far."""
 
-from functools import cached_property
 from math import log
 
 import numpy as np
 
+from bpoe._core.cached import cached_property
 from bpoe._core.matrix import is_dense
 from bpoe._solver.data.linear_space import LinearSpace
 from bpoe._solver.dual.continuation import Continuation

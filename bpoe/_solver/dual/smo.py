@@ -20,10 +20,30 @@ def sweep(
     gram: Floats, box: Box, gradient: Floats, stiffness: float, precision: float, keeps_sum: bool
 ) -> bool:
     """Take steps for about as long as the active set would. Returns whether they were enough."""
-    size, free = len(gradient), np.count_nonzero(box.free)
+    arrays = box.sign, box.low, box.high, box.a, gradient
+    return smo_steps(gram, *arrays, stiffness, precision, keeps_sum)
+
+
+@jit
+def smo_steps(
+    gram: Floats,
+    sign: Floats,
+    low: Floats,
+    high: Floats,
+    a: Floats,
+    gradient: Floats,
+    stiffness: float,
+    precision: float,
+    keeps_sum: bool,
+) -> bool:
+    """`sweep`, on the arrays of the box."""
+    size, free = len(a), 0
+    for k in range(size):
+        free += (low[k] < a[k]) & (a[k] < high[k])
     steps = int(2 * size + 50 + free**2 * (0.006 * free + 5) / size)
-    step = pair_steps if keeps_sum else single_steps
-    return step(gram, box.sign, box.low, box.high, box.a, gradient, stiffness, precision, steps)
+    if keeps_sum:
+        return _pair_steps(gram, sign, low, high, a, gradient, stiffness, precision, steps)
+    return _single_steps(gram, sign, low, high, a, gradient, stiffness, precision, steps)
 
 
 @jitable
@@ -38,8 +58,8 @@ def _moved(a: float, low: float, high: float, step: float) -> float:
     return high if step >= high - a else low if step <= low - a else a + step
 
 
-@jit
-def pair_steps(
+@jitable
+def _pair_steps(
     gram: Floats,
     sign: Floats,
     low: Floats,
@@ -54,9 +74,12 @@ def pair_steps(
 
     Returns whether no pair is left whose gradients differ by more than `precision`.
     """
-    size, diagonal = len(a), np.diag(gram).copy()
+    size = len(a)
+    diagonal, rises, falls = np.empty(size), np.empty(size), np.empty(size)
+    for k in range(size):
+        diagonal[k] = gram[k, k]
+        rises[k], falls[k] = 0.0 if a[k] < high[k] else -np.inf, 0.0 if a[k] > low[k] else -np.inf
     flat = _FLAT * diagonal.mean() + 1e-300
-    rises, falls = np.where(a < high, 0.0, -np.inf), np.where(a > low, 0.0, -np.inf)
     floor, i, j, step = gradient.min(), 0, 0, 0.0
     for _ in range(steps):
         first, second, shift = gram[i], gram[j], stiffness * step * (sign[i] - sign[j])
@@ -91,8 +114,8 @@ def pair_steps(
     return False
 
 
-@jit
-def single_steps(
+@jitable
+def _single_steps(
     gram: Floats,
     sign: Floats,
     low: Floats,

@@ -167,7 +167,9 @@ class State:
     def survey(self) -> Survey:
         box = self.box
         seen = Survey(
-            *_survey(box.sign, box.low, box.high, box.a, box.total, self.scores, self.level, self.b)
+            *survey_of(
+                box.sign, box.low, box.high, box.a, box.total, self.scores, self.level, self.b
+            )
         )
         return (
             seen
@@ -234,12 +236,12 @@ def intercept(box: Box, gradient: Floats, units: Floats | None) -> float:
     if units is not None:
         tame = np.flatnonzero(units == 1)
         box, gradient = box[tame], gradient[tame]
-    b = _intercept(box.low, box.high, box.a, gradient)
+    b = intercept_of(box.low, box.high, box.a, gradient)
     return b if np.isfinite(b) else float(np.median(gradient)) if len(gradient) else 0.0
 
 
 @jit_sums
-def _survey(
+def survey_of(
     sign: Floats,
     low: Floats,
     high: Floats,
@@ -281,7 +283,7 @@ def _survey(
 
 
 @jit_sums
-def _intercept(low: Floats, high: Floats, a: Floats, gradient: Floats) -> float:
+def intercept_of(low: Floats, high: Floats, a: Floats, gradient: Floats) -> float:
     total, free, rising, falling = 0.0, 0, -np.inf, np.inf
     for i in range(len(a)):
         is_free = (low[i] < a[i]) & (a[i] < high[i])

@@ -1,0 +1,67 @@
+"""The compiled driver for small soft margins, against the general route."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.datasets import load_digits, load_iris
+
+import svm
+from svm._fits.small import small_fits
+from tests.svm.samples import each_intercept
+from tests.svm.test_wide import forced
+
+KERNELS = [{}, {"kernel": "rbf"}, {"kernel": "poly", "coef0": 1, "degree": 2}]
+
+
+def taken(model, X, y, weight=None):
+    """Which pairs the driver proves."""
+    return [
+        bool(fit) for fit in small_fits(model._dataset(X, y, weight), model.C, model._options())
+    ]
+
+
+@each_intercept
+@pytest.mark.parametrize("kernel", KERNELS, ids=repr)
+@pytest.mark.parametrize("C", [0.05, 1, 50])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_every_attribute_is_that_of_the_general_route(kernel, C, intercept, classes):
+    X, y = load_iris(return_X_y=True)
+    order = np.random.default_rng(0).permutation(np.flatnonzero(y >= 3 - classes))
+    X, y = X[order] - X.mean(axis=0), y[order]
+    weight = np.random.default_rng(0).uniform(0.5, 2, len(y)) * (np.arange(len(y)) % 9 > 0)
+    model = svm.SoftMarginSVM(C, fit_intercept=intercept, tol=1e-11, cut=0.1, **kernel)
+    assert all(taken(model, X, y, weight))
+    ours, general = vars(model.fit(X, y, weight)), vars(forced(model, "auto").fit(X, y, weight))
+    assert ours.keys() == general.keys()
+    for name in (key for key in ours.keys() - {"n_iter_"} if key.endswith(("_", "tail", "sion"))):
+        assert np.shape(ours[name]) == np.shape(general[name]), name
+        assert ours[name] == approx(general[name], rel=1e-5, abs=1e-6), name
+
+
+@pytest.mark.parametrize("kernel", KERNELS[:2], ids=repr)
+def test_the_threads_change_nothing(kernel, monkeypatch):
+    X, y = (part[:600] for part in load_digits(return_X_y=True))
+    model, found = svm.SoftMarginSVM(**kernel), []
+    assert all(taken(model, X, y))
+    for threads in 1, 3:
+        monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", threads)
+        found.append(model.fit(X, y).decision_function(X))
+    assert np.array_equal(*found)
+
+
+def test_what_the_driver_cannot_prove_goes_on_to_the_general_route():
+    X, y = load_iris(return_X_y=True)
+    X[y == 2, 0] *= np.geomspace(1e-9, 1e9, 50)
+    model = svm.SoftMarginSVM()
+    assert set(taken(model, X, y)) == {True, False} and model.fit(X, y).is_global_.all()
+    assert model.objective_ == approx(forced(model, "auto").fit(X, y).objective_, rel=2e-8)
+
+
+@pytest.mark.parametrize(
+    ("entry", "weight"), [(np.nan, 0), (np.nan, 1), (np.inf, 0), (np.inf, 1), (1e200, 1)]
+)
+def test_an_entry_that_is_not_finite_is_refused(entry, weight):
+    X, y = load_iris(return_X_y=True)
+    X[7, 2], weights = entry, np.where(np.arange(150) == 7, weight, 1.0)
+    with pytest.raises(ValueError, match="column 2"):
+        svm.SoftMarginSVM().fit(X, y, weights)
