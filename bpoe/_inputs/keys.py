@@ -27,7 +27,9 @@ def split_keys(losses: Any, by: Any) -> tuple[Any, Any]:
     used = [name for name in names if _is_name(name) and name in _column_names(losses)]
     rows = rows_of(losses, *parts)
     keys = [aligned(_part_of_key(losses, part), rows, "by") for part in parts]
-    return _without(losses, used), _side_by_side(keys, losses, rows) if is_several else keys[0]
+    return without_columns(losses, used), _side_by_side(keys, losses, rows) if is_several else keys[
+        0
+    ]
 
 
 def _is_name(by: Any) -> bool:
@@ -59,7 +61,8 @@ def _column_names(losses: Any) -> Any:
     return axes_of(losses).along(1) if is_frame(losses) else ()
 
 
-def _without(losses: Any, columns: list[Any]) -> Any:
+def without_columns(losses: Any, columns: list[Any]) -> Any:
+    """A frame less some of its columns."""
     if not columns:
         return losses
     if library_of(losses) == "pyarrow":

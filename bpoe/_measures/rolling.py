@@ -1,30 +1,32 @@
 """The measures of trailing windows."""
 
-from functools import reduce
-from itertools import product
+from dataclasses import replace
+from datetime import timedelta
+from fractions import Fraction
+from math import ceil, floor
 from numbers import Integral
-from operator import or_
-from threading import Event
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bpoe._core.threads import thread_map
 from bpoe._core.types import Numbers
-from bpoe._inputs.axes import axes_of
-from bpoe._inputs.frames import loaded
+from bpoe._inputs.axes import axes_of, rows_of
+from bpoe._inputs.frames import is_frame, library_of, loaded
 from bpoe._inputs.goals import Goals
+from bpoe._inputs.keys import without_columns
 from bpoe._inputs.numbers import are_interleaved, flat
+from bpoe._inputs.options import check_choice, check_number
 from bpoe._inputs.samples import Samples, read_samples
-from bpoe._inputs.times import check_time_order
+from bpoe._inputs.times import check_time_order, index_times, nanoseconds, read_times
 from bpoe._measures.goals import Found
-from bpoe._measures.loops.heaps import storage
-from bpoe._measures.loops.window import BUDGET, JOB, PROGRESS, search_windows
 from bpoe._measures.methods import RowMeasures
-from bpoe._measures.search.memory import panels
+from bpoe._measures.search.windows import Windows, search_sliding
 
-TASK = 2**15  # windows and goals for one thread at a time
-STEPS = 2**19  # of the heaps, between two chances to see Ctrl-C
+Closed = Literal["right", "left"]
+Window = int | str | timedelta | np.timedelta64
+
+_WINDOWS = "a whole number of rows, or a fixed span of time such as '365D', '12h' or a timedelta"
 
 
 class Rolling(RowMeasures):
@@ -32,43 +34,94 @@ class Rolling(RowMeasures):
 
     __module__ = "bpoe"
 
-    def __init__(self, losses: Any, window: int, *, min_periods: int | None = None) -> None:
-        self.window = _count("window", window, 1, np.inf)
-        given = window if min_periods is None else min_periods
-        self.min_periods = _count("min_periods", given, 0, self.window)
-        losses = loaded(losses, "losses")
+    def __init__(
+        self,
+        losses: Any,
+        window: Window,
+        *,
+        min_periods: int | None = None,
+        closed: Closed = "right",
+        decay: float = 1.0,
+        times: Any = None,
+    ) -> None:
+        is_span = _is_span(window)
+        self.window: Any = window if is_span else _count("window", window, 1, np.inf)
+        given = (1 if is_span else window) if min_periods is None else min_periods
+        self.min_periods = _count("min_periods", given, 0, np.inf if is_span else self.window)
+        self.closed = check_choice("closed", closed, ("right", "left"))
+        self.decay = check_number("decay", decay, "in (0, 1], such as 0.99", 5e-324, 1)
+        losses, times, shown_times = _split_times(loaded(losses, "losses"), times)
         samples = read_samples(losses, None, 0, "omit", join=False)
-        check_time_order(axes_of(losses).along(0))
-        self._samples = samples._replace(values=_own_copy(samples.values))
+        self._times = _row_times(losses, times, samples.values.shape[-1], window)
+        labels = samples.labels
+        if labels is not None and shown_times is not None:
+            labels = replace(labels, rows=shown_times)
+        self._samples = samples._replace(values=_own_copy(samples.values), labels=labels)
 
     def _search(self, samples: Samples, goals: Goals) -> Found:
-        *shape, length = samples.values.shape
-        window, least = min(self.window, length), min(max(self.min_periods, 1), length + 1)
-        goals.check_room(length, *shape)
-        answers = np.empty((*shape, len(goals.targets), length))
-        most = max(TASK // max(len(goals.targets), 1), 1)
+        length, is_left = samples.values.shape[-1], self.closed == "left"
+        if self._times is None:
+            ticks, span, longest = None, self.window, length
+        else:
+            ticks = (self._times.view(np.int64) - self._times.view(np.int64)[0]).view(np.uint64)
+            tick = np.timedelta64(1, np.datetime_data(self._times.dtype))
+            span, longest = _length(self.window) / _length(tick), int(ticks[-1])
+        oldest = min(floor(span) if is_left else ceil(span) - 1, longest)
+        least = min(max(self.min_periods, 1), length + 1)
+        return search_sliding(Windows(ticks, oldest, is_left, least, self.decay), samples, goals)
 
-        ended = Event()
 
-        def run(task: tuple[Any, slice]) -> int:
-            panel, rows = task
-            seen = samples.values[panel][..., max(rows.start - window + 1, 0) : rows.stop]
-            lines, out = flat(seen).reshape(-1, seen.shape[-1]), answers[panel][..., rows]
-            found = np.empty((len(lines), *out.shape[-2:]))
-            status, room, at = 0, storage(window), np.zeros(PROGRESS)
-            while at[JOB] < len(lines) * len(goals.targets) and not ended.is_set():
-                at[BUDGET] = STEPS
-                status |= search_windows(lines, window, least, *goals[:2], room, at, found)
-            out[:] = found.reshape(out.shape)
-            return status
+def _is_span(window: Any) -> bool:
+    is_span = isinstance(window, str | timedelta | np.timedelta64) or hasattr(window, "freqstr")
+    return is_span and _length(window) > 0
 
-        parts = np.ndindex(*shape) if length >= most else panels(tuple(shape), most // length)
-        tasks = product(parts, _stretches(length, window, most))
-        try:
-            status = reduce(or_, thread_map(run, list(tasks)), 0)
-        finally:
-            ended.set()  # after Ctrl-C, the other threads stop too
-        return np.moveaxis(answers, -1, 0), status
+
+def _length(span: Any) -> Fraction:
+    if not (length := nanoseconds(span)) or length < 0:
+        raise ValueError(f"window must be {_WINDOWS}, and positive; got {span!r}")
+    return length
+
+
+def _count(name: str, value: Any, least: int, most: float) -> int:
+    if isinstance(value, bool | np.timedelta64) or not isinstance(value, Integral):
+        allowed = _WINDOWS if name == "window" else "a whole number of rows"
+        raise TypeError(f"{name} must be {allowed}, got {value!r}")
+    if not least <= int(value) <= most:
+        allowed = f"at least {least}" if most == np.inf else f"from {least} to the window, {most}"
+        raise ValueError(f"{name} must be {allowed}, got {value}")
+    return int(value)
+
+
+def _split_times(losses: Any, times: Any) -> tuple[Any, Any, Any]:
+    """The losses less a column that `times` names, the times, and what polars shows of them."""
+    if not isinstance(times, str):
+        return losses, times, None
+    if is_frame(losses) and times in axes_of(losses).along(1):
+        shown = losses[[times]] if library_of(losses) == "polars" else None
+        return without_columns(losses, [times]), losses[times], shown
+    if times in getattr(index := axes_of(losses).along(0), "names", ()):
+        return losses, index.get_level_values(times), None
+    raise ValueError(
+        "times must have one time for each row, or be a level of the index or the name of a "
+        f"column of losses, got {times!r}"
+    )
+
+
+def _row_times(losses: Any, times: Any, length: int, window: Window) -> NDArray[Any] | None:
+    """Check that the rows are oldest first, and return their times if the window needs them."""
+    name = "times"
+    if times is None:
+        check_time_order(index := axes_of(losses).along(0))
+        if not _is_span(window):
+            return None
+        times, name = index_times(index), "the index of losses"
+        if times is None:
+            raise ValueError(
+                f"window is a span of time, {window!r}, but losses has no time index; pass times, "
+                "as a time for each row or the name of a column"
+            )
+    found = read_times(times, rows_of(losses), length, name)
+    return found if _is_span(window) else None
 
 
 def _own_copy(values: Any) -> Numbers:
@@ -78,35 +131,37 @@ def _own_copy(values: Any) -> Numbers:
     return np.array(values, order="C")
 
 
-def _stretches(length: int, window: int, most: int) -> list[slice]:
-    """Equal runs of rows, long enough that filling the first window of each costs little."""
-    count = 2 ** max((length // max(most, 4 * window)).bit_length() - 1, 0)
-    return [slice(length * k // count, length * (k + 1) // count) for k in range(count)]
+def rolling(
+    losses: Any,
+    window: Window,
+    *,
+    min_periods: int | None = None,
+    closed: Closed = "right",
+    decay: float = 1.0,
+    times: Any = None,
+) -> Rolling:
+    """Trailing windows, as in pandas: each row is measured with the rows just before it.
 
-
-def _count(name: str, value: Any, least: int, most: float) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number of rows, got {value!r}")
-    if not least <= int(value) <= most:
-        allowed = f"at least {least}" if most == np.inf else f"from {least} to the window, {most}"
-        raise ValueError(f"{name} must be {allowed}, got {value}")
-    return int(value)
-
-
-def rolling(losses: Any, window: int, *, min_periods: int | None = None) -> Rolling:
-    """Trailing windows, as in pandas: row i is measured with the ``window - 1`` rows before it.
-
-    A step costs O(log window) on average, and an outlier leaves no rounding error behind.
+    Each result is what the function gives on that window alone. An outlier leaves no rounding error
+    behind.
 
     Parameters
     ----------
     losses : array-like
         A series, or a table with one in each column. NaN and missing values are skipped.
         A time index must not run backwards. Later changes to `losses` do not reach the windows.
-    window : int
-        The number of rows in a window, missing ones included.
+    window : int, str or timedelta
+        The number of rows in a window, missing ones included, or a fixed span of time, such as
+        ``"365D"`` or ``"1h30min"``. A span needs a time index, or `times`.
     min_periods : int, optional
-        The fewest numbers that give a result and not NaN; by default `window`.
+        The fewest numbers that give a result and not NaN. By default it is `window` for a number
+        of rows, and 1 for a span.
+    closed : {"right", "left"}, default "right"
+        With "left", a window ends just before its row, which makes the result a forecast for it.
+    decay : float, default 1
+        In (0, 1]. A row k steps old weighs ``decay ** k``.
+    times : array-like or str, optional
+        A time for each row, oldest first, or the name of the column or index level that has them.
 
     Returns
     -------
@@ -119,5 +174,7 @@ def rolling(losses: Any, window: int, *, min_periods: int | None = None) -> Roll
     --------
     >>> rolling([1, 5, 2, 8, 3], 4).superquantile(0.5)
     array([nan, nan, nan, 6.5, 6.5])
+    >>> rolling([1, 5, 2, 8, 3], 2, closed="left", decay=0.5).superquantile(0).round(2)
+    array([ nan,  nan, 3.67, 3.  , 6.  ])
     """
-    return Rolling(losses, window, min_periods=min_periods)
+    return Rolling(losses, window, min_periods=min_periods, closed=closed, decay=decay, times=times)

@@ -79,6 +79,8 @@ def upgrade(cls: type, state: dict[str, Any]) -> None:
             "nan_policy": nan_policy,
             "labels": _labels(labels),
         }
+    if "bpoe.Rolling" in names:
+        state |= {"closed": "right", "decay": 1.0, "_times": None}
     if "classes_" in state:
         state |= _balance(state["classes_"], state.get("class_weight"))
     if "svm.StreamingECSVM" in names and "_streams" in state:

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bpoe
-from bpoe._measures import rolling
 from bpoe._measures.loops import window as loop
+from bpoe._measures.search import windows as rolling
 from tests.measures.oracles import MEASURES, eighths, levels, shapes
 
 KINDS = [("quantile", {"kind": "upper"}), ("bpoe", {"kind": "lower"})]
@@ -108,8 +108,7 @@ def test_tables_and_their_labels(monkeypatch, task):
     ("window", "least", "error", "message"),
     [
         (0, None, ValueError, "window must be at least 1, got 0"),
-        (2.5, None, TypeError, "window must be a whole number of rows, got 2.5"),
-        ("30D", None, TypeError, "window must be a whole number of rows"),
+        (2.5, None, TypeError, "window must be a whole number of rows, or .*, got 2.5"),
         (2, 3, ValueError, "min_periods must be from 0 to the window, 2, got 3"),
     ],
 )

@@ -1,6 +1,6 @@
 """Compiled loops over clean arrays: no validation, no Python objects.
 
 Every measure is read off one cut in the sample, which `bpoe._core.cuts` defines. `select`,
-`cumulative`, `brackets` and `window` are ways of finding it, and `wide` sums a mean again where it
-cancels. `band` and `tables` serve the statistics.
+`cumulative`, `brackets`, `window` and `decay` are ways of finding it, and `wide` sums a mean again
+where it cancels. `edges` finds and counts windows. `band` and `tables` serve the statistics.
 """

@@ -1,7 +1,7 @@
 """Two heaps that part a window's points at a cut, and know where each point is.
 
 Both are min-heaps with four children to a node: the lower one holds its values negated. A point is
-known by its slot, which is its row modulo the window. Places past a heap's end hold inf, so a
+known by its slot, which is its row modulo a power of two. Places past a heap's end hold inf, so a
 node's children need no count.
 """
 
@@ -27,8 +27,8 @@ class Heaps(NamedTuple):
 
 def storage(window: int) -> tuple[Floats, Integers, Integers]:
     """Room for a window's points in either heap."""
-    room = 2 * (window + 4)
-    return np.empty(room), np.empty(room, np.int64), np.empty(window, np.int64)
+    room = 2 * (window + 5)
+    return np.empty(room), np.empty(room, np.int64), np.zeros(1 << window.bit_length(), np.int64)
 
 
 @jitable

@@ -20,7 +20,9 @@ HARMLESS = 2.0**-64  # of an excess
 
 # A search's progress: the line and goal that it has reached, as one number; the work left before
 # it pauses; then what `_slide` carries from row to row.
-JOB, BUDGET, ROW, TOTAL, ON_TARGET, FOUND, SIZE, INFINITE, HIGH, LOW, LOST, PROGRESS = range(12)
+JOB, BUDGET, ROW, TAIL, HEAD, TOTAL, ON_TARGET, FOUND, CHANGES = range(9)
+SIZE, INFINITE, HIGH, LOW, LOST, PROGRESS = range(9, 15)
+MOST_CHANGES = 1024  # before the cut is moved, so that no one step is long
 
 
 class Top(NamedTuple):
@@ -62,10 +64,12 @@ def _roots(heaps: Heaps) -> tuple[float, float]:
 
 
 @jitable
-def _replace(heaps: Heaps, top: Top, total: int, slot: int, old: float, new: float) -> Top:
-    """Put a number in the slot of another. Each heap keeps its size."""
-    keys, slots, places, lower = heaps
-    place, rest = places[slot], total - top.size
+def _replace(
+    heaps: Heaps, top: Top, total: int, place: int, old: float, slot: int, new: float
+) -> Top:
+    """Put a number in the place of another. Each heap keeps its size."""
+    keys, slots, _, lower = heaps
+    rest = total - top.size
     if place >= lower:
         if new > keys[UPPER]:  # it takes the place of the upper root, which comes down
             value, moved = keys[UPPER], slots[UPPER]
@@ -92,9 +96,8 @@ def _enter(heaps: Heaps, top: Top, total: int, slot: int, value: float) -> Top:
 
 
 @jitable
-def _leave(heaps: Heaps, top: Top, total: int, slot: int, value: float) -> Top:
+def _leave(heaps: Heaps, top: Top, total: int, place: int, value: float) -> Top:
     """Take a point out of a window that has `total` with it."""
-    place = heaps.places[slot]
     if place < heaps.lower:
         remove(heaps, UPPER, top.size, place)
         return _changed(top, value, -1)
@@ -138,100 +141,79 @@ def _read(goal: Goal, top: Top, above: Breakpoint, cut: Breakpoint, on_target: i
 
 
 @jitable
-def _resumed(at: Floats) -> tuple[int, int, int, float, Top]:
-    top = Top(int(at[SIZE]), int(at[INFINITE]), at[HIGH], at[LOW], at[LOST])
-    return int(at[ROW]), int(at[TOTAL]), int(at[ON_TARGET]), at[FOUND], top
-
-
-@jitable
-def _pause(at: Floats, row: int, total: int, on_target: int, found: float, top: Top) -> None:
-    at[ROW], at[TOTAL], at[ON_TARGET], at[FOUND] = row, total, on_target, found
-    at[SIZE], at[INFINITE], at[HIGH], at[LOW], at[LOST] = top
-
-
-@jitable
 def _slide(
     line: Floats,
-    window: int,
-    least: int,
-    measure: int,
-    target: float,
+    starts: Integers,
+    stops: Integers,
+    goal: Goal,
     heaps: Heaps,
+    mask: int,
     at: Floats,
     out: Floats,
 ) -> int:
-    """Answer one goal for the windows that end at the last ``len(out)`` rows of `line`.
+    """Answer one goal for each window of a line, from the progress `at` until its budget ends.
 
-    It goes on from the progress `at`, until the line or the budget ends.
+    The heaps hold ``line[tail:head]``, and each turn moves those a row nearer to the next window.
     """
-    row, total, on_target, found, top = _resumed(at)
-    skipped, slot, budget, status = len(line) - len(out), row % window, int(at[BUDGET]), 0
-    while row < len(line) and budget > 0:
-        new, old = line[np.uintp(row)], line[np.uintp(row - window)] if row >= window else np.nan
-        before = total, on_target, top, _roots(heaps)
+    row, tail, head, budget = int(at[ROW]), int(at[TAIL]), int(at[HEAD]), int(at[BUDGET])
+    total, on_target, found, changes = int(at[TOTAL]), int(at[ON_TARGET]), at[FOUND], at[CHANGES]
+    top, status = Top(int(at[SIZE]), int(at[INFINITE]), at[HIGH], at[LOW], at[LOST]), 0
+    while row < len(out) and budget > 0:
+        start, stop = starts[np.uintp(row)], stops[np.uintp(row)]
+        leaves, enters = tail < min(start, head), head < stop
+        old = line[np.uintp(tail)] if leaves else np.nan
+        new = line[np.uintp(head)] if enters else np.nan
+        before, place = (total, on_target, top, _roots(heaps)), heaps.places[tail & mask]
         if new == new and old == old:
-            top = _replace(heaps, top, total, slot, old, new)
+            top = _replace(heaps, top, total, place, old, head & mask, new)
         elif new == new:
-            top, total = _enter(heaps, top, total, slot, new), total + 1
+            top, total = _enter(heaps, top, total, head & mask, new), total + 1
         elif old == old:
-            top, total = _leave(heaps, top, total, slot, old), total - 1
-        on_target += int(new == target) - int(old == target)
-        slot = slot + 1 if slot + 1 < window else 0
-        if (total, on_target, top, _roots(heaps)) != before:
-            goal = Goal(measure, target, float(total))
+            top, total = _leave(heaps, top, total, place, old), total - 1
+        on_target += int(new == goal.target) - int(old == goal.target)
+        tail, head = tail + int(leaves), head + int(enters)
+        changes += (total, on_target, top, _roots(heaps)) != before
+        has_arrived = tail == start and head == stop
+        if changes and (has_arrived or changes >= MOST_CHANGES):
+            goal, size, changes = Goal(goal.measure, goal.target, float(total)), top.size, 0.0
             top, above, cut = _settle(heaps, top, goal)
-            found = _read(goal, top, above, cut, on_target) if total >= least else np.nan
+            found = _read(goal, top, above, cut, on_target) if total else np.nan
             status |= status_of(goal, above, cut)
-            budget -= abs(top.size - before[2].size)
-        if row >= skipped:
-            out[np.uintp(row - skipped)] = found
-        row, budget = row + 1, budget - 1
-    _pause(at, row, total, on_target, found, top)
-    at[BUDGET] = budget
+            budget -= abs(top.size - size)
+        out[np.uintp(row)] = found
+        row, budget = row + int(has_arrived), budget - 1
+    at[ROW], at[TAIL], at[HEAD], at[BUDGET] = row, tail, head, budget
+    at[TOTAL], at[ON_TARGET], at[FOUND], at[CHANGES] = total, on_target, found, changes
+    at[SIZE], at[INFINITE], at[HIGH], at[LOW], at[LOST] = top
     return status
-
-
-@jitable
-def _count(line: Floats, window: int, least: int, threshold: float, out: Floats) -> None:
-    """Like `_slide`, for POE."""
-    skipped, total, over = len(line) - len(out), 0, 0
-    for row in range(len(line)):
-        new, old = line[np.uintp(row)], line[np.uintp(row - window)] if row >= window else np.nan
-        total += int(new == new) - int(old == old)
-        over += int(new > threshold) - int(old > threshold)
-        if row >= skipped:
-            out[np.uintp(row - skipped)] = over / total if total >= least else np.nan
 
 
 @jit
 def search_windows(
     lines: Floats,
-    window: int,
-    least: int,
+    starts: Integers,
+    stops: Integers,
     measures: Integers,
     targets: Floats,
     room: Any,
     at: Floats,
     out: Floats,
 ) -> int:
-    """Put goal g of each line's last windows in ``out[line, g]``, and return the status.
+    """Put goal g of ``lines[i, starts[k]:stops[k]]`` in ``out[i, g, k]``, and return the status.
 
-    A window with fewer than `least` numbers gets NaN. `room` is the heaps' `storage`. The progress
-    `at` starts as zeros but for its budget. When that is spent the search pauses, so that Python
-    can see Ctrl-C, and the next call goes on.
+    `room` is the heaps' `storage`. The progress `at` starts as zeros but for its budget. When that
+    is spent the search pauses, so that Python can see Ctrl-C, and the next call goes on.
     """
-    status, heaps = 0, held_in(*room)
+    status, heaps, mask = 0, held_in(*room), len(room[2]) - 1
     while at[JOB] < len(lines) * len(targets) and at[BUDGET] > 0:
-        k, g = divmod(int(at[JOB]), len(targets))
-        line, answers = lines[k], out[k, g]
-        if measures[g] == POE:
-            _count(line, window, least, targets[g], answers)
-            at[ROW], at[BUDGET] = len(line), at[BUDGET] - len(line)
-        else:
-            if at[ROW] == 0:
-                empty(heaps)
-                _pause(at, 0, 0, 0, np.nan, EMPTY)
-            status |= _slide(line, window, least, measures[g], targets[g], heaps, at, answers)
-        if at[ROW] == len(line):
-            at[JOB], at[ROW] = at[JOB] + 1, 0
+        i, g = divmod(int(at[JOB]), len(targets))
+        if at[ROW] == at[HEAD] == 0:
+            empty(heaps)
+            at[FOUND] = np.nan
+        goal = Goal(measures[g], targets[g], 0.0)
+        status |= _slide(lines[i], starts, stops, goal, heaps, mask, at, out[i, g])
+        if at[ROW] == len(starts):
+            at[JOB] += 1
+            for entry in range(ROW, PROGRESS):
+                at[entry] = 0
     return status
