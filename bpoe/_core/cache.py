@@ -5,7 +5,7 @@ import inspect
 import pickle
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -25,6 +25,11 @@ class LoopCache(FunctionCache):
         super().__init__(function)
         self._cache_file = _CheckedFiles(self._cache_file)  # type: ignore[has-type]
 
+    def holds(self, signature: Iterable[Any], context: Any) -> bool:
+        """Whether there is code for these types, without the cost of starting numba's compiler."""
+        keys = self._cache_file.keys()
+        return bool(keys) and self._index_key(tuple(signature), context.codegen()) in keys
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # the disk is full, or the folder read-only
             super().save_overload(sig, data)
@@ -38,6 +43,11 @@ class _CheckedFiles:
 
     def __init__(self, files: IndexDataCacheFile) -> None:
         self.files = files
+
+    def keys(self) -> Collection[Any]:
+        with suppress(Exception):  # a damaged pickle can raise anything
+            return self.files._load_index()
+        return ()
 
     def load(self, key: Any) -> Any:
         try:

@@ -1,42 +1,39 @@
 """The one place that sets numba's options."""
 
-import os
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial, update_wrapper
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
-from bpoe._core.cache import LoopCache, checksum
+from bpoe._core.dispatcher import Loop
+from bpoe._core.interpreting import STEPS, interpret
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _REORDER = {"reassoc", "contract"}
 
-if hasattr(os, "register_at_fork"):  # Windows does not fork
-    # A child forked while another thread compiles would wait for this lock for ever.
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )
 
-
-def _compiled(function: F, **options: Any) -> F:
-    loop: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
-    with suppress(OSError, RuntimeError):  # there is no source to read, or no folder to write in
-        # numba names a cache file after the function and watches only that function's own file.
-        # With this name, a callee or a constant that changes in another file is noticed too.
-        function.__qualname__ += f"_{checksum(function.__module__):08x}"
-        loop._cache = LoopCache(function)
+def _loop(function: F, **options: Any) -> F:
+    loop: Any
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        loop = update_wrapper(partial(interpret, function), function)
+        loop.py_func = function
+    else:
+        loop = Loop(function, {"nopython": True, "nogil": True} | _OPTIONS | options)
     return cast(F, loop)
 
 
+def _step(function: F, **options: Any) -> F:
+    STEPS.add(function)
+    return cast(F, register_jitable(**_OPTIONS, **options)(function))
+
+
 def jit(function: F) -> F:
-    """Compile on first use, in strict IEEE arithmetic and without the GIL."""
-    return _compiled(function)
+    """Compile once that pays, in strict IEEE arithmetic and without the GIL."""
+    return _loop(function)
 
 
 def jit_sums(function: F) -> F:
@@ -44,7 +41,7 @@ def jit_sums(function: F) -> F:
 
     NaN and infinity keep their meaning. Compensated sums do not survive, in callees either.
     """
-    return _compiled(function, fastmath=_REORDER)
+    return _loop(function, fastmath=_REORDER)
 
 
 def jitable(function: F) -> F:
@@ -52,10 +49,9 @@ def jitable(function: F) -> F:
 
     It has no entry point or cache file of its own, which shortens the first call.
     """
-    return cast(F, register_jitable(error_model="numpy")(function))
+    return _step(function)
 
 
 def jitable_sums(function: F) -> F:
     """Like `jitable`, with the arithmetic of `jit_sums`. LLVM inlines it only if told to."""
-    options = {"error_model": "numpy", "fastmath": _REORDER, "forceinline": True}
-    return cast(F, register_jitable(**options)(function))
+    return _step(function, fastmath=_REORDER, forceinline=True)

@@ -5,13 +5,17 @@ permutation and a store, with no branch to mispredict.
 """
 
 from collections.abc import Callable
+from fractions import Fraction
 from math import inf
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from bpoe._core.interpreting import STAND_INS
 
 LANES = 4
 SCRATCH = 16
@@ -164,9 +168,35 @@ def _ranked(_: Any, candidates: Any, rank: Any) -> Any:
     return types.float64(candidates, types.int64), emit
 
 
-ranked: Callable[..., float] = intrinsic(_ranked)
-scratch: Callable[..., Any] = intrinsic(_scratch)
-pointer: Callable[..., Any] = intrinsic(_pointer)
-fma: Callable[..., float] = intrinsic(_fma)
-pack_between: Callable[..., int] = intrinsic(_pack_between)
-prefetch: Callable[..., None] = intrinsic(_prefetch)
+def _plain_pack_between(
+    values: Any, weights: Any, start: int, low: float, high: float, out: Any, masses: Any, size: int
+) -> int:
+    end = size
+    for i, value in enumerate(values[start : start + LANES].tolist(), start):
+        is_outside = value <= low or value >= high or value != value
+        if not is_outside and (weights is None or weights[i] > 0):
+            out[end] = value
+            if weights is not None:
+                masses[end] = weights[i]
+            end += 1
+    return end - size
+
+
+def _plain_fma(x: float, y: float, z: float) -> float:
+    rounded = x * y + z
+    return np.float64(Fraction(x) * Fraction(y) + Fraction(z)) if abs(rounded) < inf else rounded
+
+
+def _intrinsic(emitter: Callable[..., Any], plain: Callable[..., Any]) -> Callable[..., Any]:
+    """An operation, from what writes its instructions and what stands in for it in Python."""
+    operation = intrinsic(emitter)
+    STAND_INS[operation] = plain
+    return operation
+
+
+ranked = _intrinsic(_ranked, lambda candidates, rank: np.sort(candidates)[-1 - rank])
+scratch = _intrinsic(_scratch, lambda: np.empty(SCRATCH))
+pointer = _intrinsic(_pointer, lambda array: array)
+fma = _intrinsic(_fma, _plain_fma)
+pack_between = _intrinsic(_pack_between, _plain_pack_between)
+prefetch = _intrinsic(_prefetch, lambda array, index: None)

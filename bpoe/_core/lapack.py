@@ -6,6 +6,7 @@ SciPy's integers have 32 or 64 bits, depending on its build. A small 64-bit inte
 either, because its low half comes first on every machine that numba supports.
 """
 
+from ctypes import CFUNCTYPE, c_void_p
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,18 @@ from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
 
 from bpoe._core.compiling import jit
+from bpoe._core.interpreting import STAND_INS
 
 _UPPER, _PLAIN = ord("U"), ord("N")  # as Fortran sees a C-ordered lower triangle
 
 
 def _routine(library: str, name: str, arguments: int) -> Any:
     """SciPy's routine under a name, since a loop that held its address could not be cached."""
-    add_symbol(f"bpoe_{name}", get_cython_function_address(f"scipy.linalg.cython_{library}", name))
-    return types.ExternalFunction(f"bpoe_{name}", types.void(*[types.voidptr] * arguments))
+    address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
+    add_symbol(f"bpoe_{name}", address)
+    routine = types.ExternalFunction(f"bpoe_{name}", types.void(*[types.voidptr] * arguments))
+    STAND_INS[routine] = CFUNCTYPE(None, *[c_void_p] * arguments)(address)
+    return routine
 
 
 _dsyrk = _routine("blas", "dsyrk", 10)

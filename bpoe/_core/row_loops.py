@@ -7,7 +7,7 @@ and numba prunes the branches on them, so that one loop serves both storages.
 import numpy as np
 from numpy.typing import NDArray
 
-from bpoe._core.compiling import jit, jit_sums, jitable_sums
+from bpoe._core.compiling import jit, jit_sums, jitable, jitable_sums
 from bpoe._core.lapack import add_products
 from bpoe._core.one_row import add_row, extent, row_dot
 from bpoe._core.types import Floats, Indices, Mask
@@ -27,15 +27,15 @@ def dot(left: Floats, right: Floats) -> float:
     return total
 
 
-@jit
+@jitable
 def _stirred(bits: np.uint32) -> np.uint32:
     return np.uint32(np.uint32(bits ^ (bits >> np.uint32(15))) * np.uint32(0x846CA68B))
 
 
-@jit
+@jitable
 def _uniform(i: int, seed: int) -> float:
     """A number in (0, 1] that depends only on the row and the seed."""
-    bits = _stirred(_stirred(_stirred(np.uint32(i + seed * 0x9E3779B9))))
+    bits = _stirred(_stirred(_stirred(np.uint32((i + seed * 0x9E3779B9) & 0xFFFFFFFF))))
     return (np.int32(bits) + (2.0**31 + 1)) * 2.0**-32
 
 
@@ -90,7 +90,7 @@ def add_gram(
                 total[row, np.uint64(columns[other])] += scaled * values[other]
 
 
-@jit
+@jitable
 def _add_dense_gram(values: Floats, weight: Floats, total: Floats, rows: Indices) -> None:
     width = len(total)
     block = np.empty((min(len(rows), _GRAM_ROWS), width))
