@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from bpoe import plot as plot
     from bpoe._solver.result import SolverError
     from bpoe._statistics.auc import buffered_auc
+    from bpoe._statistics.backtest.result import Backtest, Significance
+    from bpoe._statistics.backtest.run import backtest
     from bpoe._statistics.intervals import confidence_interval
     from bpoe._statistics.sensitivities import bpoe_gradient, contributions
     from bpoe.optimize._cost import minimize_cost
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "Backtest",
     "BpoeLimit",
     "Empirical",
     "Grouped",
@@ -41,11 +44,13 @@ __all__ = [
     "NoSolutionError",
     "NotAttainedError",
     "Rolling",
+    "Significance",
     "Solution",
     "SolverError",
     "SuperquantileLimit",
     "Tail",
     "UnboundedError",
+    "backtest",
     "bpoe",
     "bpoe_gradient",
     "buffered_auc",
@@ -71,6 +76,7 @@ if not TYPE_CHECKING:  # so that type checkers still report a misspelt name
     _find = _finder(
         __name__,
         "._statistics.auc ._statistics.intervals ._statistics.sensitivities ._solver.result "
+        "._statistics.backtest.run "
         ".optimize._solution .optimize._limits .optimize._minimize .optimize._cost "
         ".optimize._frontier",
     )

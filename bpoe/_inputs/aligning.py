@@ -99,8 +99,16 @@ def _are_equal(have: Any, want: Any) -> bool:
     return bool(have.equals(want))
 
 
-def _positions(have: Any, want: Any, name: str) -> Any:
-    """Where each wanted label is."""
+def positions_among(have: Any, want: Any, name: str) -> Any:
+    """Where each wanted label is, or -1, if some are shared. None if the order stands."""
+    if have is None or want is None or _are_equal(have, want):
+        return None
+    if ((order := _looked_up(have, want, name)) < 0).all():
+        raise _mismatch(name, "has none of the labels of what it must match", have, want)
+    return order
+
+
+def _looked_up(have: Any, want: Any, name: str) -> Any:
     if not (len(set(have)) == len(have) if isinstance(have, list) else have.is_unique):
         raise ValueError(
             f"{name} has repeated labels that differ from those it must match; give both the same "
@@ -108,9 +116,13 @@ def _positions(have: Any, want: Any, name: str) -> Any:
         )
     if isinstance(have, list):
         places = {label: place for place, label in enumerate(have)}
-        order = np.array([places.get(label, -1) for label in want], np.intp)
-    else:
-        order = have.get_indexer(want)
+        return np.array([places.get(label, -1) for label in want], np.intp)
+    return have.get_indexer(want)
+
+
+def _positions(have: Any, want: Any, name: str) -> Any:
+    """Where each wanted label is."""
+    order = _looked_up(have, want, name)
     if (order < 0).any():
         raise _mismatch(name, f"lacks the label {shown(want[order.argmin()])}", have, want)
     if (unused := np.flatnonzero(np.bincount(order, minlength=len(have)) == 0)).size:
