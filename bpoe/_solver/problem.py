@@ -64,10 +64,13 @@ class Problem:
     forms: Sequence[QuadraticForm] = ()
     needs_vertex: bool = True
     """Whether a linear program must end in the simplex method, even if polishing proves it."""
+    optional: int | None = None
+    """If set, column generation may leave out only the variables before this one."""
 
     @property
     def width(self) -> int:
-        return self.hinges[0].rows.shape[1]
+        """How many variables the widest rows multiply. Narrower ones take the first."""
+        return max(hinge.rows.shape[1] for hinge in self.hinges)
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:

@@ -5,6 +5,7 @@ import numpy as np
 from bpoe._solver.data.kernel import KernelFunction
 from bpoe._solver.data.kernel_space import KernelRows
 from bpoe._solver.data.linear_space import LinearSpace
+from bpoe._solver.data.pieces import PieceRows
 from bpoe._solver.data.rows import Rows
 from bpoe._solver.dual.box_qp import BoxQP
 from bpoe._solver.dual.objectives import Ball, Shifted
@@ -33,6 +34,8 @@ def route(problem: Problem) -> str:
     rows, norm = problem.hinges[0].rows, problem.norm or 2
     if isinstance(rows, KernelRows):
         return "dual"
+    if any(isinstance(hinge.rows, PieceRows) for hinge in problem.hinges):
+        return "piece generation"
     if (is_wide(rows, norm) or _is_middling(rows, norm)) and (qp := BoxQP.of(problem)):
         if norm != 2 and qp.is_plain:
             return "reweighted dual"

@@ -1,6 +1,7 @@
 """The solver's entry point."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from bpoe._solver.dual.box_qp import BoxQP
 from bpoe._solver.dual.driver import solve_qp
 from bpoe._solver.dual.reweighted import solve_reweighted
 from bpoe._solver.primal.column_generation import generate_columns
+from bpoe._solver.primal.piece_generation import generate_pieces
 from bpoe._solver.primal.row_generation import RowGeneration
 from bpoe._solver.primal.step import INNER_METHODS, Settings
 from bpoe._solver.problem import Problem
@@ -49,8 +51,13 @@ def solve(
     settings = Settings(tol, problem.scale, problem.floor, cutoff)
     with single_threaded_blas(), np.errstate(all="ignore"):
         chosen = route(problem) if method == "auto" else method
+        if chosen == "piece generation":
+            inner = partial(_primal, method=route_primal(problem), max_iter=max_iter)
+            return replace(
+                generate_pieces(problem, start, warm, settings, max_iter, inner), method=chosen
+            )
         if chosen not in DUAL_METHODS:
-            return _primal(problem, start, warm, method, settings, max_iter)
+            return _primal(problem, start, warm, settings, method, max_iter)
         qp, after = _box_qp(problem, chosen), None
         if method == "auto" and chosen == "reweighted dual":
             after = "primal"
@@ -64,7 +71,7 @@ def solve(
         if not after or found.gap <= tol or found.bound >= cutoff or found.n_iter == max_iter:
             return result
         if after == "primal":
-            return _primal(problem, start, warm, "primal", settings, max_iter)
+            return _primal(problem, start, warm, settings, "primal", max_iter)
         return min(_in_row_space(qp, settings, max_iter), result, key=lambda each: each.gap)
 
 
@@ -82,8 +89,8 @@ def _primal(
     problem: Problem,
     start: Floats,
     warm: Warm | None,
-    method: str,
     settings: Settings,
+    method: str,
     max_iter: int,
 ) -> Result:
     if method in ("auto", "primal"):
@@ -106,4 +113,4 @@ def _in_row_space(qp: BoxQP, settings: Settings, max_iter: int) -> Result:
     space = qp.rows.cache.row_space = qp.rows.cache.row_space or RowSpace(qp.rows)
     problem = space.restated(qp)
     start = np.clip(0.0, *problem.bounds)
-    return space.original(_primal(problem, start, None, "primal", settings, max_iter))
+    return space.original(_primal(problem, start, None, settings, "primal", max_iter))

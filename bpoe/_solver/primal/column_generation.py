@@ -54,6 +54,8 @@ def generate_columns(
             )
             kept = _feasible(problem, kept & ~is_idle)
             rough *= is_missing[entering].sum() > _FEW * kept.sum() and n_iter < _ROUGH_ROUNDS
+            if settings.rough and not rough:
+                return result
         kept[entering] = True
         kept[np.flatnonzero(is_missing)[:1]] = True
     return result
@@ -75,12 +77,13 @@ def _entering(violation: Floats, kept: Mask, batch: int) -> Indices:
 
 def is_bounded(problem: Problem) -> bool:
     """Whether some entry of w has a lower bound."""
-    return bool(np.isfinite(problem.bounds[0][: problem.width]).any())
+    return bool(np.isfinite(problem.bounds[0][: problem.optional or problem.width]).any())
 
 
 def may_be_zero(problem: Problem) -> Mask:
     """The columns that may be left out."""
-    return (problem.bounds[0][: problem.width] == 0) | (not is_bounded(problem))
+    is_optional = np.arange(problem.width) < (problem.optional or problem.width)
+    return is_optional & ((problem.bounds[0][: problem.width] == 0) | (not is_bounded(problem)))
 
 
 def _first_columns(problem: Problem, start: Floats, warm: bool) -> Mask:
@@ -89,7 +92,7 @@ def _first_columns(problem: Problem, start: Floats, warm: bool) -> Mask:
     slope = problem.linear[0, :-1].copy()
     for hinge in problem.hinges:
         scan = hinge.rows.scan(hinge.coefficients(start), Draw(0))
-        slope[:width] += hinge.factor * hinge.gain * scan.gradient[:width]
+        slope[: hinge.rows.shape[1]] += hinge.factor * hinge.gain * scan.gradient[:-3]
     order = np.argsort(slope[:width] if is_bounded(problem) else -np.abs(slope[:width]))
     kept = warm & (start[:width] != 0)
     kept[order[:FIRST_COLUMNS]] = True
@@ -98,14 +101,18 @@ def _first_columns(problem: Problem, start: Floats, warm: bool) -> Mask:
 
 def _feasible(problem: Problem, kept: Mask) -> Mask:
     """The kept columns, with those that it takes to meet the bounds and linear constraints."""
+    kept = kept | ~may_be_zero(problem)
     if not is_bounded(problem):
         return kept
-    kept = kept | ~may_be_zero(problem)
     units = np.append(problem.units, 1.0)
     blocks = [
         np.empty((0, len(units))) if rows is None else rows * units
         for rows in (problem.inequalities, problem.equalities)
     ]
+    is_auxiliary = (problem.bounds[1] == np.inf) & ~blocks[1][:, :-1].any(axis=0)
+    is_auxiliary &= problem.bounds[0] == -np.inf
+    is_auxiliary[: problem.optional] = False
+    blocks[0] = blocks[0][~blocks[0][:, :-1][:, is_auxiliary].any(axis=1)]  # those can be met
     blocks = [rows / np.abs(rows).max(axis=1, keepdims=True, initial=1e-300) for rows in blocks]
     result = linprog(
         np.pad(1.0 * ~kept, (0, len(problem.units) - problem.width)),
@@ -117,8 +124,11 @@ def _feasible(problem: Problem, kept: Mask) -> Mask:
 
 def _restricted(problem: Problem, variables: Indices) -> Problem:
     """The problem with every other variable at 0."""
-    columns = variables[variables < problem.width]
-    hinges = [replace(hinge, rows=hinge.rows.columns(columns)) for hinge in problem.hinges]
+    hinges = []
+    for hinge in problem.hinges:
+        columns, others = np.split(variables, [np.searchsorted(variables, hinge.rows.shape[1])])
+        mix = hinge.mix[:, [*(others - hinge.rows.shape[1]), -1]]
+        hinges.append(replace(hinge, rows=hinge.rows.columns(columns), mix=mix))
     changes = {}
     for name in _BY_VARIABLE:
         if (values := getattr(problem, name)) is not None:
@@ -158,7 +168,8 @@ def _lagrangian(problem: Problem, result: Result, variables: Indices) -> Floats:
     width, sums = problem.width, np.zeros((2, len(problem.units) + 1))
     for hinge, shares in zip(problem.hinges, result.shares, strict=True):
         factor = hinge.factor * hinge.gain * result.group_multipliers[hinge.group]
-        sums[:, :width] += [[factor], [abs(factor)]] * hinge.rows.pull_and_terms(shares.dense())
+        own = hinge.rows.pull_and_terms(shares.dense())
+        sums[:, : own.shape[1]] += [[factor], [abs(factor)]] * own
     for form in problem.forms:
         touched = np.zeros(len(problem.units))  # the point whose tangents the result's bound has
         touched[variables] = result.touched

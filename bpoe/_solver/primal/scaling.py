@@ -86,7 +86,7 @@ class Scaling:
         return slopes / self.problem.units
 
     def sampled_rows(self, hinge: Hinge, scan: Scan) -> tuple[Matrix, Floats]:
-        width, sample = self.problem.width, scan.sample
+        width, sample = hinge.rows.shape[1], scan.sample
         sign = sample.sign.astype(float)
         by_column = hinge.gain * self.units[:width]
         mix = hinge.mix * self.units[width:]
