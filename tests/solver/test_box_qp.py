@@ -161,3 +161,22 @@ def test_other_problems_are_left_to_the_primal(change):
     assert route(problem) == "row generation"
     with pytest.raises(ValueError, match="method 'smo' cannot"):
         solve(problem, np.zeros(81), method="smo")
+
+
+@pytest.mark.parametrize(("height", "nu"), [(100, 0.005), (100, 1.0), (6000, 0.5)])
+def test_a_free_level_is_found_in_few_rounds(height, nu):
+    assert assert_solved(free_tube(kernel_rows(*sample(height, 3)), 3.0, nu), "dual").n_iter < 40
+
+
+@each_problem
+def test_a_guess_at_the_multipliers_spares_rounds(stated):
+    data = sample(1500, 3)
+    cold, rows = assert_solved(stated(kernel_rows(*data)), "dual"), kernel_rows(*data)
+    rows.cache.shares = np.concatenate([each.dense() for each in cold.shares])
+    assert assert_solved(stated(rows), "dual", cold.value).n_iter < cold.n_iter
+
+
+@pytest.mark.parametrize("stated", [tube, free_tube])
+def test_constants_with_a_long_tail(stated):
+    X, y, weight = sample(2000, 3)
+    assert assert_solved(stated(kernel_rows(X, np.exp(3 * y), weight)), "dual").n_iter < 40

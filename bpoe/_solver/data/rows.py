@@ -62,7 +62,7 @@ class Cache:
     size: float = 200.0
     """Megabytes for a block of the Gram matrix and its factor."""
     shares: Floats | None = None
-    """A guess at each row's multiplier over its weight, for the next solve in the dual."""
+    """A guess at each row's multiplier over its cap, hinge by hinge, for the next dual solve."""
     space: Any = None
     last: Any = None
     row_space: Any = None

@@ -58,9 +58,11 @@ class Continuation:
         """The level for the next round."""
         level = state.level
         self.penalty, self.is_held, self.strain = PenaltyTerm(), False, 0.0
-        if isinstance(self.objective, Shifted) and (
-            mass := self.objective.mass
-        ):  # its start has that mass
+        if isinstance(self.objective, Shifted) and (mass := self.objective.mass):
+            near = _ROUGH if abs(seen.mass / mass - 1) < _ROUGH else _ROUGH**2
+            is_far = seen.off_path > near and seen.violation > _ROUGH**2 * level
+            if is_far and not self.origin:  # once held, it stays so, or the two rules could cycle
+                return max(state.best_level(mass), level / exp(_LONGEST))
             self.is_held, self.origin = True, level
             self.strain = abs(self._shortfall(level, seen.mass, 0.0)) / mass
         if self.is_held or self.objective.has_fixed_level or not seen.is_capped:

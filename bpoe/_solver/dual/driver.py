@@ -14,7 +14,7 @@ from bpoe._solver.data.rows import Cache
 from bpoe._solver.data.space import Space
 from bpoe._solver.dual import certificate
 from bpoe._solver.dual.box_qp import BoxQP, Solution
-from bpoe._solver.dual.certificate import Dual, Primal
+from bpoe._solver.dual.certificate import Dual, Primal, is_balanced
 from bpoe._solver.dual.large_columns import AnchoredSpace, large_columns
 from bpoe._solver.dual.objectives import Ball, Objective, Shifted
 from bpoe._solver.dual.rounds import Rounds
@@ -72,21 +72,29 @@ def _space(qp: BoxQP) -> Space:
 
 
 def _cold_start(qp: BoxQP, space: Space) -> tuple[State, Objective]:
-    """No multipliers; or, where their sum or their mass is fixed, as few as make it up."""
+    """No multipliers; or, where their sum is fixed, as few as make it up."""
     box, objective = Box.empty(qp.sign, qp.caps, qp.total or 0.0), qp.objective
+    guess, qp.rows.cache.shares = qp.rows.cache.shares, None
     if not isinstance(objective, Shifted):
         most = box.most(qp.has_intercept)
         level = objective.first_level(most, qp.caps, space.variance, space.looseness)
         return State.at_rest(space, box, qp.has_intercept, level), objective
-    state, constants = (
-        State.at_rest(space, box, qp.has_intercept, 0.0),
-        objective.unit * qp.constants,
-    )
-    if mass := objective.mass or abs(box.total):
-        state.move(box.filled(mass, qp.has_intercept, constants))
-    sizes = np.abs(constants)
-    state.level = float(2 * sizes.max() if objective.mass else sizes.mean())
-    state.level = state.level or space.square(state.w) / (mass or 1.0) or space.variance
+    state = State.at_rest(space, box, qp.has_intercept, 0.0)
+    constants = objective.unit * qp.constants
+    if guess is not None and len(guess) == len(qp.caps):
+        given = replace(box, a=guess * (box.low + box.high))
+        a = given.with_mass(given.mass, qp.has_intercept)
+        state.move(
+            a if not qp.has_intercept or is_balanced(a.sum() - box.total, given.mass) else box.a
+        )
+    if box.total and not box.mass:
+        order = np.random.default_rng(0).permutation(len(qp.caps))
+        state.move(box.filled(order[qp.sign[order] * box.total > 0], abs(box.total)))
+    state.level = float(np.abs(constants).mean())
+    if objective.mass:  # the free level falls by no more than the constants' superquantile
+        tail = box.filled(np.argsort(-constants), objective.mass)
+        state.level += abs(float(np.abs(tail) @ constants)) / objective.mass
+    state.level = state.level or space.square(state.w) / (box.mass or 1.0) or space.variance
     state.offset = qp.sign * (constants - state.level)
     state.rescore()
     state.place_intercept()

@@ -72,17 +72,16 @@ class Box:
         moved = self.a + self.sign * slack * (shortfall / np.where(rooms, rooms, np.inf))[side]
         return np.clip(moved, self.low, self.high)
 
-    def filled(self, mass: float, is_balanced: bool, priority: Floats) -> Floats:
-        """Multipliers of this mass: at their caps in order of priority, with ties at random."""
-        order = np.random.default_rng(0).permutation(len(priority))
-        order, a = order[np.argsort(-priority[order], kind="stable")], np.zeros(len(order))
-        for side in (-1, 1) if is_balanced else (0,):
-            rows = order[self.sign[order] != -side]
-            wanted, caps = (
-                (mass + side * self.total) / (1 + is_balanced),
-                (self.high - self.low)[rows],
-            )
-            a[rows] = self.sign[rows] * np.clip(wanted - (np.cumsum(caps) - caps), 0.0, caps)
+    def quantile(self, values: Floats, mass: float) -> float:
+        """The least of the rows' values up to which their caps sum to `mass`."""
+        order = np.argsort(values)
+        sums = np.cumsum((self.high - self.low)[order])
+        return float(values[order[np.searchsorted(sums, min(max(mass, 1e-300), sums[-1]))]])
+
+    def filled(self, rows: Indices, mass: float) -> Floats:
+        """Multipliers of this mass, from taking those of `rows` to their caps in turn."""
+        a, caps = np.zeros(len(self.a)), (self.high - self.low)[rows]
+        a[rows] = self.sign[rows] * np.clip(mass - (np.cumsum(caps) - caps), 0.0, caps)
         return a
 
 
@@ -225,10 +224,20 @@ class State:
             kinks.append(float(np.median(margins[free]) if free.any() else held))
         self.level, self.b = (kinks[0] + kinks[1]) / 2, (kinks[0] - kinks[1]) / 2
 
+    def best_level(self, mass: float) -> float:
+        """The level at which rows with this much cap have slack, which is the best for this w."""
+        return self.box.quantile(self.box.sign * (self.scores + self.b), mass)
+
     def place_intercept(self) -> None:
-        """Put the free rows on their kinks, on average; with none, b in the middle of its range."""
-        if self.has_intercept:
-            self.b = intercept(self.box, self.gradient, self.space.units)
+        """Put the free rows on their kinks, on average; with none, b in the middle of its range.
+
+        Offsets may have long tails, which would carry that away. Then b is the best for this w.
+        """
+        box = self.box
+        if self.has_intercept and np.ndim(self.offset):
+            self.b = box.quantile(self.gradient, box.high.sum() - box.total)
+        elif self.has_intercept:
+            self.b = intercept(box, self.gradient, self.space.units)
 
 
 def intercept(box: Box, gradient: Floats, units: Floats | None) -> float:
