@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from time import perf_counter, thread_time
 from typing import Any
 
@@ -20,11 +21,14 @@ from numba.core.dispatcher import OmittedArg
 from numba.core.registry import CPUDispatcher
 
 from bpoe._core.cache import LoopCache, checksum
-from bpoe._core.interpreting import interpret
+from bpoe._core.interpreting import STEPS, interpret
 
-MOST_ENTRIES = 600_000  # in the arrays of a call that is interpreted
-LOOP_SECONDS = 1.5  # of interpreting one loop, which is about what compiling it takes
-TOTAL_SECONDS = 6.0  # of interpreting them all
+# Rough costs in seconds. They choose when to compile, and so change only a result's rounding.
+INTERPRET_ENTRY = 2.5e-6  # for each entry in a call's arrays
+COMPILE_BYTE = 2e-4  # for each byte of a loop's code, with its callees'
+START_COMPILER = 1.4  # which the first compilation in a process pays
+
+TOTAL_SECONDS = 8.0  # of interpreting all loops, after which even the rarely used are compiled
 QUIET_SECONDS = 2.0  # of compiling
 
 _NOTICE = (
@@ -80,6 +84,19 @@ def _entries(value: Any) -> int:
     return min((value.base if isinstance(value.base, np.ndarray) else value).size, 4 * value.size)
 
 
+@cache
+def _code_size(loop: Any) -> int:
+    """The bytes of Python code in a loop and in all that it calls."""
+    found, waiting = set(), [loop]
+    while waiting:
+        found.add(function := waiting.pop())
+        for value in filter(callable, map(function.__globals__.get, function.__code__.co_names)):
+            callee = getattr(value, "py_func", value)
+            if (callee is not value or callee in STEPS) and callee not in found:
+                waiting.append(callee)
+    return sum(len(function.__code__.co_code) for function in found)
+
+
 def _type_of(argument: Any) -> Any:
     is_omitted = isinstance(argument, OmittedArg)
     return numba.types.Omitted(argument.value) if is_omitted else numba.typeof(argument)
@@ -116,13 +133,19 @@ class Loop(CPUDispatcher):
             self._cache = LoopCache(function)
 
     def _compile_for_args(self, *arguments: Any) -> Any:
+        compile_now = partial(CPUDispatcher._compile_for_args, self, *arguments)  # type: ignore[attr-defined]
         if _is_eager() or self._is_cached(arguments):
-            return super()._compile_for_args(*arguments)
-        has_time = self._interpreted < LOOP_SECONDS and _process.interpreted < TOTAL_SECONDS
-        if has_time and _entries(arguments) <= MOST_ENTRIES:
+            return compile_now()
+        if not self._pays_to_compile(arguments):
             return self._interpret
         with global_compiler_lock, _telling_if_slow():
-            return super()._compile_for_args(*arguments)
+            return compile_now()
+
+    def _pays_to_compile(self, arguments: tuple[Any, ...]) -> bool:
+        """Rent until the rents would reach the price, which costs at most twice the best choice."""
+        rent = self._interpreted + INTERPRET_ENTRY * _entries(arguments)
+        price = COMPILE_BYTE * _code_size(self.py_func) + START_COMPILER * (not _process.compiled)
+        return rent > price or _process.interpreted > TOTAL_SECONDS
 
     def _is_cached(self, arguments: tuple[Any, ...]) -> bool:
         signature = map(_type_of, arguments)

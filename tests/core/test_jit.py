@@ -49,7 +49,7 @@ EDITS = """
 import pathlib, sys
 for file, text in {edits!r}:
     pathlib.Path("svm", file).write_text(text)
-    stale = ("svm", "bpoe._core.cache", "bpoe._core.compiling", "bpoe._core.dispatcher")
+    stale = ("svm", "bpoe")
     for name in [name for name in sys.modules if name.startswith(stale)]:
         del sys.modules[name]
     from svm.caller import loop
