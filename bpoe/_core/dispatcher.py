@@ -25,8 +25,8 @@ from bpoe._core.interpreting import STEPS, interpret
 
 # Rough costs in seconds. They choose when to compile, and so change only a result's rounding.
 INTERPRET_ENTRY = 2.5e-6  # for each entry in a call's arrays
-COMPILE_BYTE = 2e-4  # for each byte of a loop's code, with its callees'
-START_COMPILER = 1.4  # which the first compilation in a process pays
+COMPILE_BYTE = 4.5e-4  # for each byte of a loop's code, with its callees'
+START_COMPILER = 1.0  # what the first compilation in a process costs besides
 
 TOTAL_SECONDS = 8.0  # of interpreting all loops, after which even the rarely used are compiled
 QUIET_SECONDS = 2.0  # of compiling
