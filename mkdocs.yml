@@ -67,5 +67,6 @@ nav:
       - svm: api/svm.md
   - Background:
       - Benchmarks: benchmarks.md
+      - What a gap proves: proofs.md
       - The solver and the code: solver.md
       - Differences from the paper: paper.md
