@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bpoe._statistics.backtest.result import Backtest, Significance
     from bpoe._statistics.backtest.run import backtest
     from bpoe._statistics.intervals import confidence_interval
+    from bpoe._statistics.pareto.fitted import ParetoTail, fit_tail
     from bpoe._statistics.sensitivities import bpoe_gradient, contributions
     from bpoe.optimize._cost import minimize_cost
     from bpoe.optimize._frontier import frontier
@@ -43,6 +44,7 @@ __all__ = [
     "Multipliers",
     "NoSolutionError",
     "NotAttainedError",
+    "ParetoTail",
     "Rolling",
     "Significance",
     "Solution",
@@ -57,6 +59,7 @@ __all__ = [
     "confidence_interval",
     "contributions",
     "cvar",
+    "fit_tail",
     "frontier",
     "grouped",
     "minimize_bpoe",
@@ -76,7 +79,7 @@ if not TYPE_CHECKING:  # so that type checkers still report a misspelt name
     _find = _finder(
         __name__,
         "._statistics.auc ._statistics.intervals ._statistics.sensitivities ._solver.result "
-        "._statistics.backtest.run "
+        "._statistics.backtest.run ._statistics.pareto.fitted "
         ".optimize._solution .optimize._limits .optimize._minimize .optimize._cost "
         ".optimize._frontier",
     )

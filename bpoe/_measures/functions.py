@@ -26,7 +26,7 @@ from bpoe._measures.search.memory import search, search_plain
 from bpoe._measures.tail import Tail
 
 _SHARED_DOCS = {
-    "losses": """losses : array-like, frame, dask collection or frozen scipy.stats distribution
+    "losses": """losses : array-like, frame, dask collection, ParetoTail or scipy.stats distribution
         Real numbers, of which larger is worse: negate returns. They are never changed. Masked
         entries and nulls count as NaN.""",
     "alpha": """alpha : float or array-like
@@ -58,6 +58,8 @@ def _measure(
         losses = as_numbers(losses, "losses")  # no label will be needed
     if has_defaults and (answers := search_plain(losses, goals)) is not None:
         return results_of(goals, answers)
+    if hasattr(type(losses), "_as_losses"):  # a sample with a fitted tail
+        return losses._as_losses(sample_weight)._measure(goals)
     if hasattr(type(losses), "support"):  # a scipy.stats distribution
         from bpoe._measures.distributions import measure_distribution
 

@@ -70,6 +70,8 @@ def confidence_interval(
     goals = tail_goals(alpha, threshold)
     goals = Goals.of(goals.name, goals.given, UPPER_BPOE if alpha is None else SUPERQUANTILE)
     level = _read_confidence(confidence, max_loss)
+    if hasattr(type(losses), "_as_losses"):  # a sample with a fitted tail
+        return losses._as_losses(None, max_loss)._interval(goals, confidence, True)
     samples = read_samples(losses, None, axis, nan_policy)
     *shape, length = samples.values.shape
     rows = samples.values.reshape(-1, length)

@@ -9,8 +9,8 @@ from bpoe._core.canvas import BUFFERED, PLAIN, Axes, axes_or_new
 from bpoe._core.types import Floats
 from bpoe._measures.empirical import Empirical
 from bpoe._measures.goals import poe_goals
+from bpoe._measures.one_sample import read_sample
 from bpoe._statistics.intervals import confidence_interval
-from bpoe.plot._sample import read_sample
 
 POINTS = 400
 

@@ -7,8 +7,8 @@ import numpy as np
 from bpoe._core.canvas import BODY, BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
 from bpoe._core.types import Floats
 from bpoe._measures import functions
+from bpoe._measures.one_sample import read_sample
 from bpoe._measures.tail import Tail
-from bpoe.plot._sample import read_sample
 
 
 def tail(

@@ -1,4 +1,4 @@
-"""Reading the one sample that a plot shows."""
+"""Reading the one sample that a plot shows, or that a tail is fitted to."""
 
 from typing import Any
 
@@ -12,11 +12,13 @@ from bpoe._inputs.samples import read_samples
 from bpoe._measures.goals import check_status
 
 
-def read_sample(losses: Any, sample_weight: Any, nan_policy: str) -> tuple[Floats, Floats | None]:
-    """The losses that count, and their weights."""
+def read_sample(
+    losses: Any, sample_weight: Any, nan_policy: str, purpose: str = "plot"
+) -> tuple[Floats, Floats | None]:
+    """Copies of the losses that count, and of their weights."""
     samples = read_samples(losses, sample_weight, 0, nan_policy)
     if samples.values.size != samples.values.shape[-1]:
-        raise ValueError(f"losses must be one sample to plot, got shape {np.shape(losses)}")
+        raise ValueError(f"losses must be one sample to {purpose}, got shape {np.shape(losses)}")
     values = flat(samples.values)
     weights = None if samples.weights is None else flat(samples.weights)
     counts = np.ones(len(values), bool) if weights is None else weights > 0
@@ -25,5 +27,5 @@ def read_sample(losses: Any, sample_weight: Any, nan_policy: str) -> tuple[Float
     policy = "omit" if samples.omit_nan else "raise"
     check_status(status, samples._replace(nan_policy=policy), axes_of(losses))
     if np.isinf(values[kept]).any():
-        raise ValueError("losses must be finite to plot, got an infinite loss")
+        raise ValueError(f"losses must be finite to {purpose}, got an infinite loss")
     return values[kept], None if weights is None else weights[kept]

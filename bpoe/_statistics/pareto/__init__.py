@@ -1,0 +1,1 @@
+"""Reaching beyond a sample, with a generalised Pareto law for what exceeds a threshold."""
