@@ -61,6 +61,7 @@ nav:
       - Kernel features: eigenmap.md
       - Streams: streaming.md
   - Data larger than memory: large-data.md
+  - The first call: first-call.md
   - Storing results: storing.md
   - API reference:
       - bpoe: api/bpoe.md

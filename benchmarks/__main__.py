@@ -1,9 +1,12 @@
 """Time bpoe beside its peers. Exits with 1 if one of our answers is wrong."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
+import bpoe
+import svm
 from benchmarks._compare import compare
 from benchmarks._publish import publish, save
 from benchmarks._report import Table, record
@@ -47,6 +50,10 @@ def main() -> int:
     if not problems:
         parser.error(f"no row's name contains any of {options.filters}")
 
+    if not options.quick:
+        os.environ["BPOE_COMPILE"] = "always"  # in the workers, for what these two do not reach
+        bpoe.precompile()
+        svm.precompile()
     table = Table([problem.name for problem in problems], quick=options.quick)
     print(table.header(), flush=True)
     results = []

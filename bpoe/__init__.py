@@ -14,6 +14,7 @@ from bpoe._stored.format_1 import provide_former_names as _provide_former_names
 
 if TYPE_CHECKING:
     from bpoe import plot as plot
+    from bpoe._precompile import precompile
     from bpoe._solver.result import SolverError
     from bpoe._statistics.auc import buffered_auc
     from bpoe._statistics.backtest.result import Backtest, Significance
@@ -66,6 +67,7 @@ __all__ = [
     "minimize_cost",
     "minimize_superquantile",
     "poe",
+    "precompile",
     "quantile",
     "rolling",
     "superquantile",
@@ -81,7 +83,7 @@ if not TYPE_CHECKING:  # so that type checkers still report a misspelt name
         "._statistics.auc ._statistics.intervals ._statistics.sensitivities ._solver.result "
         "._statistics.backtest.run ._statistics.pareto.fitted "
         ".optimize._solution .optimize._limits .optimize._minimize .optimize._cost "
-        ".optimize._frontier",
+        ".optimize._frontier ._precompile",
     )
 
     def __getattr__(name: str) -> Any:

@@ -20,6 +20,7 @@ from svm._estimators.streaming import StreamingECSVM
 from svm._estimators.superquantile import SuperquantileRegressor
 from svm._estimators.svr import SVR, NuSVR
 from svm._normalized_bpoe import minimize_normalized_bpoe
+from svm._precompile import precompile
 from svm._reading.equivalent import equivalent
 from svm._reading.explain import Explanation, explain
 from svm._reading.losses import normalized_losses
@@ -50,6 +51,7 @@ __all__ = [
     "parameter_range",
     "path",
     "perturbations",
+    "precompile",
 ]
 
 if TYPE_CHECKING:

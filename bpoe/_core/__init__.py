@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from bpoe._core.matrix import canonical, dense, is_dense, row_squares, standardized, storage
     from bpoe._core.norms import dual_order, norm_gradient, vector_norm
     from bpoe._core.one_row import Extent, add_row, entry, extent, fetch_ahead, row_dot
+    from bpoe._core.precompiling import Calls, run_compiled
     from bpoe._core.quickselect import tail_start
     from bpoe._core.row_loops import fingerprints
     from bpoe._core.threads import thread_map
@@ -22,15 +23,15 @@ if TYPE_CHECKING:
 else:
     __getattr__ = finder(
         __name__,
-        ".blas .cached .capacity .compiling .matrix .norms .one_row .quickselect .row_loops "
-        ".threads .tolerances .types bpoe._stored .canvas",
+        ".blas .cached .capacity .compiling .matrix .norms .one_row .precompiling .quickselect "
+        ".row_loops .threads .tolerances .types bpoe._stored .canvas",
     )
 
 __all__ = [
-    "BUFFER", "BUFFERED", "ENTRY_ROUNDING", "NEGLIGIBLE", "PLAIN", "Axes", "Extent", "Floats",
-    "Indices", "Mask", "Matrix", "State", "Stored", "StoredError", "add_row", "axes_or_new",
-    "cached_property", "canonical", "check_memory", "dense", "dual_order", "entry", "extent",
-    "fetch_ahead", "fingerprints", "is_dense", "jit", "jit_sums", "jitable_sums", "norm_gradient",
-    "row_dot", "row_squares", "single_threaded_blas", "standardized", "storage", "tail_start",
-    "thread_map", "vector_norm",
+    "BUFFER", "BUFFERED", "ENTRY_ROUNDING", "NEGLIGIBLE", "PLAIN", "Axes", "Calls", "Extent",
+    "Floats", "Indices", "Mask", "Matrix", "State", "Stored", "StoredError", "add_row",
+    "axes_or_new", "cached_property", "canonical", "check_memory", "dense", "dual_order", "entry",
+    "extent", "fetch_ahead", "fingerprints", "is_dense", "jit", "jit_sums", "jitable_sums",
+    "norm_gradient", "row_dot", "row_squares", "run_compiled", "single_threaded_blas",
+    "standardized", "storage", "tail_start", "thread_map", "vector_norm",
 ]  # fmt: skip
