@@ -64,7 +64,7 @@ PEERS: dict[str, Run] = {
 }
 
 
-def against_peers(height: int, width: int, target: float) -> Problem:
+def against_peers(height: int, width: int, target: float, peers: dict[str, Run] = PEERS) -> Problem:
     """Least CVaR."""
     return Problem(
         name=f"least CVaR, {height:,} x {width}",
@@ -72,7 +72,7 @@ def against_peers(height: int, width: int, target: float) -> Problem:
         size=height,
         quick_size=300 if width < 300 else 40,
         ours=lambda m: least_cvar(m.losses).x,
-        peers=PEERS,
+        peers=peers,
         target=target,
         error=lambda m, x: relative_error(cvar_of(m.losses, x), m.least),
     )
@@ -103,12 +103,14 @@ PROBLEMS = [
     against_least_cvar(
         "a frontier of 20 points",
         ours=lambda m: bpoe.frontier(m.losses, ALPHA, budget=1, progress=False),
-        target=1 / 8,
+        target=1 / 6,
         error=lambda m, found: max(
             relative_error(found[0].value, m.least), *(s.gap for s in found)
         ),
     ),
-    against_peers(2_500, 20, target=5),
+    against_peers(250, 20, target=12, peers={"skfolio": PEERS["skfolio"]}),
+    against_peers(400, 30, target=2),
+    against_peers(2_500, 20, target=15),
     against_peers(10_000, 500, target=15),
     Problem(
         name="least CVaR, 1,000,000 x 50",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -109,14 +110,20 @@ def gram(matrix: Matrix, weight: Floats) -> Floats:
     height, width = matrix.shape
     check_square(width)
     stored = matrix.size / max(height, 1)
-    step = max(int(_GRAM_BLOCK_PRODUCTS / (1 + stored**2)), 4 * width)
+    step = max(int(_GRAM_BLOCK_PRODUCTS / (1 + stored**2)), 2 * width)
 
-    def block(start: int) -> Floats:
-        rows, total = np.arange(start, min(start + step, height)), np.zeros((width, width))
-        add_gram(*storage(matrix), weight[start : start + step], total, rows)
-        return total
-
-    total, *rest = thread_map(block, range(0, max(height, 1), step))
-    total = sum(rest, total)
+    if height <= step:
+        total = _lower_gram(matrix, weight, height, 0)
+    else:
+        total, *rest = thread_map(
+            partial(_lower_gram, matrix, weight, step), range(0, height, step)
+        )
+        total = sum(rest, total)
     mirror(total)
+    return total
+
+
+def _lower_gram(matrix: Matrix, weight: Floats, count: int, start: int) -> Floats:
+    weight, total = weight[start : start + count], np.zeros((matrix.shape[1],) * 2)
+    add_gram(*storage(matrix), weight, total, np.arange(start, start + len(weight)))
     return total
