@@ -22,8 +22,7 @@ from svm._estimators.svr import SVR, NuSVR
 from svm._normalized_bpoe import minimize_normalized_bpoe
 from svm._precompile import precompile
 from svm._reading.equivalent import equivalent
-from svm._reading.explain import Explanation, explain
-from svm._reading.losses import normalized_losses
+from svm._reading.explain import Explanation, explain, normalized_losses
 from svm._reading.perturbations import perturbations
 
 __all__ = [

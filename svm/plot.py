@@ -1,4 +1,4 @@
-"""Pictures of a fitted two-class SVM. They need matplotlib."""
+"""Pictures of fitted models. They need matplotlib."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -12,10 +12,11 @@ from bpoe._inputs import check_choice
 from bpoe.plot import tail
 from svm import _inputs
 from svm._estimators.pairwise import cut_score
-from svm._reading.explain import explained, margin_level, weighed
-from svm._reading.losses import Reading, is_linear, normal
+from svm._estimators.superquantile import SuperquantileRegressor
+from svm._reading.explain import margin_level, read
+from svm._reading.losses import Reading, is_linear, normal, unwrapped
 
-__all__ = ["boundary", "losses", "path"]
+__all__ = ["boundary", "curves", "losses", "path"]
 
 _GRID = 200
 _MOST_NAMED = 10
@@ -69,7 +70,7 @@ def boundary(model: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) 
 def losses(
     model: Any,
     X: ArrayLike,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     sample_weight: ArrayLike | None = None,
     bins: Any = None,
@@ -93,9 +94,12 @@ def losses(
     -------
     matplotlib.axes.Axes
     """
-    reading, weight = weighed(model, X, y, sample_weight)
-    found = explained(reading, weight)
-    ax = tail(reading.losses, threshold=found.threshold, sample_weight=weight, bins=bins, ax=ax)
+    found, values, weight = read(model, X, y, sample_weight)
+    ax = tail(values, threshold=found.threshold, sample_weight=weight, bins=bins, ax=ax)
+    if found.kind != "margins":
+        name = "residual" if found.kind == "residuals" else "normalised loss"
+        ax.set(xlabel=name, title=f"nu = {found.bpoe:.3g}, superquantile = {found.threshold:.3g}")
+        return ax
     ax.axvline(0, color="black", linewidth=1, label="boundary")
     legend = ax.get_legend()
     ax.legend(loc="best", title=legend and legend.get_title().get_text(), title_fontsize="small")
@@ -103,6 +107,47 @@ def losses(
         xlabel="normalised loss",
         title=f"C = {-found.threshold:.3g}, margin = {found.margin:.3g}, bPOE = {found.bpoe:.3g}",
     )
+    return ax
+
+
+def curves(models: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """Draw rows of one feature, and over them each fitted quantile and superquantile.
+
+    Parameters
+    ----------
+    models : fitted regressor, or a list of them
+        Each may end a pipeline, such as one of splines, or be the best of a search. A model of
+        several levels gets a curve for each. Superquantiles are dashed.
+    X : array-like or sparse matrix of shape (n_samples, 1)
+    y : array-like of shape (n_samples,)
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    X, y = map(_inputs.loaded, (X, y))
+    _inputs.check_row_labels(X=X, y=y)
+    points = dense(check_array(X, accept_sparse="csr", dtype=np.float64))
+    if points.shape[1] != 1:
+        raise ValueError(f"X must have one column to draw curves; got {points.shape[1]}")
+    targets, across = (
+        _inputs.targets(y, len(points)),
+        np.linspace(points.min(), points.max(), _GRID),
+    )
+    grid, ax = _like(X, across[:, None]), axes_or_new(ax)
+    ax.scatter(points[:, 0], targets, s=_dot_size(len(points)), c="0.6", linewidths=0)
+    for model in models if isinstance(models, list | tuple) else [models]:
+        inner = unwrapped(model, grid)[0]
+        is_mean = isinstance(inner, SuperquantileRegressor)
+        name = "superquantile" if is_mean else "quantile"
+        names = [f"{name} {level:g}" for level in np.ravel(getattr(inner, "quantile", []))]
+        lines = np.reshape(model.predict(grid), (_GRID, -1)).T
+        for line, label in zip(lines, names or [type(inner).__name__], strict=True):
+            ax.plot(across, line, "--" if is_mean else "-", label=label)
+    ax.set(xlabel=getattr(X, "columns", ["feature 0"])[0], ylabel=getattr(y, "name", None) or "y")
+    ax.legend(loc="best", fontsize="small")
     return ax
 
 
@@ -153,8 +198,12 @@ def _like(X: Any, rows: Floats) -> Any:
     return type(X)(dict(zip(X.columns, rows.T, strict=True))) if hasattr(X, "columns") else rows
 
 
+def _dot_size(count: int) -> float:
+    return float(np.clip(4000 / count, 2, 20))
+
+
 def _draw_rows(ax: Axes, points: Floats, reading: Reading, in_tail: Any) -> None:
-    size = float(np.clip(4000 / len(points), 2, 20))
+    size = _dot_size(len(points))
     sides = zip((-1, 1), reading.model.classes_, (PLAIN, BUFFERED), "o^", strict=True)
     for sign, label, colour, marker in sides:
         across, up = points[reading.sign == sign].T

@@ -77,6 +77,11 @@ class OneClassSVM(OutlierMixin, KernelModel):
             plane = _enclosing(training, least_novelty(training, nu, start)).scaled(mass)
             numbers = {"objective_": mass**2 * plane.value, "norm_": training.length(plane.w)}
             self._store_one(data, self._solved(part, replace(plane, b=-plane.level), 1.0, numbers))
+        if not plane.value:
+            _inputs.warn(
+                "The optimum is w = 0, so every row gets the same score. This model parts the rows "
+                'from the origin, which lies among them: use kernel="rbf", or do not centre X.'
+            )
         self.offset_: Floats = -self.intercept_
         return self
 

@@ -12,9 +12,8 @@ from svm import _inputs
 from svm._data.observations import Observations
 from svm._estimators.callbacks import with_callbacks
 from svm._estimators.regressor import BaseRegressor
+from svm._fits.levels import fit_levels
 from svm._fits.regression import Regression
-from svm._problems.regression import Tube
-from svm._problems.training import Hyperplane
 
 
 @dataclass(repr=False, eq=False)
@@ -70,26 +69,15 @@ class QuantileRegressor(BaseRegressor):
             Non-negative. An integer weight equals repetition, and 0 equals removal.
         """
         options, data = self._options(), self._observations(X, y, sample_weight)
-        with (
-            self._fit_task(np.size(self.quantile), X, y, sample_weight) as context,
-            single_threaded_blas(),
-        ):
-            self._fit(data, self._regression(data, y, options)[1], context)
+        with self._fit_task(0, X, y, sample_weight), single_threaded_blas():
+            self._fit(data, self._regression(data, y, options)[1])
         return self
 
-    def _fit(self, data: Observations, regression: Regression, context: Any) -> None:
+    def _fit(self, data: Observations, regression: Regression) -> None:
         levels, training = _inputs.levels(self.quantile), regression.training
         alpha = check_number("alpha", self.alpha, "a finite number of at least 0", 0)
-        planes: dict[int, Hyperplane] = {}
-        for index in np.argsort(np.abs(levels - 0.5), kind="stable").tolist():  # outwards
-            nearest = min(
-                planes, key=lambda other: abs(levels[other] - levels[index]), default=None
-            )
-            start = self._last_plane(training, index, len(levels))
-            with self._subtask(context, "level"):
-                tube = Tube(levels[index], alpha, power=1)
-                planes[index] = regression.fit(tube, start or planes.get(nearest))  # type: ignore[arg-type]
-        fits = [planes[index] for index in range(len(levels))]
+        starts = [self._last_plane(training, index, len(levels)) for index in range(len(levels))]
+        fits = fit_levels(regression, levels, alpha, starts)
         self._check_gap(data, max(plane.gap for plane in fits))
         self.coef_ = self._by_level([plane.w for plane in fits])
         self.intercept_ = self._by_level(

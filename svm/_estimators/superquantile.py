@@ -58,12 +58,9 @@ class SuperquantileRegressor(BaseRegressor):
         first: QuantileRegressor = copy(vars(self).get("quantile_model_", QuantileRegressor()))
         first.set_params(**self.get_params(deep=False))
         _inputs.share_columns(self, first)
-        with (
-            self._fit_task(np.size(self.quantile), X, y, sample_weight) as context,
-            single_threaded_blas(),
-        ):
+        with self._fit_task(0, X, y, sample_weight), single_threaded_blas():
             regression = self._regression(data, y, options)[1]
-            first._fit(data, regression, context)
+            first._fit(data, regression)
             squares, rows, planes = LeastSquares(regression.training), regression.training.rows, []
             for level, w, b in zip(
                 _inputs.levels(self.quantile),

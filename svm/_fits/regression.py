@@ -5,12 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
+import bpoe
 from bpoe._core import Floats
+from bpoe._solver import relative_gap
 from svm._problems.regression import Tube, least_loss
-from svm._problems.training import Hyperplane, TrainingData, middle
+from svm._problems.training import Hyperplane, TrainingData
 
 _PROBE = 500  # rows
 _FAR = 1e3  # units; a target beyond that would drown the others in the relative gap
+_ROUNDING = 1e-14  # of a target, in its residual
 _FULL = 1e-9  # a slope this near to its bound is there
 
 
@@ -34,26 +37,26 @@ class Regression:
         return self._clipped(tube, start) or self._solved(self.y, tube, start)
 
     def centred(self, plane: Hyperplane, tube: Tube) -> Hyperplane:
-        """Where b or epsilon is not unique, the middle of its interval, as in libsvm."""
-        tau, slopes, counted = tube.quantile, plane.shares, self.training.rows.weight > 0
-        is_inner = counted & (slopes != 0) & (tau - 1 < slopes) & (slopes < tau)
-        if not (self.training.fit_intercept and plane.n_iter) or (is_inner.any() and not tube.nu):
+        """With the best b and epsilon for its w: of several, the middle ones, as in libsvm."""
+        tau, slopes, weight = tube.quantile, plane.shares, self.training.rows.weight
+        is_inner = (slopes != 0) & (tau - 1 + _FULL < slopes) & (slopes < tau - _FULL)
+        if not tube.nu and (is_inner.any() or not self.training.fit_intercept):
             return plane
-        residuals = self.y - self.training.margins(plane.w, plane.b)
+        residuals = self.y - self.training.rows.project(plane.w)
+        if not tube.nu:
+            kinks = np.append(residuals - tube.epsilon, residuals + tube.epsilon)
+            return replace(
+                plane, b=_middle(kinks, tau, np.append(tau * weight, (1 - tau) * weight))
+            )
+        if not self.training.fit_intercept:
+            return replace(plane, level=_middle(np.abs(residuals), 1 - tube.nu, weight))
+        low, high = (_middle(residuals, level, weight) for level in (tube.nu / 2, 1 - tube.nu / 2))
+        return replace(plane, b=low / 2 + high / 2, level=high / 2 - low / 2)
 
-        def room(below: Floats, above: Floats, edge: float) -> Floats:
-            """How far down and up an edge of the tube can move, between those rows."""
-            low = residuals.max(where=counted & below, initial=-np.inf)
-            high = residuals.min(where=counted & above, initial=np.inf)
-            return np.array([low, high]) - edge if low < high else np.zeros(2)
-
-        upper = room(slopes < tau, slopes > 0, plane.level)
-        lower = room(slopes < 0, slopes > tau - 1, -plane.level)
-        if tube.nu:
-            up, down = middle(*upper), middle(*lower)
-            return replace(plane, b=plane.b + (up + down) / 2, level=plane.level + (up - down) / 2)
-        low, high = max(upper[0], lower[0]), min(upper[1], lower[1])
-        return replace(plane, b=plane.b + middle(low, high)) if low < high else plane
+    @property
+    def unit(self) -> float:
+        """What the solver counts as a residual of 1."""
+        return self._frame[1]
 
     @cached_property
     def _range(self) -> Floats:
@@ -96,7 +99,18 @@ class Regression:
 
     def _solved(self, y: Floats, tube: Tube, start: Hyperplane | None) -> Hyperplane:
         (centre, unit), training = self._frame, self.training
-        training = replace(training, rows=replace(training.rows, offset=(y - centre) / unit))
+        rows = replace(training.rows, offset=(y - centre) / unit)
         start = start and replace(start, b=start.b - centre).scaled(1 / unit)
-        plane = least_loss(training, tube.in_units_of(unit), start).scaled(unit)
-        return replace(plane, b=plane.b + centre, value=plane.value * unit)
+        plane = least_loss(replace(training, rows=rows), tube.in_units_of(unit), start)
+        if not plane.gap <= training.tol:  # a near-perfect fit leaves only the residuals' rounding
+            noise = _ROUNDING * float(rows.weight @ np.abs(rows.offset)) / training.total
+            plane = replace(
+                plane, gap=min(relative_gap(plane.value, plane.bound + noise, 0), plane.gap)
+            )
+        return replace(plane.scaled(unit), b=plane.b * unit + centre, value=plane.value * unit)
+
+
+def _middle(values: Floats, level: float, weight: Floats) -> float:
+    """The middle of the interval of quantiles at a level."""
+    low = bpoe.quantile(values, level, sample_weight=weight)
+    return float(low / 2 - bpoe.quantile(-values, 1 - level, sample_weight=weight) / 2)

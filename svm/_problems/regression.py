@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpoe._solver import Term, hinge, scores, superquantile
+from bpoe._solver import Term, hinge, relative_gap, scores, superquantile
 from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Unknowns
 
-_NEAR_ZERO = 1e-5  # an unpenalised loss, in the targets' unit, below which its gap is absolute
+_NEAR_ZERO = 1e-6  # an objective, in the scores' unit, below which the solver's gap is absolute
+_SPARE = 1e-13  # of the weight, left out of a tail so that its start is bounded
 
 
 class Tube(NamedTuple):
@@ -67,8 +68,15 @@ def least_novelty(training: TrainingData, nu: float, start: Hyperplane | None = 
 
     Its level is where that tail starts. The rows must not be centred.
     """
-    unit = training.usual_square  # of the scores
-    plane = Unknowns(training, start and start.scaled(1 / unit), np.sqrt(unit))
-    tail = superquantile(-plane.margins(), nu * training.total, -plane.rho)
-    best = plane.minimize(unit * plane.size(2) + tail, plane.rho, scale=_NEAR_ZERO)
-    return replace(best.scaled(unit), value=unit * best.value)
+    unit, mass = training.usual_square, min(nu, 1 - _SPARE) * training.total
+    start = start and start.scaled(1 / unit)
+    for scale in _NEAR_ZERO, 1e-300:  # the first spares a search for the last digits of w = 0
+        plane = Unknowns(training, start, np.sqrt(unit))
+        tail = superquantile(-plane.margins(), mass, -plane.rho)
+        best = plane.minimize(unit * plane.size(2) + tail, plane.rho, scale=scale)
+        if best.value >= 0 or best.bound >= 0:
+            best = replace(best.scaled(0.0), value=0.0)
+        gap = best.gap if best.value < -scale else relative_gap(best.value, best.bound, 0.0)
+        if gap <= training.tol or best.value < -scale:
+            break
+    return replace(best.scaled(unit), value=unit * best.value, gap=gap)

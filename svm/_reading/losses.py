@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
-from sklearn.svm import SVC, NuSVC
+from sklearn.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from bpoe._core import Floats, dense, vector_norm
@@ -33,7 +33,7 @@ class Reading(NamedTuple):
         sign = _signs(model, y)
         scores = _inputs.loaded(model.decision_function(X))
         check_consistent_length(scores, sign)
-        length = _length(model, sign, scores)
+        length = length_of(model, sign, scores)
         if not length > 0:
             raise ValueError("model has w = 0: it predicts one class, and has no margins to read")
         return cls(model, X, sign, sign * (scores + cut_score(model)), length)
@@ -41,38 +41,6 @@ class Reading(NamedTuple):
     @property
     def losses(self) -> Floats:
         return -self.margins / self.length
-
-
-def normalized_losses(model: Any, X: ArrayLike, y: ArrayLike) -> Floats:
-    """Each row's distance beyond the boundary: ``-y f(x) / norm(w)``.
-
-    A loss is positive for a misclassified row, and its negative is the geometric margin. Distances
-    are in the dual of the model's norm, and for a kernel in its feature space. They are
-    from the hyperplane that was optimised, the middle of the margin, also where a model's ``cut_``
-    has moved its predictions.
-
-    Parameters
-    ----------
-    model : fitted two-class classifier
-        One of this package, scikit-learn's SVC or NuSVC, or any other with ``coef_``. It may end
-        a pipeline or be the best of a search.
-    X : array-like or sparse matrix of shape (n_samples, n_features)
-        Any rows, except that an SVC or NuSVC with a precomputed or callable kernel needs those it
-        was fitted to.
-    y : array-like of shape (n_samples,)
-        Labels from ``model.classes_``.
-
-    Returns
-    -------
-    ndarray of shape (n_samples,)
-        Ready for `bpoe.bpoe` and the other measures.
-
-    Raises
-    ------
-    ValueError
-        If w = 0 or the model has more than two classes.
-    """
-    return Reading.of(model, X, y).losses
 
 
 def unwrapped(model: Any, X: Any) -> tuple[Any, Any]:
@@ -86,7 +54,7 @@ def unwrapped(model: Any, X: Any) -> tuple[Any, Any]:
 
 
 def is_libsvm(model: Any) -> bool:
-    return isinstance(model, SVC | NuSVC)
+    return isinstance(model, SVC | NuSVC | SVR | NuSVR | OneClassSVM)
 
 
 def is_linear(model: Any) -> bool:
@@ -119,7 +87,7 @@ def _signs(model: Any, y: ArrayLike) -> Floats:
     return 2.0 * positive - 1
 
 
-def _length(model: Any, sign: Floats, scores: Floats) -> float:
+def length_of(model: Any, sign: Floats, scores: Floats) -> float:
     if not is_libsvm(model):
         if is_linear(model):
             return vector_norm(normal(model), norm_order(model))
