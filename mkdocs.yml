@@ -55,6 +55,7 @@ nav:
       - Plots: plots.md
   - SVMs:
       - Choosing an SVM: svm.md
+      - Regression and novelty detection: regression.md
       - Kernels and wide data: kernels.md
       - The non-convex range: non-convex.md
       - Reading a model: reading-a-model.md

@@ -196,6 +196,8 @@ class KernelModel(ExactModel):
 
     def _store_one(self, data: Observations, solved: Solved) -> None:
         """With the attributes that scikit-learn's SVR and OneClassSVM have."""
+        if not data.kernel.is_linear and data.kernel.origin is None:
+            solved = solved._replace(dual=solved.w)  # which the predictions use, to the last digit
         self._store(data, [solved])
         self.n_support_: Any = np.array([len(self.support_)], np.int32)
         self.shape_fit_ = len(data.weight), self.n_features_in_

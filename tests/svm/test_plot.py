@@ -7,6 +7,8 @@ import pytest
 from matplotlib.figure import Figure
 from pytest import approx
 from scipy import sparse
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import SplineTransformer
 from sklearn.svm import SVC
 
 import svm
@@ -78,3 +80,25 @@ def test_what_cannot_be_drawn_is_refused(ax):
         svm.plot.path([svm.ECSVM()], ax=ax)
     with pytest.raises(ValueError, match="kind must be"):
         svm.plot.path([model], kind="loss", ax=ax)
+
+
+def test_curves_are_the_predictions(ax):
+    frame, targets = pd.DataFrame({"load": X[:, 0]}), pd.Series(X[:, 1], name="strain")
+    quantiles = make_pipeline(SplineTransformer(), svm.QuantileRegressor([0.1, 0.9]))
+    models = [quantiles, svm.SuperquantileRegressor(0.9), svm.NuSVR()]
+    svm.plot.curves([model.fit(frame, targets) for model in models], frame, targets, ax=ax)
+    names = ["quantile 0.1", "quantile 0.9", "superquantile 0.9", "NuSVR"]
+    assert [line.get_label() for line in ax.lines] == names
+    grid = pd.DataFrame({"load": ax.lines[0].get_xdata()})
+    drawn = np.transpose([line.get_ydata() for line in ax.lines])
+    assert drawn == approx(np.column_stack([model.predict(grid) for model in models]))
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("load", "strain")
+    with pytest.raises(ValueError, match="one column"):
+        svm.plot.curves(models, X, targets)
+
+
+def test_the_losses_of_a_regression(ax):
+    model = svm.NuSVR(nu=0.2).fit(X[:, :1], X[:, 1])
+    title = svm.plot.losses(model, X[:, :1], X[:, 1], ax=ax).get_title()
+    worst = np.sort(np.abs(X[:, 1] - model.predict(X[:, :1])))[-len(X) // 5 :]
+    assert title == f"nu = 0.2, superquantile = {worst.mean():.3g}"
