@@ -35,7 +35,7 @@ from bpoe._inputs import loaded as loaded
 from bpoe._solver import Rows
 
 MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
-_NO_TARGET = "fit requires y to be passed, but the target y is None"
+_NO_TARGET = "This call requires y to be passed, but the target y is None"
 _LARGEST_TARGET = 1e150
 
 

@@ -46,7 +46,7 @@ class OneClassSVM(OutlierMixin, KernelModel):
 
     Examples
     --------
-    >>> OneClassSVM(nu=0.2).fit([[0], [1], [1], [2], [3]]).predict([[1.5], [9]])
+    >>> OneClassSVM(nu=0.2, gamma=0.1).fit([[0], [1], [2], [3]]).predict([[1.5], [9]])
     array([ 1, -1])
     """
 

@@ -27,7 +27,7 @@ def fit_levels(
         for level in branch:
             guess = given[level] or _guess(regression, found, level, miss)
             found[level] = regression.fit(Tube(level, alpha, power=1), guess)
-            miss = guess and regression.training.distance(found[level], guess)
+            miss = regression.training.distance(found[level], guess) if guess else None
         return found
 
     planes = follow(order[middle : middle + 1], {})

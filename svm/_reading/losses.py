@@ -27,7 +27,7 @@ class Reading(NamedTuple):
     """The norm of w."""
 
     @classmethod
-    def of(cls, model: Any, X: ArrayLike, y: ArrayLike) -> Self:
+    def of(cls, model: Any, X: ArrayLike, y: Any) -> Self:
         _inputs.check_row_labels(X=X, y=y)
         model, X = unwrapped(model, X)
         sign = _signs(model, y)
