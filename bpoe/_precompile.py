@@ -16,6 +16,7 @@ from bpoe._measures.grouped import grouped
 from bpoe._measures.rolling import rolling
 from bpoe._measures.search.memory import CHUNK, SHORT
 from bpoe._statistics.auc import buffered_auc
+from bpoe._statistics.backtest.run import backtest
 from bpoe._statistics.intervals import confidence_interval
 from bpoe._statistics.sensitivities import contributions
 from bpoe.optimize._cost import minimize_cost
@@ -42,12 +43,18 @@ def _near_zero(length: int, dtype: type = float) -> Any:
     return np.concatenate([half, -half])
 
 
+def _backtest() -> list[Any]:
+    result = backtest(_losses(100), 0.9, quantile=1, superquantile=1.5)
+    return [test.pvalue for test in (result.independence, result.shortfall) if test]
+
+
 def _portfolio(losses: Any) -> float:
     return minimize_superquantile(losses, 0.9, budget=1, bounds=(0, 1)).value
 
 
 _LEVELS = np.linspace(0, 0.9, 30)
 _LONG = SHORT * CHUNK + 2
+_DAYS = np.arange(60).astype("datetime64[D]")
 _KEYS = np.arange(60) % 3
 
 CALLS: Calls = {
@@ -64,6 +71,9 @@ CALLS: Calls = {
     ],
     "groups": lambda: [grouped(_losses(60), by).bpoe(1) for by in (_KEYS, _KEYS / 2)],
     "windows": lambda: rolling(_losses(60), 20).superquantile(0.8),
+    "decaying windows": lambda: rolling(_losses(60), 20, decay=0.9).superquantile(0.8),
+    "windows of time": lambda: rolling(_losses(60), np.timedelta64(9, "D"), times=_DAYS).poe(0),
+    "a backtest": _backtest,
     "intervals": lambda: confidence_interval(_losses(200), alpha=0.8),
     "buffered AUC": lambda: _both(partial(buffered_auc, _KEYS > 0, _KEYS + _losses(60)), 60),
     "contributions": lambda: [

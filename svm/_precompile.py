@@ -25,7 +25,13 @@ def _scores(
     X: Any = random.normal(size=(height, width))
     y = X[:, 0] + random.normal(size=height)
     if is_sparse:
-        X = sparse.csr_array(X * ((np.abs(X) > 1.6) | (np.arange(width) == 0)))
+        X = sparse.csr_array(
+            X
+            * (
+                (np.abs(X) > (1.6 if width < height else 2.6))
+                | (np.arange(width) == np.arange(height)[:, None] % width)
+            )
+        )
     model.fit(X, y.argsort().argsort() * classes // height if classes else y)
     score = getattr(model, "decision_function", model.predict)
     return np.append(score(X), score(X[:2]))
@@ -36,6 +42,7 @@ def _fit(cls: type, options: dict[str, Any], height: int, width: int, **data: An
 
 
 _RBF = {"kernel": "rbf"}
+_FORGETFUL = {"max_iter": 2, "cache_size": 0.02}
 
 CALLS: Calls = {
     "a small fit": _fit(ECSVM, {}, 60, 3),
@@ -51,8 +58,10 @@ CALLS: Calls = {
     "a kernel and many classes": _fit(SoftMarginSVM, _RBF, 60, 3, classes=3),
     "a kernel on sparse rows": _fit(NuSVM, _RBF, 60, 12, is_sparse=True),
     "a kernel on wide sparse rows": _fit(NuSVM, _RBF, 40, 700, is_sparse=True),
+    "a kernel of one's own": _fit(NuSVM, {"kernel": lambda A, B: (A @ B.T + 1) ** 2}, 60, 3),
     "a non-convex fit": _fit(ENuSVM, {"nu": 0.1}, 30, 2),
     "a stream": _fit(StreamingECSVM, {"max_iter": 5}, 60, 3),
+    "a stream beyond its memory": _fit(StreamingECSVM, _FORGETFUL, 600, 3),
     "a sparse stream": _fit(StreamingECSVM, {"max_iter": 5}, 60, 12, is_sparse=True),
     "regression": _fit(QuantileRegressor, {}, 61, 3, classes=0),
     "regression with a kernel": _fit(SVR, _RBF, 60, 3, classes=0),

@@ -44,15 +44,16 @@ def search(samples: Samples, goals: Goals) -> Found:
 
 
 def search_plain(losses: Any, goals: Goals) -> Floats | None:
-    """The commonest call, a few goals on one short sample, without the cost of general checks.
+    """The commonest calls, on one short sample or a small table, without the general checks.
 
     Returns None if anything about the call or the losses is less than plain.
     """
-    if type(losses) is not np.ndarray or losses.ndim != 1 or losses.dtype.kind not in "fiub":
+    if type(losses) is not np.ndarray or losses.dtype.kind not in "fiub":
         return None
-    if losses.size > SHORT * CHUNK:
+    is_table = losses.ndim == 2 and losses.size <= CHUNK and not goals.shape
+    if not (is_table or losses.ndim == 1) or not 0 < losses.size <= SHORT * CHUNK:
         return None
-    answers, status = _search_one(losses, None, goals, False)
+    answers, status = _search_whole(losses.T, None, goals, False, pays_to_sort(goals, len(losses)))
     return answers if status & ~SAW_UNDERFLOW == SAW_VALUE else None
 
 
@@ -65,7 +66,7 @@ def search_as_given(samples: Samples, goals: Goals) -> Found:
     """Like `search`, but a sum that leaves the range of a float only shows in the status."""
     length, targets = samples.values.shape[-1], prod(goals.shape)
     if length <= SHORT * CHUNK and samples.values.ndim == 1:
-        return _search_one(samples.values, samples.weights, goals, samples.omit_nan)
+        return _search_whole(*samples[:2], goals, samples.omit_nan, pays_to_sort(goals, length))
     goals.check_room(*samples.values.shape[:-1])
     if length <= (CHUNK if are_interleaved(samples.values) else SHORT * CHUNK):
         return _search_panels(samples, goals, pays_to_sort(goals, length))
@@ -100,30 +101,33 @@ def run_pass(
     return merged[0]
 
 
-def _search_one(values: Numbers, weights: Numbers | None, goals: Goals, omit_nan: bool) -> Found:
-    """One short sample, for which arranging panels would cost as much as the search."""
-    if sort := pays_to_sort(goals, values.size):
+def _search_whole(
+    values: Numbers, weights: Numbers | None, goals: Goals, omit_nan: bool, sort: bool
+) -> Found:
+    """Search samples that are few and short enough to convert or copy at once."""
+    if sort:
         values, weights = sorted_samples(values, weights)
-    masses = None if weights is None else for_loop(weights)
-    bounds, out = np.array((0, values.size)), np.empty((1, len(goals.targets)))
-    return out[0], search_runs(for_loop(values), masses, bounds, goals, omit_nan, sort, out)
+    shape = values.shape
+    read = for_loop if len(shape) == 1 else flat
+    masses = None if weights is None else read(weights)
+    bounds = np.arange(0, values.size + 1, shape[-1])
+    out = np.empty((len(bounds) - 1, len(goals.targets)))
+    status = search_runs(read(values), masses, bounds, goals, omit_nan, sort, out)
+    return out[0] if len(shape) == 1 else out.reshape(*shape[:-1], out.shape[1]), status
 
 
 def _search_panels(samples: Samples, goals: Goals, sort: bool) -> Found:
     """Search panels of whole samples; only a panel at a time is converted or copied."""
+    if samples.values.size <= CHUNK:
+        return _search_whole(*samples.part(())[:2], goals, samples.omit_nan, sort)
     shape, length = samples.values.shape[:-1], samples.values.shape[-1]
     answers = np.empty((*shape, len(goals.targets)))
 
     def run(panel: Any) -> int:
         values, weights = samples.part(panel)[:2]
-        values, weights = sorted_samples(values, weights) if sort else (values, weights)
-        bounds = np.arange(0, values.size + 1, length)
-        out = answers[panel].reshape(len(bounds) - 1, len(goals.targets))
-        masses = None if weights is None else flat(weights)
-        return search_runs(flat(values), masses, bounds, goals, samples.omit_nan, sort, out)
+        answers[panel], status = _search_whole(values, weights, goals, samples.omit_nan, sort)
+        return status
 
-    if samples.values.size <= CHUNK:
-        return answers, run(())
     neighbours = min(prod(shape) // 16, NEIGHBOURS) if are_interleaved(samples.values) else 1
     parts = panels(shape, max(CHUNK // length, neighbours, 1))
     return answers, reduce(or_, thread_map(run, parts))
