@@ -22,10 +22,9 @@ if TYPE_CHECKING:
     from bpoe._statistics.intervals import confidence_interval
     from bpoe._statistics.pareto.fitted import ParetoTail, fit_tail
     from bpoe._statistics.sensitivities import bpoe_gradient, contributions
-    from bpoe.optimize._cost import minimize_cost
     from bpoe.optimize._frontier import frontier
     from bpoe.optimize._limits import BpoeLimit, SuperquantileLimit
-    from bpoe.optimize._minimize import minimize_bpoe, minimize_superquantile
+    from bpoe.optimize._shorthands import minimize_bpoe, minimize_cost, minimize_superquantile
     from bpoe.optimize._solution import (
         InfeasibleError,
         Multipliers,
@@ -82,7 +81,7 @@ if not TYPE_CHECKING:  # so that type checkers still report a misspelt name
         __name__,
         "._statistics.auc ._statistics.intervals ._statistics.sensitivities ._solver.result "
         "._statistics.backtest.run ._statistics.pareto.fitted "
-        ".optimize._solution .optimize._limits .optimize._minimize .optimize._cost "
+        ".optimize._solution .optimize._limits .optimize._shorthands "
         ".optimize._frontier ._precompile",
     )
 

@@ -19,9 +19,8 @@ from bpoe._statistics.auc import buffered_auc
 from bpoe._statistics.backtest.run import backtest
 from bpoe._statistics.intervals import confidence_interval
 from bpoe._statistics.sensitivities import contributions
-from bpoe.optimize._cost import minimize_cost
 from bpoe.optimize._limits import SuperquantileLimit
-from bpoe.optimize._minimize import minimize_bpoe, minimize_superquantile
+from bpoe.optimize._shorthands import minimize_bpoe, minimize_cost, minimize_superquantile
 
 
 def _losses(*shape: int) -> Floats:

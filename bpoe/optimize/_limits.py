@@ -1,4 +1,4 @@
-"""Limits on risk, for `minimize_cost`."""
+"""Limits on risk, for `minimize_cost`: shorthands for a term compared with a bound."""
 
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 from bpoe._inputs.options import read_number, read_probability
 from bpoe._stored import Stored
 from bpoe.optimize._docs import documented
+from bpoe.optimize._terms.algebra import Constraint
+from bpoe.optimize._terms.tails import Bpoe, Superquantile
 
 
 @documented
@@ -36,6 +38,10 @@ class SuperquantileLimit(Stored):
     def __post_init__(self) -> None:
         object.__setattr__(self, "alpha", read_probability("alpha", self.alpha))
         object.__setattr__(self, "at_most", read_number("at_most", self.at_most))
+
+    def _constraint(self) -> Constraint:
+        data = {"offset": self.offset, "sample_weight": self.sample_weight}
+        return Superquantile(self.losses, self.alpha, **data) <= self.at_most
 
 
 @documented
@@ -70,3 +76,7 @@ class BpoeLimit(Stored):
     def __post_init__(self) -> None:
         object.__setattr__(self, "threshold", read_number("threshold", self.threshold))
         object.__setattr__(self, "at_most", read_probability("at_most", self.at_most))
+
+    def _constraint(self) -> Constraint:
+        data = {"offset": self.offset, "sample_weight": self.sample_weight}
+        return Bpoe(self.losses, self.threshold, **data) <= self.at_most

@@ -1,42 +1,47 @@
-"""The least superquantile and the least bPOE."""
+"""The least of any objective."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
+
 from bpoe._core.types import Floats
-from bpoe._inputs.options import read_number, read_probability
-from bpoe._measures.functions import tail
-from bpoe._measures.tail import Tail
+from bpoe._inputs.axes import axes_of
 from bpoe.optimize._docs import documented
-from bpoe.optimize._inputs.constraints import read_region
-from bpoe.optimize._inputs.scenarios import Scenarios, read_scenarios
+from bpoe.optimize._inputs.variables import Variables
+from bpoe.optimize._problem import Problem
 from bpoe.optimize._programs.least_bpoe import least_bpoe
 from bpoe.optimize._programs.least_risk import RiskProblem
 from bpoe.optimize._programs.risk import Risk
-from bpoe.optimize._report import report, report_superquantile
+from bpoe.optimize._programs.units import Optimum
+from bpoe.optimize._programs.warm import warm_start
+from bpoe.optimize._report import report
 from bpoe.optimize._solution import Solution
+from bpoe.optimize._terms.algebra import Term, check_objective
+from bpoe.optimize._terms.tails import Bpoe
 
 
 @documented
-def minimize_superquantile(
-    losses: Any,
-    alpha: float,
+def minimize(
+    objective: Term,
+    constraints: Any = (),
     *,
     budget: float | None,
     bounds: Any = None,
-    constraints: Any = (),
-    offset: Any = None,
-    sample_weight: Any = None,
+    start: Solution | None = None,
 ) -> Solution:
-    """The x with the least superquantile (CVaR) of ``losses @ x + offset``.
+    """The x with the least objective that meets every constraint.
 
     Parameters
     ----------
-    %(losses)s
-    %(alpha)s
-    %(region)s
-    %(offset)s
-    %(sample_weight)s
+    objective : Term
+        A sum of terms, or a `Bpoe` alone.
+    %(constraints)s
+    %(bounds)s
+    start : Solution, optional
+        That of a similar problem, as in a walk-forward test. It changes the time, and not the
+        optimum. Its variables are matched by label, and need not be the same ones.
 
     Returns
     -------
@@ -44,87 +49,51 @@ def minimize_superquantile(
 
     Raises
     ------
-    InfeasibleError, UnboundedError
-        If no x meets the constraints, or the superquantile falls without limit.
+    InfeasibleError, UnboundedError, NotAttainedError
+        If no x meets the constraints, the objective falls without limit, or a bPOE only nears its
+        infimum as x grows without limit.
 
     Examples
     --------
+    >>> from bpoe.optimize import Superquantile, Turnover
     >>> losses = [[4, -2], [-2, 2], [-1, -1], [-3, -1]]
-    >>> minimize_superquantile(losses, 0.5, budget=1).x.round(4)
-    array([0.1667, 0.8333])
+    >>> minimize(Superquantile(losses, 0.5), Turnover([0.5, 0.5]) <= 0.2, budget=1).x.round(4)
+    array([0.4, 0.6])
     """
-    alpha = read_probability("alpha", alpha)
-    scenarios = read_scenarios(losses, sample_weight, offset)
-    region = read_region(budget, bounds, constraints, scenarios.width, scenarios.labels)
-    optimum = RiskProblem(Risk.superquantile(scenarios, 1 - alpha), region).solve()
-    outcomes, mean_loss = scenarios.losses(optimum.x), scenarios.mean_loss(optimum.x)
-    return report_superquantile(optimum, outcomes, scenarios, alpha, region, mean_loss)
+    check_objective("objective", objective)
+    return least(objective, Problem.read([objective], constraints, budget, bounds), start)
 
 
-@documented
-def minimize_bpoe(
-    losses: Any,
-    threshold: float,
-    *,
-    budget: float | None,
-    bounds: Any = None,
-    constraints: Any = (),
-    offset: Any = None,
-    sample_weight: Any = None,
-) -> Solution:
-    """The x with the least upper bPOE of ``losses @ x + offset`` at a threshold.
+def least(objective: Term, problem: Problem, start: Solution | None = None) -> Solution:
+    near = None if start is None else _read_start(start, problem.variables)
+    if isinstance(objective, Bpoe):
+        return _least_bpoe(objective, problem)
+    risk, measure, _ = objective._read(problem.variables)
+    risk, region = problem.simplified(risk), problem.region
 
-    Where bPOE is 0 for many x, it is the one with the least worst loss, or any of them if that loss
-    falls without limit. Where bPOE is 1 for every x, it is the one with the least mean loss.
+    def optimise(limits: Sequence[Risk]) -> Optimum:
+        warm = None if near is None else warm_start(near, region, [risk, *limits])
+        return RiskProblem(risk, region, limits).solve(start=warm)
 
-    Parameters
-    ----------
-    %(losses)s
-    threshold : float
-        The loss that counts as failure.
-    %(region)s
-    %(offset)s
-    %(sample_weight)s
-
-    Returns
-    -------
-    Solution
-
-    Raises
-    ------
-    InfeasibleError, NotAttainedError
-        If no x meets the constraints, or bPOE only nears its infimum as x grows without limit.
-
-    Examples
-    --------
-    >>> losses = [[4, -2], [-2, 2], [-1, -1], [-3, -1]]
-    >>> round(minimize_bpoe(losses, 0.25, budget=1).value, 4)
-    0.4667
-    """
-    threshold = read_number("threshold", threshold)
-    scenarios = read_scenarios(losses, sample_weight, offset)
-    region = read_region(budget, bounds, constraints, scenarios.width, scenarios.labels)
-    optimum = least_bpoe(scenarios, threshold, region)
-    x = optimum.x
-    found = _tail_at(scenarios, x, threshold, region.budget)
-    mean_loss = scenarios.mean_loss(x)
-    return report(
-        optimum,
-        found.probability,
-        region,
-        scenarios.labels,
-        [scenarios.rows],
-        tail=found,
-        mean_loss=mean_loss,
-    )
+    optimum = problem.solve(optimise)
+    return report(problem, optimum, measure(optimum.x))
 
 
-def _tail_at(scenarios: Scenarios, x: Floats, threshold: float, budget: float | None) -> Tail:
-    """What the columns share under a budget is left out of the sums, whose digits it would take."""
-    common = 0.0 if budget is None else Risk(scenarios.rows.centre).common
-    shift, outcomes = common * (budget or 0.0), scenarios.losses(x, common)
-    if not shift and scenarios.rounding_at(threshold, outcomes, x):
-        outcomes = scenarios.plain_losses(x)
-    found = tail(outcomes, threshold=threshold - shift, sample_weight=scenarios.sample_weight)
-    fields = "quantile", "upper_quantile", "superquantile"
-    return replace(found, **{name: getattr(found, name) + shift for name in fields})
+def _least_bpoe(objective: Bpoe, problem: Problem) -> Solution:
+    scenarios, region = objective._scenarios(problem.variables), problem.region
+    optimum = problem.solve(partial(least_bpoe, scenarios, objective.threshold, region))
+    found = objective._read(problem.variables, region.budget).measure(optimum.x)
+    optimum = optimum.with_slope(scenarios.mass * (found.value < 1))
+    bound = min(scenarios.mass * optimum.bound, 1.0)
+    return report(problem, optimum._replace(bound=bound), found)
+
+
+def _read_start(start: Solution, variables: Variables) -> Floats:
+    """Its x, with 0 for a variable that it did not have."""
+    if not isinstance(start, Solution):
+        raise TypeError(f"start must be a Solution or None, got {type(start).__name__}")
+    x, own = np.ravel(start.x).astype(np.float64), axes_of(start.x)
+    if own.has(-1) and variables.axes.has(0):
+        held = dict(zip(list(own.along(-1)), x.tolist(), strict=True))
+        return np.array([held.get(label, 0.0) for label in list(variables.axes.along(0))])
+    return variables.read("start.x", x, variables.width)

@@ -1,68 +1,99 @@
 """From an optimum to the caller's `Solution`."""
 
+import warnings
 from collections.abc import Sequence
+from inspect import currentframe
+from itertools import takewhile
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
 
 from bpoe._core.types import Floats
-from bpoe._measures.functions import tail
-from bpoe._solver.data.rows import Rows
 from bpoe._solver.problem import relative_gap
-from bpoe.optimize._inputs.arguments import Names
-from bpoe.optimize._inputs.region import Region
-from bpoe.optimize._inputs.scenarios import Scenarios
+from bpoe.optimize._inputs.constraints import Block
+from bpoe.optimize._problem import Problem
 from bpoe.optimize._programs.proof import PROMISED_GAP, unproved
 from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import Multipliers, Solution
+from bpoe.optimize._terms.reading import Measured
+
+_COSTS_NOTHING = 1e-9  # of the objective's scale
 
 
-def report(
-    optimum: Optimum,
-    value: float,
-    region: Region,
-    labels: Names,
-    tables: Sequence[Rows],
-    limit_multipliers: tuple[float, ...] = (),
-    **fields: Any,
-) -> Solution:
-    """The solution whose objective, computed again from its x, is `value`."""
-    lower, upper, rows = optimum.marginals
-    has_budget = region.budget is not None
-    ends = np.cumsum([has_budget, *region.heights])
-    multipliers = Multipliers(
-        float(rows[0]) if has_budget else None,
-        labels.attach(lower),
-        labels.attach(upper),
-        tuple(np.split(rows, ends)[1:-1]),
-        limit_multipliers,
-    )
+def report(problem: Problem, optimum: Optimum, found: Measured, warns: bool = True) -> Solution:
+    """The solution whose objective, computed again from its x, is `found`."""
+    x, region, value = optimum.x, problem.region, float(found.value)
     gap = relative_gap(value, optimum.bound, optimum.scale)
-    gap = gap if region.contains(optimum.x, 1e-11) else np.inf
+    gap = gap if region.contains(x, 1e-11) else np.inf
     if not gap <= PROMISED_GAP:
+        tables = [scenarios.rows for scenarios in problem.variables.tables.values()]
         raise unproved(gap, tables, region.axes)
+    limits = [limit.measure(x) for limit in problem.limits]
+    if warns:
+        warn([doubt for each in (found, *limits) for doubt in each.doubts])
+    first = next((each for each in (found, *limits) if each.tail), found)
+    of_limits = [
+        float(0.0 - multiplier * limit.slope(each))
+        for limit, multiplier, each in zip(
+            problem.limits, optimum.limit_multipliers, limits, strict=True
+        )
+    ]
     return Solution(
-        x=labels.attach(optimum.x + 0.0),
+        x=problem.variables.attach(x + 0.0),
         value=value,
         lower_bound=min(optimum.bound, value),
         gap=gap,
         is_global=True,
-        multipliers=multipliers,
+        tail=first.tail,
+        mean_loss=found.mean_loss if first.mean_loss is None else first.mean_loss,
+        limit_tails=tuple(each.tail for each in limits if each.tail),
+        multipliers=_multipliers(problem, optimum, of_limits),
+        binding=_binding(problem, optimum, of_limits),
         n_iter=optimum.n_iter,
-        **fields,
     )
 
 
-def report_superquantile(
-    optimum: Optimum,
-    losses: Floats,
-    scenarios: Scenarios,
-    alpha: float,
-    region: Region,
-    mean_loss: float,
-) -> Solution:
-    found = tail(losses, alpha=alpha, sample_weight=scenarios.sample_weight)
-    value = found.superquantile
-    return report(
-        optimum, value, region, scenarios.labels, [scenarios.rows], tail=found, mean_loss=mean_loss
+def warn(doubts: Sequence[str]) -> None:
+    """At the line that called the optimiser."""
+    for doubt in dict.fromkeys(doubts):
+        names = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+        inside = takewhile(lambda name: name.startswith("bpoe."), names)
+        warnings.warn(doubt, stacklevel=1 + len(list(inside)))
+
+
+def _multipliers(problem: Problem, optimum: Optimum, of_limits: Sequence[float]) -> Multipliers:
+    lower, upper, rows = optimum.marginals
+    has_budget, attach = problem.region.budget is not None, problem.variables.attach
+    place, limits = int(has_budget), iter(of_limits)
+    found: list[Any] = []
+    for each in problem.constraints:
+        if isinstance(each, Block):
+            found.append(each.attach(rows[place : place + len(each.table)]))
+            place += len(each.table)
+        else:
+            found.append(next(limits))
+    return Multipliers(
+        float(rows[0]) if has_budget else None,
+        attach(lower),
+        attach(upper),
+        tuple(found[problem.limit_count :]),
+        tuple(found[: problem.limit_count]),
     )
+
+
+def _binding(
+    problem: Problem, optimum: Optimum, of_limits: Sequence[float]
+) -> tuple[tuple[str, float], ...]:
+    """A multiplier counts if a change as large as its constraint's terms would move the value."""
+    region, rows = problem.region, optimum.marginals.rows
+    units: Floats = np.full(len(optimum.x), np.abs(optimum.x).max() or 1.0)
+    least = _COSTS_NOTHING * max(abs(optimum.value), optimum.scale)
+    costly = np.flatnonzero(np.abs(rows) * (np.abs(region.matrix) @ units) > least)
+    found = [(region.row_names[i](), float(rows[i])) for i in costly]
+    for risk, own, multiplier in zip(
+        problem.risks, optimum.limit_multipliers, of_limits, strict=True
+    ):
+        if abs(own) * risk.scale(units) > least:
+            found.append((risk.name, multiplier))
+    return tuple(found)

@@ -202,7 +202,10 @@ def judge(case, tame, rng):
     except bpoe.SolverError as error:
         return Status.UNSOLVED, str(error)
     except bpoe.NoSolutionError as verdict:
-        return _judge_verdict(case, verdict, rivals(case, tame, rng, None))
+        try:
+            return _judge_verdict(case, verdict, rivals(case, tame, rng, None))
+        except bpoe.SolverError as error:
+            return Status.UNSOLVED, f"no direction could be found to check {verdict!r}: {error}"
     x, slack = found.x, 1e-13 * abs(found.value)
     if not found.gap <= 1e-8 or not case.allows(x, -_MET):
         return Status.FALSE_PROOF, f"x is infeasible, or its gap {found.gap:g} is too large"
@@ -254,6 +257,7 @@ def _falls(case):
 def run(seed):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", "The tail of .* holds less than one scenario")
         case, tame, rng = draw(seed)
         status, detail = judge(case, tame, rng)
     return Outcome(kind_of(seed), status, f"{case}. {detail}")

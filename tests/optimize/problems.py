@@ -8,6 +8,7 @@ import bpoe
 from tests.optimize import oracles
 
 ERRORS = {oracles.INFEASIBLE: bpoe.InfeasibleError, oracles.UNBOUNDED: bpoe.UnboundedError}
+thin_tails = pytest.mark.filterwarnings("ignore:The tail of .* holds less than one scenario")
 
 
 def pick(rng, *options):

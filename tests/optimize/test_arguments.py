@@ -151,7 +151,7 @@ def test_bad_limits():
     with pytest.raises(ValueError, match=r"at_most must be in \[0, 1\], got 5.0"):
         bpoe.BpoeLimit(LOSSES, 0, 5)
     limits = [bpoe.BpoeLimit(table, 9, 0.1) for table in (LOSSES, LOSSES[:, :2])]
-    with pytest.raises(ValueError, match=r"one column for each variable, got \[3, 2\]"):
+    with pytest.raises(ValueError, match=r"(?s)got 2 columns beside 3 variables.*limits\[1\]"):
         bpoe.minimize_cost([1, 1, 1], limits, budget=1)
     with pytest.raises(ValueError, match="cost must have one entry for each variable"):
         bpoe.minimize_cost([1, 1], limits[0], budget=1)

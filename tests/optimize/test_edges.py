@@ -6,7 +6,7 @@ from scipy.optimize import LinearConstraint
 
 import bpoe
 from tests.optimize import oracles
-from tests.optimize.problems import returns_like
+from tests.optimize.problems import returns_like, thin_tails
 
 SMALL = -np.array([[-4, 2], [2, -2], [1, 1], [3, 1]])
 LOSSES = returns_like(0, 200, 5)
@@ -27,6 +27,7 @@ def test_a_case_worked_exactly():
 
 
 @pytest.mark.parametrize("alpha", [0.999, 1 - 1e-15, 1])
+@thin_tails
 def test_a_tail_of_less_than_one_scenario_is_the_worst_loss(alpha):
     solution = bpoe.minimize_superquantile(LOSSES, alpha, budget=1)
     oracles.assert_optimal(solution, oracles.least_superquantile(LOSSES, 1, budget=1), budget=1)
@@ -75,6 +76,7 @@ def test_the_units_of_the_decision_do_not_matter(budget):
     assert many.x / budget == pytest.approx(one.x, abs=1e-10)
 
 
+@thin_tails
 def test_an_optimum_far_beyond_the_problems_apparent_size():
     solution = bpoe.minimize_superquantile(SMALL[2:], 0.5, budget=1, bounds=(-1e7, None))
     assert solution.value == pytest.approx(-1)
@@ -100,6 +102,7 @@ def test_a_limit_at_the_least_superquantile_is_met(height):
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("at_most", [0, 0.001])
+@thin_tails
 def test_rounding_does_not_break_a_bpoe_limit_on_the_worst_loss(seed, at_most):
     losses = returns_like(seed, 50, 4)
     solution = bpoe.minimize_cost(
@@ -138,7 +141,9 @@ def test_an_infeasible_limit_is_named_with_how_far_off_it_is():
 
 def test_limits_that_conflict_are_named():
     limits = [bpoe.SuperquantileLimit([row], 0.5, 0.4) for row in ([1, 0], [0, 0], [0, 1])]
-    with pytest.raises(bpoe.InfeasibleError, match=r"limits\[0\] and limits\[2\] together"):
+    with pytest.raises(
+        bpoe.InfeasibleError, match=r"0.4 in limits\[0\] and .* limits\[2\] together"
+    ):
         bpoe.minimize_cost([1, 2], limits, budget=1)
 
 

@@ -9,7 +9,13 @@ from scipy.optimize import LinearConstraint
 
 import bpoe
 from tests.optimize import oracles
-from tests.optimize.problems import check_bpoe, check_cost, check_superquantile, returns_like
+from tests.optimize.problems import (
+    check_bpoe,
+    check_cost,
+    check_superquantile,
+    returns_like,
+    thin_tails,
+)
 
 CHECKS = [check_superquantile, check_bpoe, check_cost]
 seeds = st.integers(0, 10**6)
@@ -18,6 +24,7 @@ seeds = st.integers(0, 10**6)
 @pytest.mark.parametrize("check", CHECKS)
 @settings(max_examples=100)
 @given(seeds, st.sampled_from([40, 150, 8, 3, 1]), st.sampled_from([4, 12, 2, 1]))
+@thin_tails
 def test_small_problems(check, seed, height, width):
     check(np.random.default_rng(seed), height, width)
 

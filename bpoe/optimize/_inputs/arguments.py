@@ -23,11 +23,11 @@ class Names:
     """The variables' labels: those of the first table's columns, or vector's entries, if any."""
 
     def __init__(self, *sources: Any) -> None:
-        self.axes, self._library = UNLABELLED, None
+        self.axes, self.library = UNLABELLED, None
         for source in sources:
             if not isinstance(source, Mapping) and (axes := axes_of(source)).has(-1):
                 self.axes = axes.only(-1)
-                self._library = "pandas" if is_lazy_table(source) else library_of(source)
+                self.library = "pandas" if is_lazy_table(source) else library_of(source)
                 break
 
     def describe(self, position: SupportsInt) -> str:
@@ -36,9 +36,17 @@ class Names:
 
     def attach(self, values: Floats) -> Any:
         """A pandas series, a polars frame of one row, or the array itself."""
-        if self._library not in ("pandas", "polars"):
+        if self.library not in ("pandas", "polars"):
             return values
-        return Labels(self._library, None, self.axes.along(0)).series(values, 1)
+        return Labels(self.library, None, self.axes.along(0)).series(values, 1)
+
+    def attach_to(self, values: Floats, rows: Axes) -> Any:
+        """Values for other labels: a series beside pandas' labels, and else a dict."""
+        if not rows.has(0):
+            return values
+        if self.library == "pandas" or library_of(rows.along(0)) == "pandas":
+            return Labels("pandas", rows.along(0), None).series(values)
+        return dict(zip(rows.along(0), values.tolist(), strict=True))
 
     def align_rows(self, name: str, table: Any) -> Any:
         """A mapping, or a table with a row for each variable, in the variables' order."""
@@ -46,9 +54,9 @@ class Names:
 
     def align_columns(self, name: str, table: Any) -> Any:
         """A table with a column for each variable, in the variables' order."""
-        if len(axes_of(table).labels) != 2:
+        if (count := len(axes_of(table).labels)) < 2:
             return table
-        return aligned(table, Axes((None, *self.axes.labels)), name)
+        return aligned(table, Axes((None,) * (count - 1) + self.axes.labels), name)
 
     def read(self, name: str, given: Any, width: int) -> Floats:
         """A finite number for each variable. Like `attach`'s, they may be a frame of one row."""

@@ -1,5 +1,6 @@
 """The decisions that the bounds, the budget and the linear constraints allow."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -11,6 +12,8 @@ from bpoe._inputs.axes import Axes
 from bpoe._solver.certificate import FEASIBLE
 from bpoe._solver.terms import Term, Variable
 from bpoe.optimize._solution import InfeasibleError
+
+_MOST_NAMED = 6
 
 
 class Marginals(NamedTuple):
@@ -32,8 +35,8 @@ class Region:
     high: Floats
     budget: float | None
     """If set, the first row is the budget's."""
-    heights: tuple[int, ...]
-    """How many of the other rows each of the caller's constraints has."""
+    row_names: tuple[Callable[[], str], ...]
+    """Each row as the caller wrote it, to be put into words when it is needed."""
     axes: Axes
     """The variables' labels."""
 
@@ -73,14 +76,17 @@ class Region:
         """The `sizes` within which to search; infinite where the region ends sooner."""
         return np.where(self.extent <= sizes, np.inf, sizes)
 
-    def name_row(self, i: int) -> str:
-        """A row, as the caller wrote it."""
-        if self.budget is not None and not i:
-            return "the budget"
-        i -= self.budget is not None
-        k = int(np.searchsorted(np.cumsum(self.heights), i, "right"))
-        row = f"row {i - sum(self.heights[:k])} of " * (self.heights[k] > 1)
-        return f"{row}constraints[{k}]"
+    def names(self, rows: Mask, variables: Mask) -> list[str]:
+        """Some rows, and the bounds on some variables, in a few words."""
+        chosen, held = np.flatnonzero(rows), np.flatnonzero(variables).tolist()
+        names = [self.row_names[i]() for i in chosen[:_MOST_NAMED]]
+        if len(chosen) > _MOST_NAMED:
+            names.append(f"{len(chosen) - _MOST_NAMED} more rows")
+        if len(held) > _MOST_NAMED:
+            names.append("the bounds")
+        elif held:
+            names.append(f"the bounds on {', '.join(map(self.describe, held))}")
+        return names
 
     def contains(self, x: Floats, rounding: float = FEASIBLE) -> bool:
         """Whether x meets every row, but for rounding."""
@@ -88,14 +94,15 @@ class Region:
         excess = np.maximum(self.low - values, values - self.high)
         return bool((excess <= rounding * (np.abs(self.matrix) @ np.abs(x))).all())
 
-    def with_equality(self, row: Floats, value: float) -> Self:
-        """The part in which ``row @ x == value``, as one more of the caller's constraints."""
+    def with_equalities(self, rows: Floats, value: float, name: str = "") -> Self:
+        """The part in which ``rows @ x == value``."""
+        values = np.full(len(rows), value)
         return replace(
             self,
-            matrix=np.vstack([self.matrix, row]),
-            low=np.append(self.low, value),
-            high=np.append(self.high, value),
-            heights=(*self.heights, 1),
+            matrix=np.vstack([self.matrix, rows]),
+            low=np.append(self.low, values),
+            high=np.append(self.high, values),
+            row_names=self.row_names + (lambda: name,) * len(rows),
         )
 
     def directions(self, at: Floats | None = None) -> "Region":
@@ -113,7 +120,7 @@ class Region:
             np.where(values - self.low <= near_rows, 0.0, -np.inf),
             np.where(self.high - values <= near_rows, 0.0, np.inf),
             None if self.budget is None else 0.0,
-            self.heights,
+            self.row_names,
             self.axes,
         )
 

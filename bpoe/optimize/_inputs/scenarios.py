@@ -1,7 +1,7 @@
 """The one place where a caller's table of losses, weights and offset become the solver's rows."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -11,10 +11,11 @@ from bpoe._core.matrix import canonical
 from bpoe._core.tolerances import ENTRY_ROUNDING
 from bpoe._core.types import Floats, Matrix
 from bpoe._inputs.aligning import read_vector
-from bpoe._inputs.axes import axes_of, rows_of
+from bpoe._inputs.axes import Axes, axes_of, rows_of
 from bpoe._inputs.frames import is_lazy
 from bpoe._inputs.missing import check_columns
 from bpoe._inputs.numbers import as_numbers
+from bpoe._inputs.ratios import weights_and_mass
 from bpoe._inputs.samples import weight_scale
 from bpoe._solver.data.rows import Rows
 from bpoe.optimize._inputs.arguments import Names, is_number
@@ -34,6 +35,9 @@ class Scenarios:
     """The offset's mean."""
     offset_size: float = 0.0
     """The offset's mean distance from that."""
+    mass: float = 1.0
+    """The probability that the rows hold: the mean of likelihood ratios, and else 1."""
+    is_linear: ClassVar[bool] = True
 
     @property
     def width(self) -> int:
@@ -71,6 +75,7 @@ class Scenarios:
         return rounding if abs(worst - threshold) < rounding else 0.0
 
     def mean_loss(self, x: Floats) -> float:
+        """With weights that sum to 1, as `means` has."""
         return float(self.means @ x + self.level)
 
 
@@ -86,22 +91,34 @@ def read_scenarios(
         matrix, kind = whole_rows(losses, "losses"), ChunkedRows
     else:
         matrix = _read_matrix(losses)
+    sample_weight, mass = weights_and_mass(sample_weight)
     height, index = matrix.shape[0], rows_of(losses, sample_weight)
-    weight, centred_offset, level, offset_size = np.ones(height), None, 0.0, 0.0
-    if sample_weight is not None:
-        weight = read_vector("sample_weight", sample_weight, height, index, "scenario")
-        weight /= weight_scale(weight.min(), weight.max(keepdims=True)) or 1.0
+    weight = read_weight(sample_weight, height, index)
     if offset is not None and is_number(offset):
         offset = np.full(height, offset)
     if offset is not None:
         offset = read_vector("offset", offset, height, index, "scenario")
-        level = float(np.average(offset, weights=weight)) if np.ptp(offset) else offset[0]
-        centred_offset = offset - level
-        offset_size = float(np.average(np.abs(centred_offset), weights=weight))
+    centred_offset, level, offset_size = split_offset(offset, weight)
     rows = kind.of(matrix, weight, offset=centred_offset, centred=centred)
     check_columns(matrix, rows.spread, "losses", axes_of(losses))
     given_weight = None if sample_weight is None else weight
-    return Scenarios(rows, Names(losses), given_weight, offset, level, offset_size)
+    return Scenarios(rows, Names(losses), given_weight, offset, level, offset_size, mass)
+
+
+def read_weight(sample_weight: Any, height: int, index: Axes) -> Floats:
+    if sample_weight is None:
+        return np.ones(height)
+    weight = read_vector("sample_weight", sample_weight, height, index, "scenario")
+    return weight / (weight_scale(weight.min(), weight.max(keepdims=True)) or 1.0)
+
+
+def split_offset(offset: Floats | None, weight: Floats) -> tuple[Floats | None, float, float]:
+    """The offset less its mean, that mean, and its mean distance from it. It may be a table."""
+    if offset is None:
+        return None, 0.0, 0.0
+    level = np.average(offset, 0, weight).mean() if np.ptp(offset) else offset.flat[0]
+    centred = offset - level
+    return centred, float(level), float(np.average(np.abs(centred), 0, weight).mean())
 
 
 def _read_matrix(losses: Any) -> Matrix:

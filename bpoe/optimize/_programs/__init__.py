@@ -1,4 +1,4 @@
 """Each optimiser's problem in the solver's form, and the proof that one has no optimum.
 
-Start at `least_risk` or `least_bpoe`.
+Start at `least_risk`, `least_bpoe`, `best_ratio` or `parity`.
 """

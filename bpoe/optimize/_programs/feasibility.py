@@ -1,5 +1,7 @@
 """A point that the bounds, budget and linear constraints allow, or the proof that there is none."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bpoe._core.types import Floats
@@ -12,8 +14,6 @@ from bpoe._solver.terms import HARD_CAP, Variable, scores, superquantile
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.proof import BOX, proved, wider
 from bpoe.optimize._solution import InfeasibleError
-
-_MOST_NAMED = 6
 
 
 def some_point(region: Region, shape: Floats) -> Floats:
@@ -81,16 +81,14 @@ def _conflict(region: Region, least: Result) -> str:
     """Name the rows and the bounds that the proof rests on."""
     assert least.lagrangian
     shares = least.shares[0].dense().reshape(2, -1).sum(axis=0)
-    rows = [region.name_row(i) for i in np.flatnonzero(shares > 1e-9 * shares.max()).tolist()]
-    held = np.flatnonzero(beyond_rounding(*least.lagrangian)[:-2]).tolist()
-    names = rows[:_MOST_NAMED] + [f"{len(rows) - _MOST_NAMED} more rows"] * (
-        len(rows) > _MOST_NAMED
-    )
-    if len(held) > _MOST_NAMED:
-        names.append("the bounds")
-    elif held:
-        names.append(f"the bounds on {', '.join(map(region.describe, held))}")
-    return f"{', '.join(names[:-1])} and {names[-1]} together" if len(names) > 1 else names[0]
+    is_held = beyond_rounding(*least.lagrangian)[:-2] != 0
+    names = region.names(shares > 1e-9 * shares.max(), is_held)
+    return listed(names) + " together" * (len(names) > 1)
+
+
+def listed(names: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _sizes(matrix: Floats) -> Floats:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bpoe._core.types import Floats
-from bpoe._solver.result import SolverError
 from bpoe.optimize._inputs.region import Region
+from bpoe.optimize._programs.elastic import PRICES, at_rising_prices
+from bpoe.optimize._programs.feasibility import listed
+from bpoe.optimize._programs.parts import Form
 from bpoe.optimize._programs.proof import BOX
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import RiskProgram, Start
@@ -15,11 +17,11 @@ from bpoe.optimize._programs.riskless import riskless_optimum
 from bpoe.optimize._programs.units import Optimum, first_guess, widen
 from bpoe.optimize._solution import InfeasibleError, UnboundedError
 
-_PRICES = (1e2, 1e5, 1e8, np.inf)  # of breaking the limits; one above their multipliers is exact
-_MET = 1e-12  # an excess over the limits that is rounding
 _NEARLY_MET = 1e-10
 _FALLING = 1e-11  # of its terms
 _LAST_DIGITS = 1e-15
+_FLAT = 1e-13  # of the largest eigenvalue
+_GUILTY = 1e-9  # a multiplier, in the scale of its constraint
 
 
 class _Unmet(Exception):
@@ -35,14 +37,15 @@ class RiskProblem:
     limits: Sequence[Risk] = ()
     near_zero: float = RiskProgram.near_zero
 
-    def solve(self, good_enough: float = -np.inf) -> Optimum:
+    def solve(self, good_enough: float = -np.inf, start: Start | None = None) -> Optimum:
         """If the objective is unbounded, settle for a value below `good_enough` or else raise."""
         risks = [risk.under(self.region.budget) for risk in (self.objective, *self.limits)]
         x, units = first_guess(self.region, risks)
         if riskless := riskless_optimum([self.objective, *self.limits], self.region, units):
             return riskless
         try:
-            return self.solve_from(Start(x), units, good_enough)
+            is_near = start and (np.abs(start.x) <= BOX * units).all()
+            return self.solve_from(start if start and is_near else Start(x), units, good_enough)
         except _Unmet:
             x = self._least_excess(x, units, everywhere=True).x
             return self.solve_from(Start(x), np.maximum(units, np.abs(x)), good_enough)
@@ -65,33 +68,29 @@ class RiskProblem:
 
     def _within(self, units: Floats, start: Start, first_units: Floats) -> Optimum:
         """A wider box does not loosen the gap, whose scale stays that of the first."""
-        program = RiskProgram.of(self.objective, self.limits, self.region, units)
-        first = self.objective.under(self.region.budget).scale(first_units)
-        program = replace(program, near_zero=self.near_zero * first / program.scales[0])
-        n_iter, failure = 0, SolverError("the limits leave too little room to find the optimum")
-        for price in _PRICES if self.limits else _PRICES[:1]:
-            if price == _PRICES[1]:
+        own = self.objective.under(self.region.budget)
+        narrower = 1.0 if units is first_units else own.scale(first_units) / own.scale(units)
+        program = RiskProgram(
+            self.objective, self.limits, self.region, units, self.near_zero * narrower
+        )
+
+        def at_price(price: float) -> tuple[Optimum, float]:
+            nonlocal program, start
+            if price == PRICES[1]:
                 least = self._least_excess(start.x, units, everywhere=False)
                 program, start = replace(program, ease=max(least.value, 0.0)), Start(least.x)
-            try:
-                optimum, excess = program.solve(start, price)
-            except SolverError as error:
-                failure = error
-                continue
-            n_iter += optimum.n_iter
-            if excess <= _MET:
-                return optimum._replace(n_iter=n_iter)
-        raise failure
+            return program.solve(start, price)
+
+        return at_rising_prices(at_price, bool(self.limits))
 
     def _least_excess(self, x: Floats, units: Floats, everywhere: bool) -> Optimum:
         """The x that best meets the limits, in the box of `units` or `everywhere`."""
-        nothing = Risk(np.zeros(len(x)))
-        excess, scales = np.inf, np.empty(0)
+        nothing, excess, last_units = Risk(np.zeros(len(x))), np.inf, units
 
         def solve_within(units: Floats) -> Optimum:
-            nonlocal excess, scales
-            program = RiskProgram.of(nothing, self.limits, self.region, units)
-            (least, excess), scales = program.solve(Start(x), floor=-1.0), program.scales[1:]
+            nonlocal excess, last_units
+            program = RiskProgram(nothing, self.limits, self.region, units)
+            (least, excess), last_units = program.solve(Start(x), floor=-1.0), units
             return least
 
         least = widen(solve_within, units, lambda least: not everywhere or least.value <= 0)
@@ -100,29 +99,42 @@ class RiskProblem:
             return least
         if least.result.is_boxed:
             raise _Unmet
-        raise InfeasibleError(_conflict(least, scales))
+        raise InfeasibleError(self._conflict(least, last_units))
 
     def _falls_for_ever(self, units: Floats, x: Floats) -> bool:
         """Whether the objective falls in some direction that the region and the limits allow."""
         if np.isfinite(self.region.extent).all():
             return False
-        limits = [limit.far_away() for limit in self.limits]
-        directions = RiskProblem(self.objective.far_away(), self.region.directions(), limits, 1.0)
+        region, risks = self.region.directions(), (self.objective, *self.limits)
+        if forms := [form for risk in risks for form in risk.forms]:
+            if len(curved := _curved_directions(forms, units)) == len(units):
+                return False
+            region = region.with_equalities(curved, 0.0)
+        objective, *limits = (risk.far_away() for risk in risks)
         units = np.maximum(units, np.abs(x) / BOX)
+        directions = RiskProblem(objective, region, limits, 1.0)
         steepest = directions._within(units, Start(np.zeros(len(units))), units)
         return bool(steepest.result.value < -_FALLING * steepest.result.group_terms[0])
 
+    def _conflict(self, least: Optimum, units: Floats) -> str:
+        """Name the limits, rows and bounds that the least excess rests on."""
+        region, (lower, upper, of_rows) = self.region, least.marginals
+        guilty = np.flatnonzero(least.result.group_multipliers[1:] > _GUILTY).tolist()
+        rows = np.abs(of_rows) * (np.abs(region.matrix) @ units) > _GUILTY
+        names = [self.limits[k].name for k in guilty]
+        others = region.names(rows, (lower - upper) * units > _GUILTY)
+        under = f"under {listed(others)}, " if others else ""
+        message = f"the problem is infeasible: {under}no x meets {listed(names)}"
+        if len(guilty) > 1:
+            return f"{message} together"
+        limit = self.limits[guilty[0]].under(region.budget)
+        what = "its tail's mean loss" if len(limit.parts) == len(limit.tails) == 1 else "it"
+        return f"{message}. At best {what} is {least.value * limit.scale(units):.6g} too large."
 
-def _conflict(least: Optimum, scales: Floats) -> str:
-    """Name the limits that the least excess rests on."""
-    guilty = np.flatnonzero(least.limit_multipliers * scales > 1e-9)
-    if len(guilty) == 1:
-        miss = least.value * scales[guilty[0]]
-        return (
-            f"the problem is infeasible: no x that the bounds, budget and constraints allow meets "
-            f"limits[{guilty[0]}]. At best its tail's mean loss is {miss:.6g} too large."
-        )
-    return (
-        "the problem is infeasible: no x that the bounds, budget and constraints allow meets "
-        f"{' and '.join(f'limits[{k}]' for k in guilty)} together"
-    )
+
+def _curved_directions(forms: Sequence[Form], units: Floats) -> Floats:
+    """Rows that are all 0 on the directions in which every form is flat, and on no others."""
+    total = sum(form.matrix / form.spread(units) for form in forms) * np.outer(units, units)
+    sizes = np.sqrt(np.where(total.diagonal() > 0, total.diagonal(), 1.0))
+    values, vectors = np.linalg.eigh(total / sizes / sizes[:, None])
+    return vectors.T[values > _FLAT * values[-1]] * (total.diagonal() > 0) * sizes / units

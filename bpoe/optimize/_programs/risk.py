@@ -1,64 +1,104 @@
-"""A superquantile, a mean or a cost: what is minimised, or kept below a limit."""
+"""A convex function of the decision: what is minimised, or kept below a limit."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from bpoe._core.types import Floats
-from bpoe._solver.data.rows import Rows
-from bpoe._solver.terms import HARD_CAP, Term, Variable, scores, superquantile
+from bpoe._solver.terms import HARD_CAP, Term
 from bpoe.optimize._inputs.scenarios import Scenarios
+from bpoe.optimize._programs.parts import Form, Kinks, TailMean
+from bpoe.optimize._programs.unknowns import Unknowns
 
 _LEAST_SCALE = 1e-5  # of the linear part
 
 
 @dataclass(frozen=True)
 class Risk:
-    """``linear @ x + level``, plus the mean of the largest losses that together weigh `mass`.
-
-    The losses are those of the centred `rows`. Without rows there is only the linear part.
-    """
+    """``linear @ x + level``, plus each of its parts times that part's factor."""
 
     linear: Floats
     level: float = 0.0
-    rows: Rows | None = None
-    mass: float = 1.0
-    offset_size: float = 0.0
-    """The offset's typical size. If it is 0, the offset is left out."""
+    tails: tuple[TailMean, ...] = ()
+    kinks: tuple[Kinks, ...] = ()
+    forms: tuple[Form, ...] = ()
+    name: str = ""
+    """What an error calls it, if it is a limit."""
 
     @classmethod
     def superquantile(cls, scenarios: Scenarios, probability: float) -> Self:
         """The mean loss in the worst `probability` of the scenarios: the maximum, if that is 0."""
-        if probability == 1:
+        if probability == 1 and scenarios.is_linear:
             return cls(scenarios.means, scenarios.level)
         rows, mass = scenarios.rows, probability * scenarios.total
         if rows.weight.max() > HARD_CAP * mass:
             with np.errstate(divide="ignore", over="ignore"):
                 caps = np.minimum(rows.weight / np.where(rows.weight > 0, mass, 1.0), HARD_CAP)
             rows, mass = rows.reweighted(caps), 1.0
-        return cls(rows.centre, scenarios.level, rows, mass, scenarios.offset_size)
+        tail = TailMean(rows, mass, scenarios.offset_size)
+        return cls(rows.centre, scenarios.level, (tail,))
 
-    def term(self, x: Variable, quantile: Variable, scale: float) -> Term:
+    def __add__(self, other: "Risk") -> "Risk":
+        parts = self.tails + other.tails, self.kinks + other.kinks, self.forms + other.forms
+        return Risk(self.linear + other.linear, self.level + other.level, *parts)
+
+    def __mul__(self, factor: float) -> "Risk":
+        def scaled(parts: tuple[Any, ...]) -> tuple[Any, ...]:
+            return tuple(replace(part, factor=factor * part.factor) for part in parts if factor)
+
+        parts = scaled(self.tails), scaled(self.kinks), scaled(self.forms)
+        return Risk(factor * self.linear, factor * self.level, *parts)
+
+    @property
+    def parts(self) -> tuple[TailMean | Kinks | Form, ...]:
+        return *self.tails, *self.kinks, *self.forms
+
+    def term(self, at: Unknowns, scale: float) -> Term:
         """The risk over `scale`."""
-        term = (self.linear @ x + self.level) / scale
-        if self.rows is None:
-            return term
-        losses = scores(self.rows, shift=float(bool(self.offset_size))) / scale
-        return term + superquantile(losses, self.mass, quantile)
+        term = (self.linear @ at.x + self.level * at.one) / scale
+        return sum((part.term(at, scale) for part in self.parts), term)
 
     @cached_property
     def sizes(self) -> Floats:
-        """How much each variable moves it."""
-        return np.abs(self.linear) + (0.0 if self.rows is None else self.rows.size)
+        """How much each variable moves it, but for its forms."""
+        parts: tuple[TailMean | Kinks, ...] = *self.tails, *self.kinks
+        return sum((part.factor * part.sizes for part in parts), np.abs(self.linear))
+
+    @property
+    def offset_size(self) -> float:
+        """That of the constants inside its parts."""
+        parts: tuple[TailMean | Kinks, ...] = *self.tails, *self.kinks
+        return max((part.factor * part.offset_size for part in parts), default=0.0)
 
     def less(self, amount: float) -> Self:
         return replace(self, level=self.level - amount)
 
     def far_away(self) -> Self:
-        """The rate at which it grows in the direction x, where constants no longer count."""
-        return replace(self, level=0.0, offset_size=0.0)
+        """Its rate of growth in a direction x along which its forms are flat."""
+        tails = tuple(part.far_away() for part in self.tails)
+        kinks = tuple(part.far_away() for part in self.kinks)
+        return replace(self, level=0.0, tails=tails, kinks=kinks, forms=())
+
+    def between(self, lower: Floats, upper: Floats) -> Self:
+        """The same risk within these bounds, without the kinks that no x there can cross."""
+        linear, level, kinks = self.linear, self.level, []
+        for part in self.kinks:
+            is_passed = part.places <= lower
+            slopes = part.factor * part.sizes * is_passed
+            linear, level = linear + slopes, level - float(slopes @ part.places)
+            if (sizes := part.sizes * (~is_passed & (part.places < upper))).any():
+                kinks.append(replace(part, sizes=sizes))
+        return replace(self, linear=linear, level=level, kinks=tuple(kinks)) if self.kinks else self
+
+    def near(self, x: Floats, rounding: float) -> Self:
+        """A risk below this one, with the same value and slopes at x, and no forms."""
+        risk = replace(self.between(x - rounding, x + rounding), forms=())
+        for form in self.forms:
+            slope = form.factor * (form.matrix @ x)
+            risk = replace(risk, linear=risk.linear + 2 * slope, level=risk.level - slope @ x)
+        return risk
 
     @cached_property
     def common(self) -> float:
@@ -79,6 +119,7 @@ class Risk:
     def scale(self, units: Floats) -> float:
         """How much it varies, over the scenarios or else over x, when x is of size `units`."""
         linear = float((np.abs(self.linear) * units).max())
-        spread = 0.0 if self.rows is None else float((self.rows.size * units).max())
-        spread = max(spread, self.offset_size)
-        return max(spread, _LEAST_SCALE * linear) if spread else linear or abs(self.level) or 1.0
+        spread = max((part.factor * part.spread(units) for part in self.parts), default=0.0)
+        if spread and self.tails:
+            return max(spread, _LEAST_SCALE * linear)
+        return max(spread, linear) or abs(self.level) or 1.0

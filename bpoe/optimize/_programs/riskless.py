@@ -14,6 +14,7 @@ import numpy as np
 
 from bpoe._core.tolerances import ENTRY_ROUNDING
 from bpoe._core.types import Floats, Mask
+from bpoe._solver.data.pieces import PieceRows
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.feasibility import some_point
 from bpoe.optimize._programs.risk import Risk
@@ -25,6 +26,7 @@ _FEW_ROWS = 500  # so few on the kink are no trouble
 _LAST_DIGIT = 2e-16
 _PRICE = 1e4
 _NOISE = 0.1
+_TINY = 1e-300
 
 
 def riskless_optimum(risks: Sequence[Risk], region: Region, units: Floats) -> Optimum | None:
@@ -32,15 +34,17 @@ def riskless_optimum(risks: Sequence[Risk], region: Region, units: Floats) -> Op
 
     The first risk is the objective, and the others are limits.
     """
-    tables = [risk.rows for risk in risks if risk.rows is not None]
+    tails = [tail for risk in risks for tail in risk.tails]
+    tables = [tail.rows for tail in tails]
     is_long = any(rows.shape[0] > _FEW_ROWS for rows in tables)
-    if not is_long or any(risk.offset_size for risk in risks):
+    if not is_long or any(tail.offset_size or isinstance(tail.rows, PieceRows) for tail in tails):
         return None
     is_constant = np.all([rows.spread <= _LAST_DIGIT * np.abs(rows.centre) for rows in tables], 0)
     best = _best_riskless(risks, region, units, np.asarray(is_constant))
     if best is None:
         return None
-    at = np.append(best.x, 1.0)
+    at, rounding = np.append(best.x, 1.0), ENTRY_ROUNDING * float(np.abs(best.x).max())
+    risks = [risk.near(best.x, rounding or _TINY) for risk in risks]
     limits = np.array([np.append(risk.linear, risk.level) for risk in risks])[1:]
     is_binding = -limits @ at <= ENTRY_ROUNDING * np.abs(limits) @ np.abs(at)
     shaken = [_shaken(risk, units) for risk in compress(risks, [True, *is_binding])]
@@ -53,7 +57,7 @@ def riskless_optimum(risks: Sequence[Risk], region: Region, units: Floats) -> Op
         scale=proof.scale,
         marginals=proof.marginals,
         limit_multipliers=limit_multipliers,
-        quantiles=np.zeros(len(risks)),
+        quantiles=np.zeros(len(tails)),
         n_iter=best.n_iter + proof.n_iter,
     )
 
@@ -70,20 +74,23 @@ def _best_riskless(
         x = some_point(part, units)
     except InfeasibleError:
         return None
-    linear = [Risk(risk.linear, risk.level) for risk in risks]
-    return _inside(linear, part, np.maximum(units, np.abs(x)), x)
+    return _inside(
+        [replace(risk, tails=()) for risk in risks], part, np.maximum(units, np.abs(x)), x
+    )
 
 
 def _shaken(risk: Risk, units: Floats) -> Risk:
     """The risk with a random offset in place of its constants, under which x = 0 has room."""
     size = _NOISE * risk.scale(units)
-    if risk.rows is None:
-        return risk.far_away().less(size)
-    noise = np.random.default_rng(0).uniform(-size, size, risk.rows.shape[0])
-    return replace(risk, level=-2 * size, rows=replace(risk.rows, offset=noise), offset_size=size)
+    generator, tails = np.random.default_rng(0), []
+    for tail in risk.tails:
+        own = size / tail.factor
+        rows = replace(tail.rows, offset=generator.uniform(-own, own, tail.rows.shape[0]))
+        tails.append(replace(tail, rows=rows, offset_size=own))
+    return replace(risk.far_away(), level=-size * (1 + len(tails)), tails=tuple(tails))
 
 
 def _inside(risks: Sequence[Risk], region: Region, units: Floats, x: Floats) -> Optimum | None:
     """The optimum, if it meets the limits and the box does not hold it back."""
-    optimum, excess = RiskProgram.of(risks[0], risks[1:], region, units).solve(Start(x), _PRICE)
+    optimum, excess = RiskProgram(risks[0], risks[1:], region, units).solve(Start(x), _PRICE)
     return optimum if excess <= ENTRY_ROUNDING and not optimum.result.is_boxed else None

@@ -30,15 +30,22 @@ class Optimum(NamedTuple):
     marginals: Marginals
     limit_multipliers: Floats
     quantiles: Floats
-    """Where the centred tail of the objective, and of each limit, starts."""
+    """Where each centred tail of the objective, and then of the limits, starts."""
     n_iter: int
     result: Result
     """The solver's own, to start a similar problem from."""
 
+    def with_slope(self, slope: float) -> "Optimum":
+        """With the multipliers of a function of the objective, whose derivative is `slope`."""
+        marginals = Marginals(*(slope * each + 0.0 for each in self.marginals))
+        return self._replace(marginals=marginals, limit_multipliers=slope * self.limit_multipliers)
+
 
 def first_guess(region: Region, risks: Sequence[Risk]) -> tuple[Floats, Floats]:
     """A point of the region, and units that err on the small side."""
-    shape = balanced_units(np.vstack([*(risk.sizes for risk in risks), np.abs(region.matrix)]))
+    roots = [np.sqrt(form.matrix.diagonal()) for risk in risks for form in risk.forms]
+    sizes = [risk.sizes for risk in risks]
+    shape = balanced_units(np.vstack([*sizes, *roots, np.abs(region.matrix)]))
     x = some_point(region, shape)
     size = min(float((np.abs(x) / shape).sum()), float(np.abs(x).sum() / np.median(shape)))
     if not region.budget:
@@ -68,8 +75,10 @@ def widen(
 
 def _size_to_offset(risk: Risk, shape: Floats) -> float:
     """The multiple of `shape` at which x matters as much to a risk as its constants do."""
-    size = float((risk.sizes * shape).max())
-    return size and max(risk.offset_size, abs(risk.level)) / size
+    size, constant = float((risk.sizes * shape).max()), max(risk.offset_size, abs(risk.level))
+    if curvature := sum(form.factor * form.spread(shape) for form in risk.forms):
+        return max(size / curvature, (constant / curvature) ** 0.5)
+    return size and constant / size
 
 
 def _nearest_side(region: Region, shape: Floats) -> float:

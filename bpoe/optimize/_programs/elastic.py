@@ -1,0 +1,68 @@
+"""Limits that may all be broken by one excess, at a price, so that a solve is always feasible.
+
+A price above the limits' multipliers gives the exact optimum (an exact penalty).
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from bpoe._core.types import Floats
+from bpoe._solver.formulation import Formulation
+from bpoe._solver.result import Result, SolverError
+from bpoe._solver.terms import Term, Variable
+from bpoe.optimize._programs.risk import Risk
+from bpoe.optimize._programs.units import Optimum
+from bpoe.optimize._programs.unknowns import Unknowns
+
+PRICES = (1e2, 1e5, 1e8, np.inf)
+_MET = 1e-12  # an excess over the limits that is rounding
+
+
+class ElasticLimits:
+    """Each limit, over its own scale, is at most an excess that is at least `floor`."""
+
+    def __init__(
+        self,
+        limits: Sequence[Risk],
+        budget: float | None,
+        at: Unknowns,
+        price: float,
+        floor: float = 0.0,
+    ) -> None:
+        self._excess = Variable(lower=floor, upper=np.inf if price < np.inf else floor)
+        self._commons = np.array([limit.common for limit in limits])
+        self._scales = np.empty(len(limits))
+        self.terms: list[Term] = []
+        for k, limit in enumerate(limit.under(budget) for limit in limits):
+            self._scales[k] = at.size * limit.scale(at.units)
+            self.terms.append(limit.term(at, self._scales[k]) - self._excess)
+        self.penalty = price * self._excess if limits and price < np.inf else 0.0
+
+    def multipliers(self, result: Result) -> Floats:
+        """Those of the limits in their own units, which must be the solver's first."""
+        return result.group_multipliers[1 : 1 + len(self.terms)] / self._scales
+
+    def of_budget(self, result: Result) -> float:
+        """The part of the budget's multiplier that went into the limits' constants."""
+        return float(self.multipliers(result) @ self._commons)
+
+    def excess(self, formulation: Formulation, result: Result) -> float:
+        """As a share of the terms of the limits that bind."""
+        terms = result.group_terms[1:].min(where=result.group_multipliers[1:] > 0, initial=1.0)
+        return float(formulation.part(self._excess, result.v) / max(terms, 1e-300))
+
+
+def at_rising_prices(solve: Callable[[float], tuple[Optimum, float]], has_limits: bool) -> Optimum:
+    """The first optimum with no excess, from a function that gives both at a price."""
+    n_iter, failure = 0, SolverError("the limits leave too little room to find the optimum")
+    for price in PRICES if has_limits else PRICES[:1]:
+        try:
+            optimum, excess = solve(price)
+        except SolverError as error:
+            failure = error
+            continue
+        n_iter += optimum.n_iter
+        if excess <= _MET:
+            return optimum._replace(n_iter=n_iter)
+    raise failure
