@@ -4,6 +4,7 @@ import io
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
@@ -91,3 +92,63 @@ def test_awkward_samples_render_on_new_figures(losses):
 def test_bad_input(ax, losses, alpha, message):
     with pytest.raises(ValueError, match=message):
         bpoe.plot.tail(losses, alpha=alpha, ax=ax)
+
+
+def line(ax, label):
+    return next(line for line in ax.lines if line.get_label().startswith(label))
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        None,
+        pd.bdate_range("2020", periods=5, tz="Europe/Oslo"),
+        pd.period_range("2020", periods=5, freq="M"),
+        pd.Index(pd.bdate_range("2020", periods=5).date),
+        list("abcde"),
+    ],
+)
+def test_a_backtest_marks_its_exceptions_as_they_were(days):
+    losses = pd.Series([9.0, 3, 0, 5, 1], days)
+    result = bpoe.backtest(losses, 0.9, quantile=[np.nan, 2, 2, 2, 2], superquantile=4)
+    losses[:] = 0
+    ax = bpoe.plot.backtest(result, ax=Figure().subplots())
+    ax.figure.draw_without_rendering()
+    assert line(ax, "exception").get_ydata().tolist() == [3, 5]
+    assert (line(ax, "exception").get_xdata() == line(ax, "quantile").get_xdata()[::2]).all()
+    assert "2 exceptions" in ax.get_title()
+
+
+def test_a_backtest_of_a_table_shows_each_series_in_its_zone():
+    losses = pd.DataFrame(np.arange(200)[:, None] < [2, 6, 20], columns=list("abc"))
+    ax = bpoe.plot.backtest(bpoe.backtest(losses, 0.99, quantile=0.5), ax=Figure().subplots())
+    points = [line(ax, zone).get_xydata()[0] for zone in ("green", "amber", "red")]
+    np.testing.assert_allclose(points, [[0, 1], [1, 3], [2, 10]])
+    assert [label.get_text() for label in ax.get_xticklabels()] == list("abc")
+
+
+@pytest.mark.parametrize("shape", [-0.8, 0.3, 1.5])
+def test_the_pictures_of_a_fitted_tail_show_the_fit(shape):
+    losses = (np.random.default_rng(0).random(300) ** -shape - 1) / shape
+    fit, axes = bpoe.fit_tail(losses), Figure().subplots(4)
+    fitted, seen = line(bpoe.plot.tail_fit(fit, ax=axes[0]), f"{fit.count} losses").get_data()
+    assert (seen == np.sort(losses)[::-1][: fit.count]).all()
+    np.testing.assert_allclose(300 * fit.poe(fitted), np.arange(fit.count) + 0.7, atol=0.6)
+    counts, shapes = line(bpoe.plot.tail_shape(fit, ax=axes[1]), "fitted shape").get_data()
+    assert dict(zip(counts, shapes, strict=True))[fit.count] == pytest.approx(fit.shape)
+    grid, curve = line(bpoe.plot.exceedance(fit, ax=axes[2]), "bPOE").get_data()
+    np.testing.assert_allclose(np.nan_to_num(curve), fit.bpoe(grid))
+    if shape > 1:
+        with pytest.raises(ValueError, match="superquantile is infinite"):
+            bpoe.plot.tail(fit, alpha=0.999, ax=axes[3])
+    else:
+        ax = bpoe.plot.tail(fit, alpha=0.999, ax=axes[3])
+        assert line(ax, "superquantile").get_xdata()[0] == fit.superquantile(0.999)
+        heights, edges, _ = ax.patches[1].get_data()
+        assert heights @ np.diff(edges) == pytest.approx(0.001 - fit.poe(edges[-1]))
+
+
+@pytest.mark.parametrize("name", ["backtest", "tail_fit", "tail_shape"])
+def test_losses_are_no_backtest_and_no_fit(name):
+    with pytest.raises(TypeError, match=r"must be what bpoe\..* returns, got list"):
+        getattr(bpoe.plot, name)([1, 2, 3])

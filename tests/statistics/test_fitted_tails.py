@@ -104,9 +104,11 @@ def test_each_end_of_an_interval_is_where_the_profile_likelihood_has_fallen_enou
 
     start = fit.shape, fit.count / fit.size
     best = cost(start, fit.superquantile(1 - tail))
-    for end in confidence_interval(fit, alpha=1 - tail, confidence=0.9):
+    scores = stats.norm.ppf(0.95) + np.array([0, 2 / np.sqrt(fit.count)])
+    ends = confidence_interval(fit, alpha=1 - tail, confidence=0.9)
+    for end, score in zip(ends, scores, strict=True):
         least = optimize.minimize(cost, start, (end,), "Nelder-Mead").fun
-        assert least - best == pytest.approx(stats.chi2.ppf(0.9, 1), abs=0.02)
+        assert least - best == pytest.approx(score**2, abs=0.02)
         bounds = confidence_interval(fit, threshold=end, confidence=0.9)
         assert min(np.abs(np.array(bounds) / tail - 1)) < 1e-9
 

@@ -11,12 +11,14 @@ import numpy as np
 from scipy import special
 
 from bpoe._core.compiling import jit, jitable
+from bpoe._core.threads import thread_map
 from bpoe._core.tolerances import SUM_ROUNDING
 from bpoe._core.types import Floats, Integers
 
 AMBER, RED = 0.95, 0.9999  # the cumulative probabilities at which Basel's zones begin
 ZONES = "green", "amber", "red"
 NOTHING = 1e-17  # of a sum of probabilities
+TASK = 128  # series for one thread at a time
 
 
 def zones(days: Integers, exceptions: Integers, tail: float) -> Integers:
@@ -117,8 +119,13 @@ def shortfall(
     If the forecasts are right, each exception adds r + (1 - r) W to the sum, with r the `ratios`
     v / e and W of mean 1. W is given the variance that it has under the Student law with that r.
     """
-    out = np.empty(len(days))
-    _shortfall(days, sums, ratios, np.interp(ratios, *_student_tails(tail)), tail, factorials, out)
+    variances, out = np.interp(ratios, *_student_tails(tail)), np.empty(len(days))
+
+    def run(start: int) -> None:
+        at = slice(start, start + TASK)
+        _shortfall(days[at], sums[at], ratios[at], variances[at], tail, factorials, out[at])
+
+    thread_map(run, range(0, len(days), TASK))
     return 1 - sums / (days * tail), out
 
 
@@ -149,9 +156,8 @@ def _shortfall(
         expected, odds, none = total * tail, np.log(tail / (1 - tail)), total * np.log1p(-tail)
         reach = 7 * np.sqrt(expected)
         chance = np.exp(none) if sums[row] <= 0 else 0.0
-        for count in range(
-            max(int(expected - reach), 1), min(int(expected + reach) + 20, total) + 1
-        ):
+        first, last = max(int(expected - reach), 1), min(int(expected + reach) + 20, total)
+        for count in range(first, last + 1):
             mass = np.exp(_log_choose(total, count, factorials) + count * odds + none)
             lacking = sums[row] / count - ratio
             if lacking <= 0:

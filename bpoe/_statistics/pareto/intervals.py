@@ -1,7 +1,7 @@
 """Confidence intervals for the measures of a sample with a fitted tail."""
 
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,36 +16,46 @@ from bpoe._statistics.pareto.likelihood import Likelihood
 BATCH = 64  # targets at a time, each under thousands of laws
 
 
-def deviance_at(confidence: float) -> float:
-    """The chi-squared quantile of one degree of freedom."""
-    return NormalDist().inv_cdf((1 - confidence) / 2) ** 2
+class Plausible(NamedTuple):
+    """The laws over which a measure's least value is its lower bound, and those for its upper."""
+
+    lower: Pareto
+    upper: Pareto
 
 
-def plausible_laws(losses: Floats, threshold: float, deviance: float) -> Pareto:
-    """Those at this deviance from the best fit above the threshold."""
-    excesses = losses[losses > threshold] - threshold
-    return Pareto(threshold, *Likelihood(excesses).region(deviance, len(losses)))
+def plausible_laws(
+    excesses: Floats, threshold: float, size: int | None, confidence: float, inflation: float = 1.0
+) -> Plausible:
+    """By profile likelihood, for `size` draws that count as ``size / inflation`` independent ones.
+
+    The fitted shape is biased downwards, so a plain upper bound is too low in 6% of samples of 60
+    excesses, not 2.5%. It gets 2 / sqrt(count) more standard errors, as simulation suggests.
+    """
+    likelihood, score = Likelihood(excesses), -NormalDist().inv_cdf((1 - confidence) / 2)
+    scores = score, score + 2 / np.sqrt(len(excesses) / inflation)
+    regions = (likelihood.region(inflation * score**2, size) for score in scores)
+    return Plausible(*(Pareto(threshold, *region) for region in regions))
 
 
 def interval(
     losses: Floats, law: Pareto, goals: Goals, confidence: float, independent: bool
 ) -> Floats:
-    """The lower and upper bounds of one measure, by profile likelihood where the law holds."""
+    """The lower and upper bounds of one measure."""
     bounds = np.empty((2, len(goals.targets)))
     if not bounds.size:
         return bounds
-    measure, deviance = int(goals.measures[0]), deviance_at(confidence)
-    laws = plausible_laws(losses, law.threshold, deviance)
+    measure, excesses = int(goals.measures[0]), losses[losses > law.threshold] - law.threshold
+    laws = plausible_laws(excesses, law.threshold, len(losses), confidence)
     uses_mean = measure in (cuts.SUPERQUANTILE, cuts.UPPER_BPOE)
     if law.shape >= 1:  # errors are then measured from the least mean that is plausible
-        least = laws.mean_excess.argmin()
-        law = law._replace(shape=laws.shape[least], scale=laws.scale[least])
+        least = laws.lower.mean_excess.argmin()
+        law = law._replace(shape=laws.lower.shape[least], scale=laws.lower.scale[least])
     is_fitted = law.holds(measure, goals.targets) | (uses_mean and law.shape >= 1)
     fitted = np.flatnonzero(is_fitted)
     for start in range(0, len(fitted), BATCH):
         batch = fitted[start : start + BATCH]
-        values = laws.measure(measure, goals.targets[batch, None])
-        bounds[:, batch] = values.min(axis=1), values.max(axis=1)
+        bounds[0, batch] = laws.lower.measure(measure, goals.targets[batch, None]).min(axis=1)
+        bounds[1, batch] = laws.upper.measure(measure, goals.targets[batch, None]).max(axis=1)
     if not is_fitted.all():
         body = Goals.of(goals.name, goals.targets[~is_fitted], measure)
         options = {body.name: body.targets, "confidence": confidence}
@@ -57,7 +67,7 @@ def interval(
 
 
 def _with_mean_excess(
-    losses: Floats, law: Pareto, laws: Pareto, goals: Goals, options: dict[str, Any]
+    losses: Floats, law: Pareto, laws: Plausible, goals: Goals, options: dict[str, Any]
 ) -> Floats:
     """Bounds for tails that start below the threshold, which take only its mean from the law.
 
@@ -70,7 +80,7 @@ def _with_mean_excess(
         estimate, lever, most = found.superquantile, found.probability, np.inf
     else:
         estimate, lever, most = found.probability, found.superquantile - found.quantile, 1.0
-    means = laws.mean_excess
-    errors = law.share * (np.array([[means.min()], [means.max()]]) - law.mean_excess) / lever
+    means = np.array([[laws.lower.mean_excess.min()], [laws.upper.mean_excess.max()]])
+    errors = law.share * (means - law.mean_excess) / lever
     low, high = estimate + [[-1], [1]] * np.hypot(sampled - estimate, errors)
     return np.array([low if goals.name == "alpha" else np.maximum(low, 0), np.minimum(high, most)])

@@ -46,11 +46,6 @@ class Pareto(NamedTuple):
         """The probability of the tail with each mean."""
         return np.where(self.shape < 1, self._beyond(self._start(means)), 1.0)
 
-    def density(self, losses: Floats) -> Floats:
-        """The probability density at losses above the threshold."""
-        spread = self.scale + self.shape * (losses - self.threshold)
-        return self.poe(losses) / np.where(spread > 0, spread, np.inf)
-
     def collapse(self, losses: Floats) -> Floats:
         """A sample with those above the threshold at their mean, all that a wider tail sees."""
         return np.where(losses > self.threshold, self.threshold + self.mean_excess, losses)

@@ -14,6 +14,7 @@ from bpoe._statistics.pareto.likelihood import Likelihood
 
 FEWEST, FEWEST_DISTINCT = 10, 5  # excesses that any fit needs
 FEWEST_CHOSEN = 25  # that the rule goes down to
+AT_FIRST, AFTER_MISFIT = 1.0, 0.6  # the misfits that reject, at sizes of about 5% and 20%
 
 
 def automatic_threshold(descending: Floats) -> float:
@@ -26,9 +27,9 @@ def automatic_threshold(descending: Floats) -> float:
             f"{FEWEST} of {FEWEST_DISTINCT} different sizes above another, got {size:,} of "
             f"{len(np.unique(descending)):,} sizes"
         )
-    for count in _candidates(counts, min(size / 4, 4 * size**0.5)):
+    for tried, count in enumerate(_candidates(counts, min(size / 4, 4 * size**0.5))):
         threshold = threshold_below(descending, count)
-        if _fits(descending[:count] - threshold):
+        if _misfit(descending[:count] - threshold) < (AFTER_MISFIT if tried else AT_FIRST):
             break
     return threshold
 
@@ -55,14 +56,14 @@ def _candidates(counts: Indices, most: float) -> Iterator[int]:
         wanted, last = wanted / 2**0.5, count
 
 
-def _fits(descending: Floats) -> bool:
-    """Anderson and Darling's test, at a size of about one in four: a misfit costs more."""
+def _misfit(descending: Floats) -> float:
+    """Anderson and Darling's statistic, scaled so that its law depends little on the shape."""
     fit, count = Likelihood(descending), len(descending)
     beyond = Pareto(0.0, 1.0, fit.shape, fit.scale).poe(_untied(descending))
     beyond = np.clip(beyond, 1e-12, 1 - 1e-12)
     logs = np.log(beyond) + np.log1p(-beyond[::-1])
     statistic = -count - np.mean(np.arange(1, 2 * count, 2) * logs)
-    return bool(statistic < 0.6 - 0.3 * np.clip(fit.shape, -0.5, 0.5))
+    return float(statistic / (1 - np.clip(fit.shape, -0.5, 0.5) / 2))
 
 
 def _untied(descending: Floats) -> Floats:
