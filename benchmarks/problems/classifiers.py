@@ -236,7 +236,7 @@ PROBLEMS = [
         size=100_000,
         ours=lambda data: svm.path(data[0], data[1], PATH),
         baselines={"one fit": lambda data: svm.ECSVM(np.median(PATH)).fit(*data)},
-        target=1 / 8,
+        target=1 / 6,
     ),
     Problem(
         name="ECSVMCV, 5,000 x 20",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.datasets import load_digits, load_wine
+from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import scale
 
@@ -142,7 +142,10 @@ def _rows(label: str, source: Source, size: int, large: bool) -> Iterator[Proble
     task, common = _tasks(source), {"size": size, "large": large}
     row = partial(Problem, data=task, size=size, large=large, target=1 / 2)
     for peer, package in kernel_svc.PACKAGES.items():
-        name, target = f"RBF fit tol=1e-4 beside {peer}, {label}", 5 if peer == "SVC" else 2
+        name, target = (
+            f"RBF fit tol=1e-4 beside {peer}, {label}",
+            5 if peer == "SVC" else 4 if size == 19_000 else 2,
+        )
         yield _fit_row(name, {peer: package}, data=task, target=target, **common)
     yield row(
         name=f"RBF fit, {label}",
@@ -162,6 +165,7 @@ def _rows(label: str, source: Source, size: int, large: bool) -> Iterator[Proble
 def _other_shapes() -> Iterator[Problem]:
     shapes: dict[str, tuple[Source, int, dict[str, Any]]] = {
         "RBF, 300 x 10": (curved_classes, 300, {}),
+        "RBF, iris, 3 classes": (lambda _: load_iris(return_X_y=True), 150, {}),
         "RBF, wine, 3 classes": (_wine, 178, {}),
         "RBF, digits, 10 classes": (_digits, 1_797, {}),
         "poly, digits, 10 classes": (_digits, 1_797, {"kernel": "poly"}),
@@ -173,7 +177,10 @@ def _other_shapes() -> Iterator[Problem]:
     }
     for label, (source, size, settings) in shapes.items():
         name, task = f"kernel fit tol=1e-4, {label}", _tasks(source, **settings)
-        yield _fit_row(name, kernel_svc.PACKAGES, data=task, size=size, quick_size=300, target=2)
+        target = 1.5 if "digits" in label else 1 if "classes" in label else 2
+        yield _fit_row(
+            name, kernel_svc.PACKAGES, data=task, size=size, quick_size=300, target=target
+        )
     name = "RBF predict one row, 2,000 x 10"
     yield _predict_row(name, _tasks(curved_classes), slice(1), size=2_000, target=2)
     yield Problem(

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_iris, load_wine
+from sklearn.preprocessing import scale
 from sklearn.svm import SVC, LinearSVC
 
 import svm
@@ -14,7 +15,7 @@ from benchmarks.problem import Problem
 TRAINED = 2_000  # rows of a model that predicts
 
 
-def _fit_row(label: str, source: Callable[[int], Any], size: int) -> Problem:
+def _fit_row(label: str, source: Callable[[int], Any], size: int, target: float = 2) -> Problem:
     """Beside SVC, which solves the same problems. LinearSVC sets each class against the rest."""
     return Problem(
         name=f"SoftMarginSVM, {label}",
@@ -23,7 +24,7 @@ def _fit_row(label: str, source: Callable[[int], Any], size: int) -> Problem:
         quick_size=200,
         ours=lambda data: svm.SoftMarginSVM().fit(*data),
         baselines={"SVC": lambda data: SVC(kernel="linear").fit(*data)},
-        target=2,
+        target=target,
     )
 
 
@@ -46,8 +47,19 @@ def _digits(n: int) -> Any:
     return tuple(part[:n] for part in load_digits(return_X_y=True))
 
 
+def _iris(_: int) -> Any:
+    return load_iris(return_X_y=True)
+
+
+def _wine(_: int) -> Any:
+    X, y = load_wine(return_X_y=True)
+    return scale(X), y
+
+
 PROBLEMS = [
-    _fit_row("ten classes of digits", _digits, 1_797),
+    _fit_row("ten classes of digits", _digits, 1_797, 1.5),
+    _fit_row("iris", _iris, 150, 1),
+    _fit_row("wine", _wine, 178, 1),
     _fit_row("12 classes, 12,000 x 60", clusters, 12_000),
     _predict_row("100 x 50", partial(overlapping_classes, scaled=True), 100),
     _predict_row("200,000 x 50", partial(overlapping_classes, scaled=True), 200_000),

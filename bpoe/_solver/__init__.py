@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from bpoe._solver.primal.interrupt import linprog
     from bpoe._solver.problem import relative_gap
     from bpoe._solver.result import SolverError, Warm
-    from bpoe._solver.router import DUAL_METHODS, is_wide, small_capacity
+    from bpoe._solver.router import DUAL_METHODS, is_wide, small_capacity, suits_threads
     from bpoe._solver.routing import solve
     from bpoe._solver.terms import (
         HARD_CAP,
@@ -50,5 +50,5 @@ __all__ = [
     "KernelFunction", "KernelRows", "Norm", "Residuals", "Rows", "SoftMargin", "SolverError",
     "Term", "Variable", "Warm", "beyond_rounding", "blame", "bulk", "factors_of", "hinge",
     "is_wide", "linprog", "not_psd", "relative_gap", "scores", "small_capacity", "soft_margins",
-    "solve", "square", "superquantile",
+    "solve", "square", "suits_threads", "superquantile",
 ]  # fmt: skip

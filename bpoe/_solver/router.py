@@ -26,6 +26,7 @@ _FEWEST_COLUMNS, _MIDDLING, _WIDE_SPARSE, _WIDE = 50, 150, 600, 1500  # columns
 _WIDE_CURVED = 400, 1000  # columns under other norms: on a few rows, and on many
 _SMALL, _SMALL_LINEAR, _SMALL_OF_MANY = 1200, 400, 4000  # rows
 _SMALL_ENTRIES = 1 << 19
+_THREADED_ENTRIES, _THREADED_ROWS = (50_000, 1 << 20), 700
 _DENSE_STEP, _SPARSE_STEP = 1000, 2500  # what a step towards a cap costs, in squared columns
 
 
@@ -83,6 +84,16 @@ def small_capacity(
     tallest = _SMALL_OF_MANY if kernel.is_linear and count > 1 else capacity
     fits = height * capacity <= cache_size * 2**15 and height * width <= _SMALL_ENTRIES
     return capacity if kernel.formula and kernel.is_surely_psd and height <= tallest and fits else 0
+
+
+def suits_threads(kernel: KernelFunction, height: int, stored: float, cache_size: float) -> bool:
+    """Whether several fits, each to so many rows with so many entries, should run side by side.
+
+    Smaller ones would mostly wait for the GIL, and larger ones use the threads themselves.
+    """
+    if kernel.is_linear:
+        return _THREADED_ENTRIES[0] <= stored <= _THREADED_ENTRIES[1]
+    return bool(kernel.formula) and _THREADED_ROWS**2 <= height**2 <= cache_size * 2**14
 
 
 def _has_many_columns(rows: Rows) -> bool:

@@ -1,14 +1,16 @@
 """What a classifier adds to the base: classes, their pairs and weights, "auto" and the cut."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bpoe._core import Floats
-from bpoe._inputs import check_choice, check_number
+from bpoe._core import Floats, thread_map
+from bpoe._inputs import check_choice, check_number, is_lazy
+from bpoe._solver import SolverError, suits_threads
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset
@@ -85,15 +87,31 @@ class BaseSVM(PairwiseClassifier, KernelModel):
 
     def _fit(self, data: Dataset, options: dict[str, Any], context: Any) -> None:
         solved: list[Any] = self._fit_small(data, options)
+        if context is None:  # callbacks hear of each pair as it is fitted
+            self._fit_side_by_side(data, options, solved)
         for index in range(len(data.sides)):
             with self._subtask(context, "pair"):
                 solved[index] = solved[index] or self._fit_pair(data, options, index)
                 if solved[index] is None:
-                    data = data.balanced()
-                    solved[: index + 1] = [
-                        self._fit_pair(data, options, k) for k in range(index + 1)
-                    ]
+                    data, solved = data.balanced(), [None] * len(solved)
+                    if context is None:
+                        self._fit_side_by_side(data, options, solved)
+                    for done in range(index + 1):
+                        solved[done] = solved[done] or self._fit_pair(data, options, done)
         self._store(data, solved)
+
+    def _fit_side_by_side(self, data: Dataset, options: dict[str, Any], solved: list[Any]) -> None:
+        """Fill in pairs on the threads, until one fails. `_fit` then meets that failure in turn."""
+        waiting, failures = [k for k, pair in enumerate(solved) if pair is None], []
+
+        def fit(index: int) -> None:
+            with suppress(ValueError, SolverError):
+                solved[index] = None if failures else self._fit_pair(data, options, index)
+            if solved[index] is None:
+                failures.append(index)
+
+        if len(waiting) > 1 and shares_threads(data, options, 2 / len(data.classes)):
+            thread_map(fit, waiting)
 
     def _fit_small(self, data: Dataset, options: dict[str, Any]) -> list[Solved | None]:
         """The pairs that the compiled driver proves, if the class's problem is one for it."""
@@ -157,6 +175,12 @@ class BaseSVM(PairwiseClassifier, KernelModel):
         if len(self.classes_) == 2:
             return super()._expanded(sums)
         return one_vs_one.expanded(sums, self._expansion, self.n_support_)
+
+
+def shares_threads(data: Dataset, options: dict[str, Any], share: float) -> bool:
+    """Whether fits to this share of the rows should run side by side."""
+    height, stored = int(share * len(data.labels)), share * data.X.size
+    return not is_lazy(data.X) and suits_threads(data.kernel, height, stored, options["cache_size"])
 
 
 def constant_with_warning(ends: ConvexRange) -> Hyperplane:

@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -10,13 +11,14 @@ from numpy.typing import ArrayLike
 from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
-from bpoe._core import Floats, Indices
+from bpoe._core import Floats, Indices, thread_map
 from bpoe._inputs import check_count, check_numbers, is_lazy
 from svm import _inputs
 from svm._data.dataset import Dataset
 from svm._data.one_vs_one import per_pair
+from svm._estimators.base import Solved
 from svm._estimators.callbacks import with_callbacks
-from svm._estimators.classifier import ExtendedSVM
+from svm._estimators.classifier import ExtendedSVM, shares_threads
 from svm._estimators.folds import Fold, Given, fold_scorer, folds_of
 from svm._estimators.path import sweep
 from svm._estimators.range import least_C
@@ -51,7 +53,7 @@ class ECSVMCV(ExtendedSVM):
         the ROC curve if the fit balanced two classes. Any other gets the sample weights alone, and
         if it needs probabilities, those of a sigmoid through the training scores.
     n_jobs : int or None
-        How many folds to run at once.
+        How many processes take the folds. With None, folds of moderate size share the threads.
 
     Attributes
     ----------
@@ -135,10 +137,15 @@ class ECSVMCV(ExtendedSVM):
         ranks = data.boosts is not None and len(data.classes) == 2
         ranks = ranks and any(len(np.unique(data.labels[fold.test])) == 2 for fold in folds)
         blank, scores = self._blank(named=not is_lazy(given.X)), []
+        paths: list[Any] = [None] * len(folds)
+        is_free = context is None and self.n_jobs is None and Parallel().n_jobs == 1
+        if is_free and shares_threads(data, options, 2 / len(data.classes)):
+            fit = partial(blank._fit_fold, data, options, grid)  # a scorer need not be thread-safe
+            paths = thread_map(fit, [fold.train for fold in folds])
         with self._subtask(context, "cross-validation", len(folds)) as stage:
             running = Parallel(self.n_jobs, return_as="generator")(
-                delayed(blank._score_fold)(data, options, grid, given, ranks, *fold)
-                for fold in folds
+                delayed(blank._score_fold)(data, options, grid, given, ranks, *fold, path)
+                for fold, path in zip(folds, paths, strict=True)
             )
             for _ in folds:
                 with self._subtask(stage, "fold"):
@@ -153,6 +160,13 @@ class ECSVMCV(ExtendedSVM):
             blank.feature_names_in_ = self.feature_names_in_
         return blank
 
+    def _fit_fold(
+        self, data: Dataset, options: dict[str, Any], grid: Floats, train: Indices
+    ) -> tuple[Dataset, list[list[Solved]]]:
+        """The held-out rows leave the fit by losing their weight."""
+        fold = replace(data, weight=data.weight * np.bincount(train, minlength=len(data.labels)))
+        return fold, sweep(self, fold, options, grid, _fit_or_constant)
+
     def _score_fold(
         self,
         data: Dataset,
@@ -162,14 +176,15 @@ class ECSVMCV(ExtendedSVM):
         ranks: bool,
         train: Indices,
         test: Indices,
+        path: tuple[Dataset, list[list[Solved]]] | None,
     ) -> list[float]:
-        """Each candidate's score. The held-out rows leave the fit by losing their weight."""
-        counts = np.bincount(train, minlength=len(data.labels))
-        fold, model, scores = replace(data, weight=data.weight * counts), copy(self), []
+        """Each candidate's score. `path` is `_fit_fold`, if that has been run."""
         if not len(test):
             return [np.nan] * len(grid)
         score = fold_scorer(self, given, train, test, ranks=ranks)
-        for solved in sweep(self, fold, options, grid, _fit_or_constant):
+        model, scores = copy(self), []
+        fold, fits = path or self._fit_fold(data, options, grid, train)
+        for solved in fits:
             model._store(fold, solved)
             scores.append(score(model))
         return scores

@@ -53,7 +53,8 @@ class Unknowns:
         self.w = Variable(1 / np.maximum(spreads, least_spread), start.w if start else 0.0)
         self.b = Variable(start=start.b if start else 0.0) if training.fit_intercept else 0.0
         self.rho = Variable(start=start.level if start else 0.0)
-        known = [radius] * 4 if radius else [1 / max(float(np.median(spreads)), least_spread)]
+        usual = float(np.median(spreads[:: 1 + len(spreads) // 1000]))
+        known = [radius] * 4 if radius else [1 / max(usual, least_spread)]
         if start and not radius:
             known.append(size_of(start.w, training, tangent))
         self.norm = Variable(*known) if tangent else Norm(training.norm, *known)

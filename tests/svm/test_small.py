@@ -65,3 +65,18 @@ def test_an_entry_that_is_not_finite_is_refused(entry, weight):
     X[7, 2], weights = entry, np.where(np.arange(150) == 7, weight, 1.0)
     with pytest.raises(ValueError, match="column 2"):
         svm.SoftMarginSVM().fit(X, y, weights)
+
+
+@pytest.mark.parametrize(
+    "model", [svm.ECSVM(), svm.NuSVM(0.02, kernel="rbf"), svm.ECSVMCV(2, 2)], ids=repr
+)
+def test_larger_pairs_and_folds_on_the_threads_change_nothing(model, monkeypatch):
+    rng = np.random.default_rng(0)
+    y = np.repeat(np.arange(4), [900, 900, 600, 20])
+    X, found = rng.standard_normal((len(y), 45)) + y[:, None] / 8, []
+    for threads in 1, 3:
+        monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", threads)
+        found.append(model.fit(X, y).decision_function(X))
+    assert np.array_equal(*found)
+    with pytest.raises(ValueError, match="classes 0 and 1: nu must be above"):  # the first pair
+        svm.NuSVM(0.7).fit(X, y)

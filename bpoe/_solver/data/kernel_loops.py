@@ -14,6 +14,7 @@ from bpoe._core.compiling import jit_sums, jitable_sums
 from bpoe._core.types import Floats, Indices
 
 HEIGHT, _WIDTH = 96, 256
+_SHORT = 64  # columns
 _MIRRORED = 16
 _LEAST_POWER = -500.0  # keeps the product of two values clear of the slow subnormal numbers
 _BIAS = 2.0**52 + 1023  # an integer plus this has its biased exponent in the low bits
@@ -100,17 +101,32 @@ def dense(
     coefficients: Floats | None,
     result: Floats,
 ) -> None:
-    """Inner products by BLAS."""
-    buffer = np.empty(HEIGHT * _WIDTH)
-    for first in range(0, stop if is_lower else len(B), _WIDTH):
-        for top in range(max(start, first * is_lower), stop, HEIGHT):
-            left = A[top : min(top + HEIGHT, stop)]
-            right = B[first : min(first + _WIDTH, top + len(left) if is_lower else len(B))]
+    """Inner products by BLAS. On short rows it is quickest with wide tiles of B's columns."""
+    is_turned = A.shape[1] <= _SHORT and not is_lower and stop - start >= HEIGHT
+    height, width = (HEIGHT // 2, 4 * _WIDTH) if is_turned else (HEIGHT, _WIDTH)
+    buffer = np.empty(height * width)
+    for first in range(0, stop if is_lower else len(B), width):
+        turned = _transposed(B[first : first + width * is_turned])
+        for top in range(max(start, first * is_lower), stop, height):
+            left = A[top : min(top + height, stop)]
+            right = B[first : min(first + width, top + len(left) if is_lower else len(B))]
             dots = buffer[: len(left) * len(right)].reshape(len(left), len(right))
-            np.dot(left, right.T, dots)
+            if is_turned:
+                np.dot(left, turned, dots)
+            else:
+                np.dot(left, right.T, dots)
             for i in range(top, top + len(left)):
-                row = dots[i - top, : i + 1 - first if is_lower else _WIDTH]
+                row = dots[i - top, : i + 1 - first if is_lower else width]
                 _use(row, a_squares[i], b_squares, first, formula, coefficients, result[i])
+
+
+@jitable_sums
+def _transposed(rows: Floats) -> Floats:
+    columns = np.empty((rows.shape[1], len(rows)))
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            columns[j, i] = rows[i, j]
+    return columns
 
 
 @jit_sums

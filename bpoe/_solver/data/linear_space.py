@@ -42,6 +42,8 @@ class LinearSpace(Space):
     @cached_property
     def units(self) -> Floats | None:
         """A few rows show whether the mean square is owed to outliers, which spares a pass."""
+        if not self.rows.is_dense:  # whose rows take longer to pick out than to square
+            return super().units
         probe = self._points(self.matrix[:: 1 + self.height // _PROBE]).squares
         return super().units if self.mean_square > _SKEWED * np.median(probe) else None
 
