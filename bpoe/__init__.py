@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from bpoe._statistics.backtest.run import backtest
     from bpoe._statistics.intervals import confidence_interval
     from bpoe._statistics.pareto.fitted import ParetoTail, fit_tail
-    from bpoe._statistics.sensitivities import bpoe_gradient, contributions
+    from bpoe._statistics.sensitivities import bpoe_gradient, contributions, tail_weights
     from bpoe.optimize._frontier import frontier
     from bpoe.optimize._limits import BpoeLimit, SuperquantileLimit
     from bpoe.optimize._shorthands import minimize_bpoe, minimize_cost, minimize_superquantile
@@ -71,6 +71,7 @@ __all__ = [
     "rolling",
     "superquantile",
     "tail",
+    "tail_weights",
 ]
 
 _provide_former_names()

@@ -11,6 +11,7 @@ from bpoe._inputs.axes import axes_of, without_column_axis
 from bpoe._inputs.frames import is_lazy_table, library_of
 from bpoe._inputs.labels import Labels, labels_of
 from bpoe._inputs.numbers import as_numbers
+from bpoe._inputs.ratios import mean_ratios, unwrapped
 from bpoe._inputs.samples import Samples, aligned_weights, along_last_axis, check_options
 
 SHORT_SAMPLE = 2**18  # points
@@ -24,6 +25,7 @@ def read_lazy(losses: Any, sample_weight: Any, axis: int | None, nan_policy: str
     """
     check_options(axis, nan_policy)
     labels = _labels(losses, axis)
+    sample_weight, are_ratios = unwrapped(sample_weight)
     if axis == 0 or getattr(losses, "ndim", 1) == 1:
         sample_weight = without_column_axis(sample_weight)
     # dask's join may reorder the rows, so it serves only where they are reduced away.
@@ -42,7 +44,10 @@ def read_lazy(losses: Any, sample_weight: Any, axis: int | None, nan_policy: str
         values, weights = _in_matching_chunks(values, weights, axis)
     if axis is not None:
         values, weights = _with_samples_last(values, weights, axis)
-    return Samples(values, weights, nan_policy, labels)
+    if not are_ratios:
+        return Samples(values, weights, nan_policy, labels)
+    masses = mean_ratios(values, weights, nan_policy == "omit", None if axis is None else -1)
+    return Samples(values, weights, nan_policy, labels, masses=np.asarray(masses.compute()))
 
 
 def _labels(losses: Any, axis: int | None) -> Labels | None:

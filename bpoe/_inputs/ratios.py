@@ -24,11 +24,21 @@ class LikelihoodRatios(Stored):
         For each draw, its true density over the density that it was drawn from, in any form that
         `sample_weight` takes. A draw whose ratio is 0 still counts as a draw.
 
+    Examples
+    --------
+    >>> from bpoe import poe
+    >>> poe([1, 2, 3, 4], 3, sample_weight=LikelihoodRatios([2, 1, 0.5, 0.125]))
+    0.03125
+
     """
 
     __module__ = "bpoe"
 
     ratios: Any
+
+    def __post_init__(self) -> None:
+        if self.ratios is None:
+            raise TypeError("ratios must hold real numbers, got None")
 
 
 def unwrapped(sample_weight: Any) -> tuple[Any, bool]:
@@ -49,12 +59,19 @@ def weights_and_mass(sample_weight: Any) -> tuple[Any, float]:
         return weights, 1.0
     listed = list(weights.values()) if isinstance(weights, dict) else loaded(weights)
     ratios = as_numbers(listed, "sample_weight")
-    return weights, float(np.sum(ratios / np.float64(max(ratios.size, 1))))
+    return weights, float(mean_ratios(ratios, ratios, False, None))
+
+
+def mean_ratios(losses: Any, ratios: Any, omit_nan: bool, axis: int | None) -> Any:
+    """The mean ratio of each sample, in numpy's arrays or dask's. An omitted loss is no draw."""
+    is_drawn = losses == losses if omit_nan else np.ones_like(ratios, bool)
+    kept = ratios * is_drawn if omit_nan else ratios
+    return kept.sum(axis, dtype=np.float64) / np.maximum(is_drawn.sum(axis), 1)
 
 
 def normalised_level(alpha: Any, mass: float) -> Any:
     """The level at which normalised weights have the tail that holds ``1 - alpha`` of `mass`."""
-    if mass == 1:
+    if not 0 < mass < np.inf or mass == 1:  # the weights' own checks refuse the others
         return alpha
     if (widest := 1 - np.min(alpha, initial=1)) > mass + SUM_ROUNDING:
         raise ValueError(

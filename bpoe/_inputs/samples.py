@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from bpoe._core.types import Numbers
+from bpoe._core.types import Floats, Numbers
 from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import Axes, axes_of, without_column_axis
 from bpoe._inputs.frames import is_lazy_table
@@ -13,6 +13,7 @@ from bpoe._inputs.labels import Labels, labels_of
 from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.options import check_choice
 from bpoe._inputs.pieces import in_place
+from bpoe._inputs.ratios import mean_ratios, unwrapped
 
 NanPolicy = Literal["raise", "omit", "propagate"]
 
@@ -28,6 +29,7 @@ class Samples(NamedTuple):
     nan_policy: str
     labels: Labels | None = None
     on_disk: bool = False
+    masses: Floats | None = None  # each sample's mean weight, if they are likelihood ratios
 
     @property
     def omit_nan(self) -> bool:
@@ -48,28 +50,42 @@ def read_samples(
     *,
     join: bool = True,
     rescale: bool = True,
+    ratios: bool = False,
+    by_rows: bool = False,
 ) -> Samples:
     """Check a caller's arguments, and lay the samples along the last axis.
 
     Without `join`, a tall frame's buffers are not copied into one array, and `values` may be a
     stand-in that only the searches can index. Without `rescale`, extreme weights stay as they are.
+    Only with `ratios` may the weights be likelihood ratios. With `by_rows`, a table taken as
+    one sample is read in the order of its rows, however it is stored.
     """
+    sample_weight, are_ratios = unwrapped(sample_weight) if ratios else (sample_weight, False)
     check_options(axis, nan_policy)
-    labels = pieces = weights = None
+    labels = pieces = weights = masses = None
     if type(losses) is not np.ndarray:
         losses = losses.compute() if is_lazy_table(losses) else losses
-        labels, pieces = labels_of(losses), None if join or axis != 0 else in_place(losses)
+        labels, pieces = (
+            labels_of(losses),
+            None if join or are_ratios or axis != 0 else in_place(losses),
+        )
     given = as_numbers(losses, "losses") if pieces is None else np.broadcast_to(0, losses.shape)
     if sample_weight is not None:
         sample_weight = aligned_weights(sample_weight, axes_of(losses), given.shape, axis)
         weights = as_numbers(sample_weight, "sample_weight")
+    if by_rows and axis is None:
+        given = np.ascontiguousarray(given)
     values, weights = along_last_axis(given, weights, axis)
     if values.shape[-1] == 0:
         raise ValueError(f"losses is empty: it has shape {given.shape} and needs a value")
     if weights is not None:
-        weights = _checked_weights(weights, values.shape, rescale)
+        unscaled, weights = weights, _checked_weights(weights, values.shape, rescale)
+        if are_ratios:
+            found = mean_ratios(values, unscaled, nan_policy == "omit", -1)
+            masses = np.broadcast_to(found, values.shape[:-1])
     on_disk = isinstance(losses, np.memmap)
-    return Samples(values if pieces is None else pieces, weights, nan_policy, labels, on_disk)
+    values = values if pieces is None else pieces
+    return Samples(values, weights, nan_policy, labels, on_disk, masses)
 
 
 def aligned_weights(sample_weight: Any, to: Axes, shape: tuple[Any, ...], axis: int | None) -> Any:

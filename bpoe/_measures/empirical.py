@@ -21,6 +21,7 @@ from bpoe._measures.loops.cumulative import (
     search_cumulative,
 )
 from bpoe._measures.methods import Measures
+from bpoe._measures.search.masses import normalised, restored
 from bpoe._measures.search.scaling import Sizes, mended, needs_mending, times_power
 from bpoe._measures.search.sorting import sorted_samples
 from bpoe._measures.tail import Tail
@@ -36,7 +37,7 @@ class Empirical(Measures):
     ----------
     losses : array-like
         One sample, or a table with one in each column. Larger is worse.
-    sample_weight : array-like, optional
+    sample_weight : array-like or LikelihoodRatios, optional
         Non-negative weights on any scale, shaped like `losses` or one for each row.
     nan_policy : {"raise", "omit", "propagate"}, default "raise"
         Whether a NaN is an error, is left out, or makes its sample's results NaN.
@@ -51,15 +52,18 @@ class Empirical(Measures):
     __module__ = "bpoe"
 
     _weighted: tuple[Floats, Numbers] | None = None  # the sorted points, if they have weights
+    _masses: Floats | None = None  # of each sample, if its weights are likelihood ratios
 
     def __init__(
         self, losses: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
     ) -> None:
-        samples = read_samples(losses, sample_weight, 0, nan_policy)
+        samples = read_samples(losses, sample_weight, 0, nan_policy, ratios=True)
         values, weights = sorted_samples(samples.values, samples.weights)
         self._shape, self._labels = values.shape[:-1], samples.labels
         if weights is not None:
             self._weighted = values, weights
+        if samples.masses is not None:
+            self._masses = np.array(samples.masses)
         self._cumulative: list[Floats] = []
         status = 0
         for sample in np.ndindex(self._shape):
@@ -83,13 +87,15 @@ class Empirical(Measures):
         answers, status = found = self._search(goals)
         if needs_mending(status, self._weighted and self._weighted[1]):
             answers = mended(found, self._search_scaled, goals, *self._sizes)
+        answers = answers if self._masses is None else restored(answers, goals, self._masses)
         return results_of(goals, answers, self._labels)
 
     def _search(self, goals: Goals) -> Found:
         goals.check_room(len(self._cumulative))
         answers, status = np.empty((len(self._cumulative), len(goals.targets))), 0
         for row, cumulative in enumerate(self._cumulative):
-            arguments = cumulative, goals.measures, goals.targets, answers[row]
+            own = goals if self._masses is None else normalised(goals, self._masses.flat[row])
+            arguments = cumulative, own.measures, own.targets, answers[row]
             status |= (noticed := search_cumulative(*arguments))
             if noticed & SAW_CANCELLATION:
                 if row not in self._marked:
@@ -106,7 +112,7 @@ class Empirical(Measures):
     def _times_power(self, exponent: int) -> "Empirical":
         """These samples times ``2 ** exponent``."""
         twin, points = Empirical.__new__(Empirical), map(self._points, range(len(self._cumulative)))
-        twin._shape, twin._cumulative = self._shape, []
+        twin._shape, twin._masses, twin._cumulative = self._shape, self._masses, []
         for cumulative, (values, weights) in zip(self._cumulative, points, strict=True):
             breakpoints = cumulative_sums(flat(times_power(values, exponent)), weights)[0]
             twin._cumulative.append(breakpoints if len(cumulative) else cumulative)

@@ -12,6 +12,7 @@ from bpoe._inputs.goals import Goals
 from bpoe._inputs.labels import results_of
 from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.pieces import is_short_series
+from bpoe._inputs.ratios import unwrapped
 from bpoe._inputs.samples import NanPolicy, read_samples
 from bpoe._measures.goals import (
     Kind,
@@ -33,7 +34,7 @@ _SHARED_DOCS = {
         Levels in [0, 1]; 0.95 means the worst 5%.""",
     "threshold": """threshold : float or array-like
         Thresholds, in the units of the losses.""",
-    "options": """sample_weight : array-like, optional
+    "options": """sample_weight : array-like or LikelihoodRatios, optional
         Non-negative weights on any scale, shaped like `losses` or 1-D along `axis`. An integer
         weight equals repetition, and a zero weight equals removal. Labels are aligned.
     axis : int or None, default 0
@@ -64,11 +65,11 @@ def _measure(
         from bpoe._measures.distributions import measure_distribution
 
         return measure_distribution(losses, goals, sample_weight)
-    if is_lazy(losses) or is_lazy(sample_weight):
+    if is_lazy(losses) or is_lazy(unwrapped(sample_weight)[0]):
         from bpoe._measures.search.lazy import measure_lazily
 
         return measure_lazily(losses, goals, sample_weight, axis, nan_policy)
-    samples = read_samples(losses, sample_weight, axis, nan_policy, join=False)
+    samples = read_samples(losses, sample_weight, axis, nan_policy, join=False, ratios=True)
     answers, status = search(samples, goals)
     if status != SAW_VALUE:
         check_status(status, samples, axes_of(losses), axis)

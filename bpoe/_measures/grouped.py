@@ -19,9 +19,11 @@ from bpoe._inputs.keys import as_keys, keys_at, split_keys
 from bpoe._inputs.loops import scatter
 from bpoe._inputs.numbers import flat
 from bpoe._inputs.pieces import stretches
+from bpoe._inputs.ratios import mean_ratios, unwrapped
 from bpoe._inputs.samples import NanPolicy, Samples, in_units, read_samples, weight_scale
 from bpoe._measures.goals import Found, check_status
 from bpoe._measures.methods import RowMeasures
+from bpoe._measures.search.masses import normalised, restored
 from bpoe._measures.search.memory import CHUNK, pays_to_sort, search, search_runs
 from bpoe._measures.search.sorting import sorted_runs
 
@@ -39,11 +41,14 @@ class Grouped(RowMeasures):
 
     __module__ = "bpoe"
 
+    _masses: Floats | None = None  # of each sample and group, if its weights are likelihood ratios
+
     def __init__(
         self, losses: Any, by: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
     ) -> None:
         losses, by = split_keys(loaded(losses), loaded(by))
         rows = rows_of(losses, by)
+        sample_weight, are_ratios = unwrapped(sample_weight)
         sample_weight = aligned(sample_weight, rows, "sample_weight")
         samples = read_samples(losses, sample_weight, 0, nan_policy, join=False, rescale=False)
         by = as_keys(aligned(by, rows, "by"), samples.values.shape[-1])
@@ -55,7 +60,13 @@ class Grouped(RowMeasures):
         values, saw_nan = _in_runs(samples.values, groups, places)
         weights = samples.weights
         if weights is not None:
-            weights = _in_own_units(_in_runs(weights, groups, places)[0], self._bounds)
+            weights = _in_runs(weights, groups, places)[0]
+            if are_ratios:
+                runs = map(slice, self._bounds, self._bounds[1 : len(self.keys) + 1])
+                omit_nan = samples.omit_nan
+                means = [mean_ratios(values[..., k], weights[..., k], omit_nan, -1) for k in runs]
+                self._masses = np.stack(means, axis=-1)
+            weights = _in_own_units(weights, self._bounds)
         if saw_nan and (weights is None or weights[np.isnan(values)].any()):
             check_status(SAW_NAN | SAW_VALUE, samples, axes_of(losses))
         labels = samples.labels and samples.labels.with_keys(self.keys)
@@ -64,16 +75,19 @@ class Grouped(RowMeasures):
     def _search(self, samples: Samples, goals: Goals) -> Found:
         shape, bounds = samples.values.shape[:-1], self._bounds[: len(self.keys) + 1]
         goals.check_room(len(self.keys), *shape)
-        answers = np.empty((*shape, len(self.keys), len(goals.targets)))
+        answers, masses = np.empty((*shape, len(self.keys), len(goals.targets))), self._masses
 
         def run(task: tuple[tuple[int, ...], tuple[int, int]]) -> int:
             sample, (first, stop) = task
             part = samples.part((*sample, slice(bounds[first], bounds[stop])))
             runs = bounds[first : stop + 1] - bounds[first]
-            return _search_groups(part, runs, goals, answers[sample][first:stop])
+            own = goals if masses is None else normalised(goals, masses[sample][first])
+            return _search_groups(part, runs, own, answers[sample][first:stop])
 
-        tasks = list(product(np.ndindex(shape), _batches(bounds)))
-        status = reduce(or_, thread_map(run, tasks), 0)
+        has_own_levels = masses is not None and goals.name == "alpha"
+        batches = pairwise(range(len(bounds))) if has_own_levels else _batches(bounds)
+        status = reduce(or_, thread_map(run, list(product(np.ndindex(shape), batches))), 0)
+        answers = answers if masses is None else restored(answers, goals, masses)
         return np.moveaxis(answers, -2, 0), status
 
 
@@ -146,7 +160,7 @@ def grouped(
         A key for each row: numbers, text, dates or categories. A name picks a column or an index
         level of `losses`, and a function is called on each label of its index. A frame or a list
         gives keys of several parts.
-    sample_weight : array-like, optional
+    sample_weight : array-like or LikelihoodRatios, optional
         Non-negative weights on any scale, shaped like `losses` or one for each row. A group whose
         weights are all zero gets NaN.
     nan_policy : {"raise", "omit", "propagate"}, default "raise"

@@ -13,9 +13,11 @@ from bpoe._inputs.goals import Goals
 from bpoe._inputs.labels import Labels, results_of
 from bpoe._inputs.missing import check_columns
 from bpoe._inputs.numbers import flat
+from bpoe._inputs.ratios import unwrapped
 from bpoe._inputs.samples import Samples, read_samples
-from bpoe._measures.loops.tables import rounding_in, row_totals, tail_shares, weighted_rows
-from bpoe._measures.search.memory import search
+from bpoe._measures.loops.shares import masses_about, spread
+from bpoe._measures.loops.tables import rounding_in, row_totals, tail_rows, weighted_rows
+from bpoe._statistics.gradients import find_tails
 
 TASK = 2**19  # entries that one thread reads at a time, in order
 GATHERED = 2**17  # and from scattered rows
@@ -27,57 +29,53 @@ class Book(NamedTuple):
     losses: Numbers
     positions: Floats
     weights: Floats | None
+    mass: Floats | None  # their mean, if they are likelihood ratios
     totals: Floats  # -inf where the weight is 0
     worst: float  # of the totals
     labels: Labels | None
 
-    def measure(self, goals: Goals) -> Floats:
-        """The goals' answers for the totals."""
-        return search(Samples(self.totals, self.weights, "raise"), goals)[0]
+    def gradients(self, goals: Goals) -> Floats:
+        """The gradient in the positions for each tail of `start_goals`: the chain rule."""
+        goals.check_room(len(self.positions))
+        totals = Samples(self.totals, self.weights, "raise", masses=self.mass)
+        tails, _ = find_tails(totals, goals)
+        out = np.zeros((len(tails.starts), len(self.positions)))
+        for k, slope in enumerate(tails.slopes.tolist()):
+            if slope:
+                out[k] = slope * self._tail_mean(tails.probabilities[k], tails.starts[k])
+        return out
 
     def at_the_maximum(self, thresholds: Floats) -> Floats:
         """The thresholds, with the worst total for any that equals it but for rounding."""
-        is_worst = abs(thresholds - self.worst) <= self._slack(self.worst)
-        return np.where(is_worst, self.worst, thresholds)
+        slack = rounding_in(self.losses, self.totals.argmax(), self.positions)
+        return np.where(abs(thresholds - self.worst) <= slack, self.worst, thresholds)
 
-    def tail_mean(self, probability: float, start: float) -> Floats:
+    def _tail_mean(self, probability: float, start: float) -> Floats:
         """Each column's mean over the tail that has this probability and this least total."""
-        slack = self._slack(start)
-        reach = 1e6 * slack + (1e-9 * self.worst - 1e-9 * start)
-        rows = (self.totals >= start - reach).nonzero()[0]
+        rows, totals = tail_rows(self.losses, self.positions, self.totals, start, self.worst)
         mass = probability * (len(self.totals) if self.weights is None else self.weights.sum())
-        with np.errstate(over="ignore"):
-            over = self.totals[rows] - start
-        shares = tail_shares(
-            self.losses, self.positions, self.weights, rows, over, slack, reach, mass
-        )
+        weights, shares = None if self.weights is None else self.weights[rows], np.empty(len(rows))
+        spread(totals, weights, start, masses_about(totals, weights, start), mass, 1.0, shares)
         blocks = _blocks(len(rows), len(self.positions), GATHERED)
         sums = thread_map(lambda k: weighted_rows(self.losses, rows[k], shares[k]), blocks)
         return sum(sums[1:], sums[0])
 
-    def _slack(self, total: float) -> float:
-        """The rounding error in one of the totals."""
-        return rounding_in(self.losses, (self.totals == total).argmax(), self.positions)
-
-    def labelled(self, rows: Any, goals: Goals) -> Any:
+    def labelled(self, rows: Floats, goals: Goals) -> Any:
         """One row for each level or threshold, in the form that the measures return."""
-        answers = np.array(rows).reshape(len(goals.targets), len(self.positions)).T
-        return results_of(goals, answers, self.labels)[0]
+        return results_of(goals, rows.T, self.labels)[0]
 
 
 def read_book(losses: Any, positions: Any, sample_weight: Any) -> Book:
     """Check the arguments, and total each scenario. The table is rarely copied."""
-    losses, sample_weight = loaded(losses), without_column_axis(sample_weight)
-    axes, samples = axes_of(losses), read_samples(losses, sample_weight, 0, "raise")
+    losses, given = loaded(losses), without_column_axis(unwrapped(sample_weight)[0])
+    axes, samples = axes_of(losses), read_samples(losses, sample_weight, 0, "raise", ratios=True)
     table = samples.values.T
     if table.ndim != 2 or table.shape[1] == 0:
         raise ValueError(
             f"losses must have shape (n_scenarios, n_positions), got {np.shape(losses)}"
         )
-    if sample_weight is not None and np.ndim(sample_weight) > 1:
-        raise ValueError(
-            f"sample_weight must have shape {table.shape[:1]}, got {np.shape(sample_weight)}"
-        )
+    if given is not None and np.ndim(given) > 1:
+        raise ValueError(f"sample_weight must have shape {table.shape[:1]}, got {np.shape(given)}")
     positions = without_row_axis(positions, axes.only(1))
     held = read_vector("positions", positions, table.shape[1], axes.only(1), "column of losses")
     is_readable = table.dtype.isnative and table.dtype.char not in "eg"  # numba has no such floats
@@ -85,7 +83,8 @@ def read_book(losses: Any, positions: Any, sample_weight: Any) -> Book:
     table.setflags(write=False)  # or numba would compile again for a read-only one
     weights = None if samples.weights is None else flat(samples.weights[0])
     totals = _totals(table, held, weights, axes)
-    return Book(table, held, weights, totals, totals.max(), samples.labels)
+    mass = None if samples.masses is None else samples.masses[0]
+    return Book(table, held, weights, mass, totals, totals.max(), samples.labels)
 
 
 def _totals(table: Numbers, held: Floats, weights: Floats | None, axes: Axes) -> Floats:

@@ -1,26 +1,32 @@
-"""Confidence intervals for the superquantile and bPOE."""
+"""Confidence intervals for the four measures."""
 
-from math import ceil, frexp, inf, ldexp, log, nextafter
+from math import ceil, inf, log, nextafter
 from statistics import NormalDist
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bpoe._core.cuts import SAW_NAN, SAW_VALUE, SUPERQUANTILE, UPPER_BPOE
+from bpoe._core.cuts import LOWER_QUANTILE, POE, SAW_NAN, SAW_VALUE, SUPERQUANTILE, UPPER_BPOE
 from bpoe._core.threads import thread_map
 from bpoe._core.types import Floats
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.goals import Goals
 from bpoe._inputs.labels import results_of
-from bpoe._inputs.options import check_number
-from bpoe._inputs.samples import NanPolicy, read_samples
-from bpoe._measures.functions import bpoe
+from bpoe._inputs.numbers import flat
+from bpoe._inputs.options import check_choice, check_flag, check_number
+from bpoe._inputs.samples import NanPolicy, Samples, read_samples
+from bpoe._inputs.times import index_times
 from bpoe._measures.goals import check_status, tail_goals
-from bpoe._measures.loops.band import Confidence, bound_sample
+from bpoe._measures.loops.band import Confidence
 from bpoe._measures.search.memory import CHUNK
+from bpoe._statistics.bounds import Series, bound
+from bpoe._statistics.dependence import dependence_of
 
-LONG = 2**14  # points, from which it pays to sort only the top of a sample
+_MEASURES = {
+    "alpha": {"superquantile": SUPERQUANTILE, "quantile": LOWER_QUANTILE},
+    "threshold": {"bpoe": UPPER_BPOE, "poe": POE},
+}
 
 
 def confidence_interval(
@@ -28,31 +34,43 @@ def confidence_interval(
     *,
     alpha: ArrayLike | None = None,
     threshold: ArrayLike | None = None,
+    measure: Literal["superquantile", "quantile", "bpoe", "poe"] | None = None,
+    sample_weight: Any = None,
+    independent: bool = False,
     confidence: float = 0.95,
     max_loss: float | None = None,
     axis: int | None = 0,
     nan_policy: NanPolicy = "raise",
 ) -> tuple[Any, Any]:
-    """An interval for the superquantile at a level, or for bPOE at a threshold: give one.
+    """An interval for a measure at a level, or at a threshold: give one of the two.
 
-    The losses are taken as independent draws from one distribution. The interval allows for the
-    part of the tail that the sample has not seen, so it reaches further up than down, and it widens
-    as the tail thins: with too few points to extrapolate from, up to ``inf`` or to bPOE 1.
+    The losses are taken as a series from one distribution, and the interval widens if neighbouring
+    ones depend on each other. It allows for the part of the tail that the sample has not seen, so
+    it reaches further up than down, and it widens as the tail thins: with too few points to
+    extrapolate from, up to ``inf`` or to bPOE 1.
 
     Parameters
     ----------
-    losses : array-like, series or frame
-        Finite real numbers, of which larger is worse.
+    losses : array-like, series, frame or ParetoTail
+        Finite real numbers, of which larger is worse, in the order of time or with a time index.
     alpha : float or array-like, optional
-        Levels in [0, 1], for intervals on the superquantile.
+        Levels in [0, 1].
     threshold : float or array-like, optional
-        Thresholds, for intervals on bPOE.
+        Thresholds, in the units of the losses.
+    measure : str, optional
+        "superquantile" or "quantile" at a level, and "bpoe" or "poe" at a threshold. The first is
+        the default.
+    sample_weight : array-like or LikelihoodRatios, optional
+        Non-negative weights on any scale. Each row with a weight is one draw, so expand counts of
+        repeated draws with `numpy.repeat` instead.
+    independent : bool, default False
+        Whether the draws are known to be independent, so that their order says nothing.
     confidence : float, default 0.95
         In [0.5, 1). It holds for each interval alone.
     max_loss : float, optional
         The greatest loss that is possible, if one is known. It replaces the extrapolation.
     axis : int or None, default 0
-        The axis along which each sample lies. None takes all the losses as one sample.
+        The axis along which each sample lies. None takes all the losses as one sample, row by row.
     nan_policy : {"raise", "omit", "propagate"}, default "raise"
         Whether a NaN is an error, is left out, or makes its sample's interval NaN.
 
@@ -67,38 +85,41 @@ def confidence_interval(
     >>> low < 974.5 < high
     True
     """
-    goals = tail_goals(alpha, threshold)
-    goals = Goals.of(goals.name, goals.given, UPPER_BPOE if alpha is None else SUPERQUANTILE)
+    goals = _read_goals(alpha, threshold, measure)
     level = _read_confidence(confidence, max_loss)
+    check_flag("independent", independent)
     if hasattr(type(losses), "_as_losses"):  # a sample with a fitted tail
-        return losses._as_losses(None, max_loss)._interval(goals, confidence, True)
-    samples = read_samples(losses, None, axis, nan_policy)
+        return losses._as_losses(sample_weight, max_loss)._interval(goals, confidence, independent)
+    samples = read_samples(losses, sample_weight, axis, nan_policy, ratios=True, by_rows=True)
     *shape, length = samples.values.shape
-    rows = samples.values.reshape(-1, length)
-    goals.check_room(len(rows), 2)
-    bounds = np.full((len(rows), 2, len(goals.targets)), np.nan)
-    step = max(CHUNK // length, 1)
+    goals.check_room(*shape, 2)
+    bounds = np.full((*shape, 2, len(goals.targets)), np.nan)
+    order = slice(None) if independent else _time_order(samples, axis)
+    spoiling = 0 if samples.omit_nan else SAW_NAN
 
-    def run(start: int) -> int:
-        panel, status = slice(start, start + step), 0
-        copies = np.array(rows[panel], np.float64, order="C")
-        if length < LONG:
-            copies.sort()
-        for sample, out in zip(copies, bounds[panel], strict=True):
-            depth = length if length < LONG else _sort_top(sample, goals)
-            size = int(sample.searchsorted(np.nan))
-            status |= SAW_NAN * (size < length) | SAW_VALUE * (size > 0)
-            if size == length or (size and samples.omit_nan):
-                _bound(sample[:size], depth, goals, level, out)
+    def run(indices: list[tuple[int, ...]]) -> int:
+        status = 0
+        for index in indices:
+            series, noticed = _series(samples, index, order, independent)
+            status |= noticed
+            if goals.targets.size and noticed & SAW_VALUE and not noticed & spoiling:
+                bound(series, goals, level, bounds[index])
         return status
 
-    status = np.bitwise_or.reduce([0, *thread_map(run, range(0, len(rows), step))])
+    indices, step = list(np.ndindex(*shape)), max(CHUNK // length, 1)
+    parts = [indices[start : start + step] for start in range(0, len(indices), step)]
+    status = np.bitwise_or.reduce([0, *thread_map(run, parts)])
     check_status(status, samples, axes_of(losses), axis)
-    low, high = (bounds[:, side].reshape(*shape, len(goals.targets)) for side in (0, 1))
-    return (
-        results_of(goals, low, samples.labels, axis)[0],
-        results_of(goals, high, samples.labels, axis)[0],
-    )
+    low, high = (results_of(goals, bounds[..., side, :], samples.labels, axis) for side in (0, 1))
+    return low[0], high[0]
+
+
+def _read_goals(alpha: ArrayLike | None, threshold: ArrayLike | None, measure: str | None) -> Goals:
+    goals = tail_goals(alpha, threshold)
+    allowed = _MEASURES[goals.name]
+    chosen = next(iter(allowed)) if measure is None else measure
+    check_choice(f"measure, with {goals.name},", chosen, allowed)
+    return Goals.of(goals.name, goals.given, allowed[chosen])
 
 
 def _read_confidence(confidence: float, max_loss: float | None) -> Confidence:
@@ -110,39 +131,33 @@ def _read_confidence(confidence: float, max_loss: float | None) -> Confidence:
     return Confidence(-NormalDist().inv_cdf(miss), miss, fewest, greatest)
 
 
-def _sort_top(sample: Floats, goals: Goals) -> int:
-    """Sort enough of the largest losses to hold every cut that may matter, and say how many."""
-    size = len(sample)
-    if goals.targets.size:
-        lowest = goals.targets.min()
-        widest = (
-            1 - lowest if goals.name == "alpha" else bpoe(sample, lowest, nan_policy="propagate")
-        )
-        if widest < 0.25:
-            depth = int(2 * widest * size + 16 * size**0.5)
-            sample.partition(size - depth)
-            sample[-depth:].sort()
-            if sample[-depth] < sample[-depth // 2] and sample[-1] < inf:  # no long tie, no NaN
-                return depth
-    sample.sort()
-    return size
+def _time_order(samples: Samples, axis: int | None) -> Any:
+    """The order of each sample's entries by a pandas time index, if they lie along one."""
+    labels = samples.labels
+    if labels is None or (axis is None and labels.columns is not None):
+        return slice(None)
+    times = index_times(labels.along(axis or 0))
+    if times is None or times.is_monotonic_increasing or times.hasnans or not times.is_unique:
+        return slice(None)
+    return times.argsort()
 
 
-def _bound(ascending: Floats, depth: int, goals: Goals, level: Confidence, out: Floats) -> None:
-    """Bound one sample, which is overwritten, in units that keep its cubes finite."""
-    least, most = ascending[0] if depth >= len(ascending) else ascending.min(), ascending[-1]
-    if least == -inf or most == inf:
-        raise ValueError(f"losses must be finite, got {least if least == -inf else most}")
-    if most > level.max_loss:
-        raise ValueError(
-            f"max_loss must be at least the largest loss, {most}, got {level.max_loss}"
-        )
-    farthest = max(-least, most, level.max_loss * 2.0**-200 if level.max_loss < inf else 0, 1e-300)
-    scale, at_levels = ldexp(1, -frexp(farthest)[1]), goals.name == "alpha"
-    ascending *= scale
-    with np.errstate(over="ignore"):
-        targets = goals.targets if at_levels else goals.targets * scale
-        scaled = level._replace(max_loss=level.max_loss * scale)
-        bound_sample(ascending, depth, targets, at_levels, scaled, out)
-        if at_levels:
-            out /= scale
+def _series(
+    samples: Samples, index: tuple[int, ...], order: Any, is_independent: bool
+) -> tuple[Series, int]:
+    """One sample without what is NaN or has no weight, and the status of that."""
+    values: Floats = flat(samples.values[index][order])
+    weights = None if samples.weights is None else flat(samples.weights[index][order])
+    is_nan = np.isnan(values)
+    is_missing = is_nan if weights is None else is_nan & (weights > 0)
+    saw_nan, mass, size = bool(is_missing.any()), None, len(values)
+    if saw_nan or weights is not None:
+        kept = ~is_nan if weights is None else ~is_nan & (weights > 0)
+        values, weights = values[kept], None if weights is None else weights[kept]
+    if samples.masses is None:
+        size = len(values)
+    else:
+        mass, size = float(samples.masses[index]), size - samples.omit_nan * int(is_nan.sum())
+    status = SAW_NAN * saw_nan | SAW_VALUE * (len(values) > 0)
+    dependence = None if is_independent else dependence_of(values)
+    return Series(values, weights, size, mass, dependence), status

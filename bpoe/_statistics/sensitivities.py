@@ -1,24 +1,80 @@
-"""How the superquantile and bPOE of ``losses @ positions`` depend on each position."""
+"""How the superquantile and bPOE depend on each loss, and on each position of a book."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bpoe._core.cuts import LOWER_MINIMISER, UPPER_BPOE, UPPER_MINIMISER, UPPER_QUANTILE
+from bpoe._core.capacity import check_memory
 from bpoe._core.docstrings import filled_with
-from bpoe._inputs.goals import Goals
-from bpoe._measures.goals import bpoe_goals, superquantile_goals
+from bpoe._inputs.axes import axes_of
+from bpoe._inputs.frames import loaded
+from bpoe._inputs.samples import NanPolicy, read_samples
+from bpoe._measures.goals import bpoe_goals, check_status, tail_goals
 from bpoe._statistics.book import read_book
+from bpoe._statistics.gradients import find_tails, loss_gradients, start_goals
 
 _SHARED_DOCS = {
     "book": """losses : array-like or frame of shape (n_scenarios, n_positions)
         The loss of one unit of each position in each scenario.
     positions : array-like of shape (n_positions,)
         The units held, of either sign. Labels are aligned with the columns of `losses`.""",
-    "sample_weight": """sample_weight : array-like of shape (n_scenarios,), optional
-        Non-negative weights on any scale. Labels are aligned with the rows of `losses`.""",
+    "sample_weight": """sample_weight : array-like or LikelihoodRatios, optional
+        Non-negative weights on any scale, one for each row of `losses`. Labels are aligned.""",
 }
+
+
+def tail_weights(
+    losses: Any,
+    *,
+    alpha: ArrayLike | None = None,
+    threshold: ArrayLike | None = None,
+    sample_weight: Any = None,
+    axis: int | None = 0,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """The gradient in each loss of the superquantile at a level, or of bPOE at a threshold.
+
+    Times the Jacobian of any model's losses, it is the measure's gradient in that model's inputs.
+    It is 0 outside the tail. A superquantile's weights sum to 1, and those of bPOE to bPOE over its
+    buffer. Where the measure has a kink, it is the subgradient that `bpoe_gradient` describes.
+
+    Parameters
+    ----------
+    losses : array-like, series or frame
+        Real numbers, of which larger is worse.
+    alpha, threshold : float or array-like
+        Exactly one: levels in [0, 1], or thresholds.
+    sample_weight : array-like or LikelihoodRatios, optional
+        Non-negative weights on any scale, shaped like `losses` or 1-D along `axis`.
+    axis : int or None, default 0
+        The axis along which each sample lies. None takes all the losses as one sample.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether a NaN is an error, has the weight 0, or makes all of its sample's weights NaN.
+
+    Returns
+    -------
+    array, series or frame
+        Shaped and labelled like `losses`. An array of levels or thresholds adds its axes in front,
+        or for pandas and polars adds columns.
+
+    Examples
+    --------
+    >>> tail_weights([4, 1, 3, 2, 0], alpha=0.5).tolist()
+    [0.4, 0.0, 0.4, 0.2, 0.0]
+    """
+    goals = tail_goals(alpha, threshold)
+    goals, losses = start_goals(goals.name, goals.given), loaded(losses, "losses")
+    samples = read_samples(losses, sample_weight, axis, nan_policy, ratios=True, by_rows=True)
+    remedy = f"Pass fewer values of {goals.name} in each call."
+    check_memory((*goals.shape, *samples.values.shape), "The weights", remedy)
+    tails, status = find_tails(samples, goals)
+    check_status(status, samples, axes_of(losses), axis)
+    gradients = loss_gradients(samples, tails)
+    if axis is not None:
+        gradients = np.moveaxis(gradients, -1, 1 + axis % samples.values.ndim)
+    result = gradients.reshape(goals.shape + np.shape(losses))
+    return result if samples.labels is None else samples.labels.by_row(result, goals)
 
 
 @filled_with(_SHARED_DOCS)
@@ -47,12 +103,9 @@ def contributions(
     >>> contributions([[4, 0], [0, 2], [1, -1], [0, 0]], [1, 1], 0.5).tolist()
     [2.0, 1.0]
     """
-    goals = superquantile_goals(alpha)
+    goals = start_goals("alpha", alpha)
     book = read_book(losses, positions, sample_weight)
-    goals.check_room(len(book.positions))
-    starts = book.measure(Goals.of("alpha", goals.targets, UPPER_QUANTILE))
-    means = map(book.tail_mean, 1 - goals.targets, starts)
-    return book.labelled([book.positions * mean for mean in means], goals)
+    return book.labelled(book.positions * book.gradients(goals), goals)
 
 
 @filled_with(_SHARED_DOCS)
@@ -88,13 +141,5 @@ def bpoe_gradient(
     """
     goals = bpoe_goals(threshold, "upper")
     book = read_book(losses, positions, sample_weight)
-    thresholds = book.at_the_maximum(goals.targets)
-    wanted = Goals.of("threshold", thresholds, UPPER_BPOE, LOWER_MINIMISER, UPPER_MINIMISER)
-    goals.check_room(len(book.positions))
-    gradients = np.zeros((len(thresholds), len(book.positions)))
-    for k, (probability, *starts) in enumerate(book.measure(wanted).reshape(-1, 3).tolist()):
-        if 0 < probability < 1:
-            half = book.tail_mean(probability, starts[1]) / 2  # a whole buffer could overflow
-            buffers = [thresholds[k] / 2 - start / 2 for start in starts if start < thresholds[k]]
-            gradients[k] = probability * sum(half / buffer for buffer in buffers) / len(buffers)
-    return book.labelled(gradients, goals)
+    wanted = start_goals("threshold", book.at_the_maximum(goals.targets))
+    return book.labelled(book.gradients(wanted), goals)

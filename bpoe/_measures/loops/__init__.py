@@ -2,5 +2,5 @@
 
 Every measure is read off one cut in the sample, which `bpoe._core.cuts` defines. `select`,
 `cumulative`, `brackets`, `window` and `decay` are ways of finding it, and `wide` sums a mean again
-where it cancels. `edges` finds and counts windows. `band` and `tables` serve the statistics.
+where it cancels. `edges` finds and counts windows. The others serve the statistics.
 """

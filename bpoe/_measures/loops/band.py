@@ -4,19 +4,24 @@ Both measures are a minimum over g of a formula in that mean excess, so the same
 band into intervals that are each other's inverse. At each g the band comes from the Bayesian
 bootstrap with one imagined point added: below the sample for the lower bound, above it for the
 upper. For losses of 0 and 1 that is the Clopper-Pearson interval. The bootstrap's first three
-moments are known exactly, so nothing is drawn.
+moments are known exactly, so nothing is drawn. Dependent losses count as fewer independent ones.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from bpoe._core.compiling import jit, jitable, jitable_sums
-from bpoe._core.types import Floats
+from bpoe._core.sums import weight_at
+from bpoe._core.types import Floats, Integers
 
 HEAVIEST = 0.9  # the largest extreme-value index that is assumed; at 1 the mean is infinite
 
-Powers = tuple[float, float, float]  # the sums of the excesses, their squares and their cubes
+Triple = tuple[float, float, float]
+# Over the points above a cut: entry [k][j] sums excess ** k * weight ** (j + 1).
+Powers = tuple[Triple, Triple, Triple, Triple]
+NOTHING = 0.0, 0.0, 0.0
 
 
 class Confidence(NamedTuple):
@@ -28,36 +33,65 @@ class Confidence(NamedTuple):
     max_loss: float  # the greatest possible loss, or inf
 
 
-@jitable_sums
-def _powers(points: Floats, cut: float) -> Powers:
-    first = second = third = 0.0
-    for i in range(len(points)):
-        excess = points[i] - cut
-        first, second, third = first + excess, second + excess**2, third + excess**3
-    return first, second, third
+class Draws(NamedTuple):
+    """What a sample's weights are divided by: themselves, or for likelihood ratios 1 each."""
+
+    are_ratios: bool
+    divisors: Triple  # their sum, which is the number of draws, and those of their next two powers
+    unseen: float  # the weight of a point beyond the sample
 
 
 @jitable
-def _lowered(sums: Powers, count: int, drop: float, joining: Powers) -> Powers:
-    """The sums once the cut under `count` points drops, and more points join."""
-    first, second, third = sums
+def _plus(a: Triple, factor: float, b: Triple) -> Triple:
+    return a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]
+
+
+@jitable_sums
+def _joined(
+    sums: Powers, points: Floats, weights: Floats | None, start: int, stop: int, cut: float
+) -> Powers:
+    """The sums with more points."""
+    mass, first, second, third = sums
+    for i in range(start, stop):
+        excess, weight = points[np.uintp(i)] - cut, float(weight_at(weights, i))
+        each = weight, weight**2, weight**3
+        mass, first = _plus(mass, 1.0, each), _plus(first, excess, each)
+        second, third = _plus(second, excess**2, each), _plus(third, excess**3, each)
+    return mass, first, second, third
+
+
+@jitable
+def _lowered(sums: Powers, drop: float) -> Powers:
+    """The sums once the cut drops."""
+    mass, first, second, third = sums
     return (
-        joining[0] + first + drop * count,
-        joining[1] + second + drop * (2 * first + drop * count),
-        joining[2] + third + drop * (3 * second + drop * (3 * first + drop * count)),
+        mass,
+        _plus(first, drop, mass),
+        _plus(_plus(second, 2 * drop, first), drop**2, mass),
+        _plus(_plus(_plus(third, 3 * drop, second), 3 * drop**2, first), drop**3, mass),
     )
 
 
 @jitable
-def _bound(sums: Powers, size: int, imagined: float, score: float) -> float:
-    """A quantile of the bootstrapped mean excess, by Wilson and Hilferty's approximation."""
-    mean = (sums[0] + imagined) / (size + 1)
-    square, cube = (sums[1] + imagined**2) / (size + 1), (sums[2] + imagined**3) / (size + 1)
-    variance = (square - mean**2) / (size + 2)
+def _bound(sums: Powers, draws: Draws, factor: float, imagined: float, score: float) -> float:
+    """A quantile of the bootstrapped mean excess, by Wilson and Hilferty's approximation.
+
+    With y a weighted excess and v its divisor, the moments are those of y - mean * v. The imagined
+    point has v = 1, and counts as much as the `factor` points that make one independent draw.
+    """
+    _, first, second, third = sums
+    y, yy, yyy = _plus(
+        (first[0], second[1], third[2]), factor, (imagined, imagined**2, imagined**3)
+    )
+    mixed = (first[0], first[0], second[1]) if draws.are_ratios else (first[1], first[2], second[2])
+    yv, yvv, yyv = _plus(mixed, factor, (imagined, imagined, imagined**2))
+    v, vv, vvv = _plus(draws.divisors, factor, (1.0, 1.0, 1.0))
+    mean, size = y / v, v / factor
+    variance = (yy - 2 * mean * yv + mean**2 * vv) / (v * (size + 1))
     if not variance > 1e-200:
         return mean
-    third = 2 * (cube - 3 * mean * square + 2 * mean**3) / ((size + 2) * (size + 3))
-    skew = third / (6 * variance * np.sqrt(variance))
+    cubes = yyy - 3 * mean * yyv + 3 * mean**2 * yvv - mean**3 * vvv
+    skew = cubes / (3 * v * (size + 1) * (size + 2) * variance * np.sqrt(variance))
     bend = skew * (score - skew)
     return max(mean + np.sqrt(variance) * (score - skew) * (1 + bend + bend**2 / 3), 0.0)
 
@@ -97,14 +131,29 @@ def _tighten(out: Floats, targets: Floats, at_levels: bool, cut: float, excess: 
             out[t] = min(out[t], excess / (targets[t] - cut))
 
 
+@lru_cache(64)
+def cut_counts(size: int) -> Integers:
+    """The points above cuts an eighth of a standard error apart, which miss a minimum by a hair."""
+    steps = np.arange(int(16 * size**0.5) + 2) ** 2 // 256
+    return np.append(np.unique(steps[(steps > 0) & (steps < size)]), size)
+
+
 @jit
 def bound_sample(
-    ascending: Floats, depth: int, targets: Floats, at_levels: bool, level: Confidence, out: Floats
+    ascending: Floats,
+    weights: Floats | None,
+    draws: Draws,
+    counts: Integers,
+    factors: Floats,
+    targets: Floats,
+    at_levels: bool,
+    level: Confidence,
+    out: Floats,
 ) -> None:
     """Put lower bounds in ``out[0]`` and upper ones in ``out[1]``. No loss exceeds 1 in size.
 
-    Only the last `depth` losses need be in order, if the targets' tails lie well within them.
-    Cuts are an eighth of a standard error apart, which leaves a minimum within a hair of exact.
+    The cuts have `counts` points above them, whose dependence multiplies a variance by `factors`.
+    They may stop early if the targets' tails lie well within them, and the rest need no order.
     """
     size, low, high = len(ascending), out[0], out[1]
     out[:] = np.inf if at_levels else 1.0
@@ -112,25 +161,39 @@ def bound_sample(
     top = level.max_loss if is_capped else ascending[-1] + _reach(ascending, 1, level)
     if is_capped:
         _tighten(high, targets, at_levels, top, 0.0)
-    sums, count, cut = (0.0, 0.0, 0.0), 0, ascending[-1]
-    while count < size:
-        more = min(count + 1 + int(np.sqrt(count) / 8), size)
-        if more > depth:
-            return
-        lower = ascending[size - more]
-        joining = _powers(ascending[size - more : size - count], lower)
-        sums, count, cut = _lowered(sums, count, cut - lower, joining), more, lower
-        excess = sums[0] / size
-        _tighten(low, targets, at_levels, cut, min(_bound(sums, size, 0.0, -level.score), excess))
+    sums, count, cut = (NOTHING, NOTHING, NOTHING, NOTHING), 0, ascending[-1]
+    least = seen = 0.0  # lower bounds on the mean excess, and on the probability above the cut
+    for k in range(len(counts)):
+        drop, cut, factor = (
+            cut - ascending[size - counts[k]],
+            ascending[size - counts[k]],
+            factors[k],
+        )
+        sums = _joined(
+            _lowered(sums, drop), ascending, weights, size - counts[k], size - count, cut
+        )
+        count, excess = counts[k], sums[1][0] / draws.divisors[0]
+        # One heavy point makes the moments say less than the points above it had already shown.
+        least = min(
+            max(_bound(sums, draws, factor, 0.0, -level.score), least + seen * drop), excess
+        )
+        if weights is not None:
+            mass = sums[0], sums[0], sums[0], sums[0]
+            seen = max(seen, _bound(mass, draws, factor, 0.0, -level.score))
+        _tighten(low, targets, at_levels, cut, least)
         if top < np.inf and (is_capped or count >= level.fewest):
-            most = max(_bound(sums, size, top - cut, level.score), excess)
-            _tighten(high, targets, at_levels, cut, most)
-    drop = _reach(ascending, -1, level)
+            large = sums[3][2] / sums[2][1] if sums[2][1] > 0 else 0.0  # of the weighted excesses
+            most = _bound(sums, draws, factor, max(draws.unseen * (top - cut), large), level.score)
+            _tighten(high, targets, at_levels, cut, max(most, excess))
+    if count < size:
+        return
+    drop = np.inf if draws.are_ratios else _reach(ascending, -1, level)
     if drop < np.inf:
-        sums = _lowered(sums, size, drop, (0.0, 0.0, 0.0))
-        _tighten(low, targets, at_levels, cut - drop, _bound(sums, size, 0.0, -level.score))
+        least = _bound(_lowered(sums, drop), draws, factors[-1], 0.0, -level.score)
+        _tighten(low, targets, at_levels, cut - drop, least)
     else:
-        _allow_any_minimum(low, targets, at_levels, level.miss ** (1 / size))
+        seen = seen if weights is not None else level.miss ** (factors[-1] / size)
+        _allow_any_minimum(low, targets, at_levels, seen)
 
 
 @jitable

@@ -4,7 +4,6 @@ import numpy as np
 
 from bpoe._core.compiling import jit, jit_sums
 from bpoe._core.intrinsics import prefetch
-from bpoe._core.sums import add, weight_at
 from bpoe._core.tolerances import SUM_ROUNDING
 from bpoe._core.types import Floats, Integers
 
@@ -64,33 +63,24 @@ def rounding_in(table: Floats, row: int, positions: Floats) -> float:
 
 
 @jit
-def tail_shares(
-    table: Floats,
-    positions: Floats,
-    weights: Floats | None,
-    rows: Integers,
-    over: Floats,
-    slack: float,
-    reach: float,
-    mass: float,
-) -> Floats:
-    """Each row's part of a tail that weighs `mass`, given how far its total is `over` the start.
-
-    Rows that equal the start but for rounding, theirs and `slack`, share what the others lack. None
-    of those is farther than `reach`.
-    """
-    shares, is_tied = np.empty(len(rows)), np.empty(len(rows), np.bool_)
-    whole = error = tied = 0.0
-    for k, row in enumerate(rows):
-        distance = abs(over[k])
-        is_tied[k] = distance == 0 or (
-            distance <= reach and distance <= slack + rounding_in(table, row, positions)
-        )
-        shares[k] = weight_at(weights, row) if is_tied[k] or over[k] > 0 else 0
-        whole, error = add(whole, error, 0.0 if is_tied[k] else shares[k])
-        tied += shares[k] if is_tied[k] else 0.0
-    whole += error
-    part = min(max((mass - whole) / tied, 0.0), 1.0) if whole > 0 else 1.0
-    for k in range(len(rows)):
-        shares[k] *= (part if is_tied[k] else 1.0) / (whole + part * tied)
-    return shares
+def tail_rows(
+    table: Floats, positions: Floats, totals: Floats, start: float, worst: float
+) -> tuple[Integers, Floats]:
+    """The rows whose totals reach `start`, and those totals. One within rounding of it ties."""
+    first = 0
+    while totals[np.uintp(first)] != start:
+        first += 1
+    slack = rounding_in(table, first, positions)
+    reach = 1e6 * slack + (1e-9 * worst - 1e-9 * start)  # no farther row's rounding is summed
+    least, count = start - reach, 0
+    for row in range(len(totals)):
+        count += int(totals[np.uintp(row)] >= least)
+    rows, values, count = np.empty(count + 1, np.int64), np.empty(count), 0
+    for row in range(len(totals)):
+        rows[np.uintp(count)] = row
+        count += int(totals[np.uintp(row)] >= least)
+    for k in range(count):
+        distance = abs(totals[rows[k]] - start)
+        is_tied = distance <= reach and distance <= slack + rounding_in(table, rows[k], positions)
+        values[k] = start if is_tied else totals[rows[k]]
+    return rows[:count], values

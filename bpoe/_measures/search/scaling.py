@@ -17,6 +17,7 @@ from bpoe._core.types import Floats, Numbers
 from bpoe._inputs.goals import Goals
 from bpoe._inputs.samples import Samples
 from bpoe._measures.goals import Found
+from bpoe._measures.search.masses import search_with_masses
 
 SHRINK, MAGNIFY = -164, 700  # exponents: the first brings any loss below HUGE
 
@@ -69,6 +70,9 @@ def search_samples(
     scaled: Callable[[Any, int], Any] = times_power,
 ) -> Found:
     """Run a search of samples, and mend the answers whose sums left the range of a float."""
+    if samples.masses is not None:
+        again = partial(search_samples, method, sizes_of=sizes_of, scaled=scaled)
+        return search_with_masses(again, samples._replace(masses=None), samples.masses, goals)
     found = method(samples, goals)
     if not needs_mending(found[1], samples.weights):
         return found
