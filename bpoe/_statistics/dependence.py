@@ -44,10 +44,11 @@ def dependence_of(series: Floats) -> Dependence | None:
     errors, critical = _null_law(len(series))
     if not (ratios > critical).any() or _is_sorted(series) or _is_sorted(abs(series)):
         return None
-    assured = ratios / (1 + 2 * errors)
-    runs = np.minimum(assured.argmax(axis=1) + 1, len(errors) - 1)  # one more, for a slow decay
+    # Lepski's rule: the shortest run that no other surely exceeds. One more allows for slow decay.
+    assured = (ratios / (1 + SIGNIFICANT * errors)).max(axis=1)
+    runs = np.minimum((ratios >= assured[:, None]).argmax(axis=1) + 1, len(errors) - 1)
     floor = min(max(ratios[1, runs[1]], 1), HIGHEST_FLOOR)
-    return Dependence(series, runs[assured.max(axis=1).argmax()], floor, scale)
+    return Dependence(series, runs[assured.argmax()], floor, scale)
 
 
 def variance_factors(found: Dependence | None, cuts: Floats, *, of_counts: bool = False) -> Floats:
