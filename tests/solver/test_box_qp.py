@@ -180,3 +180,8 @@ def test_a_guess_at_the_multipliers_spares_rounds(stated):
 def test_constants_with_a_long_tail(stated):
     X, y, weight = sample(2000, 3)
     assert assert_solved(stated(kernel_rows(X, np.exp(3 * y), weight)), "dual").n_iter < 40
+
+
+@pytest.mark.parametrize("nu", [0.02, 0.5, 1.0])
+def test_a_free_level_whose_constants_dwarf_the_kernel(nu):
+    assert_solved(free_tube(kernel_rows(*sample(40, 3)), 1e-16, nu), "dual")

@@ -51,6 +51,7 @@ class Continuation:
         self.penalty, self.is_held, self.origin, self.slack = PenaltyTerm(), False, 0.0, tol
         self.longest, self.last_jump = _LONGEST, 0.0
         self.last_point: tuple[float, Survey] | None = None
+        self.wanted_mass = objective.mass if isinstance(objective, Shifted) else None
         self.strain = 0.0
         """The share by which the penalty term has to move the mass."""
 
@@ -58,7 +59,7 @@ class Continuation:
         """The level for the next round."""
         level = state.level
         self.penalty, self.is_held, self.strain = PenaltyTerm(), False, 0.0
-        if isinstance(self.objective, Shifted) and (mass := self.objective.mass):
+        if mass := self.wanted_mass:
             near = _ROUGH if abs(seen.mass / mass - 1) < _ROUGH else _ROUGH**2
             is_far = seen.off_path > near and seen.violation > _ROUGH**2 * level
             if is_far and not self.origin:  # once held, it stays so, or the two rules could cycle

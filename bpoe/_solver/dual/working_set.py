@@ -36,6 +36,8 @@ def solve_working_set(
     units, keeps_sum = state.space.units, state.has_intercept
     if units is not None and mass:  # the outliers may be all that holds the level
         softest = max(softest, _SOFTEST * level / mass / len(rows))
+    if wanted := continuation.wanted_mass:  # the offsets may dwarf the inner products
+        softest = max(softest, _SOFTEST * level / wanted / len(rows))
     for count in range(_PASSES):
         if is_solved:
             change = box.a - start
