@@ -73,6 +73,20 @@ def messages(n: int) -> Labelled:
     return _narrow_indices(X[:, np.unique(X.indices)]), y
 
 
+def topics(n: int, classes: int = 100, words: int = 40_000) -> Labelled:
+    """TF-IDF of documents of about 100 words, a fifth of which come from their topic's own."""
+    rng = np.random.default_rng(0)
+    y, lengths = np.arange(n) % classes, rng.poisson(100, n)
+    rows = np.repeat(np.arange(n), lengths)
+    columns = rng.choice(words, len(rows), p=_zipf(words, 1.05))
+    own = rng.integers(words, size=(classes, 300))[
+        y[rows], rng.choice(300, len(rows), p=_zipf(300, 0.7))
+    ]
+    columns = np.where(rng.random(len(rows)) < 0.2, own, columns)
+    counts = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=(n, words))
+    return _narrow_indices(sparse.csr_array(TfidfTransformer().fit_transform(counts))), y
+
+
 def genes(d: int, n: int = 102) -> Labelled:
     """Like gene expression: few rows, and many correlated, positive columns."""
     rng = np.random.default_rng(0)

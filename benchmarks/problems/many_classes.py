@@ -1,5 +1,6 @@
 """Linear fits of many classes, and linear predictions."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC, LinearSVC
 
 import svm
-from benchmarks._labelled import Labelled, clusters, overlapping_classes
+from benchmarks._labelled import Labelled, clusters, overlapping_classes, topics
 from benchmarks.problem import Problem
 
 TRAINED = 2_000  # rows of a model that predicts
@@ -56,7 +57,36 @@ def _wine(_: int) -> Any:
     return scale(X), y
 
 
+def _topics(n: int) -> Labelled:
+    return topics(n, classes=min(100, n // 20))
+
+
+def _one_row(n: int) -> tuple[Any, ...]:
+    X, y = _topics(n)
+    return X[:1], svm.SoftMarginSVM().fit(X, y)
+
+
 PROBLEMS = [
+    Problem(
+        name="SoftMarginSVM, 100 classes of TF-IDF, 5,000 x 40,000",
+        data=_topics,
+        size=5_000,
+        quick_size=200,
+        ours=lambda data: svm.SoftMarginSVM().fit(*data),
+        baselines={"SVC": lambda data: SVC(kernel="linear").fit(*data)},
+        target=2,
+        large=True,
+    ),
+    Problem(
+        name="linear predict, one row, 100 classes of TF-IDF",
+        data=_one_row,
+        size=5_000,
+        quick_size=200,
+        ours=lambda data: data[1].predict(data[0]),
+        baselines={"10 ms": lambda _: time.sleep(0.01)},
+        target=1,
+        large=True,
+    ),
     _fit_row("ten classes of digits", _digits, 1_797, 1.5),
     _fit_row("iris", _iris, 150, 1),
     _fit_row("wine", _wine, 178, 1),

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from bpoe._core.one_row import Extent, add_row, entry, extent, fetch_ahead, row_dot
     from bpoe._core.precompiling import Calls, run_compiled
     from bpoe._core.quickselect import tail_start
-    from bpoe._core.row_loops import fingerprints
+    from bpoe._core.row_loops import add_rows, fingerprints
     from bpoe._core.threads import thread_map
     from bpoe._core.tolerances import ENTRY_ROUNDING, NEGLIGIBLE
     from bpoe._core.types import Floats, Indices, Mask, Matrix
@@ -29,7 +29,7 @@ else:
 
 __all__ = [
     "BUFFER", "BUFFERED", "ENTRY_ROUNDING", "NEGLIGIBLE", "PLAIN", "Axes", "Calls", "Extent",
-    "Floats", "Indices", "Mask", "Matrix", "State", "Stored", "StoredError", "add_row",
+    "Floats", "Indices", "Mask", "Matrix", "State", "Stored", "StoredError", "add_row", "add_rows",
     "axes_or_new", "cached_property", "canonical", "check_memory", "dense", "dual_order", "entry",
     "extent", "fetch_ahead", "fingerprints", "is_dense", "jit", "jit_sums", "jitable_sums",
     "norm_gradient", "row_dot", "row_squares", "run_compiled", "single_threaded_blas",

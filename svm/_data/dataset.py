@@ -8,12 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from bpoe._core import Floats, Indices, single_threaded_blas
 from bpoe._inputs import is_lazy
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.observations import Observations, Part
+
+_MOST_DENSE = 1 << 20  # coefficients
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,12 @@ class Dataset(Observations):
     def sides(self) -> list[tuple[int, int]]:
         return one_vs_one.sides(len(self.classes))
 
+    @property
+    def has_sparse_normals(self) -> bool:
+        """Whether a dense normal for each pair would be large, and mostly 0."""
+        is_sparse = len(self.classes) > 2 and self.kernel.is_linear and sparse.issparse(self.X)
+        return is_sparse and len(self.sides) * self.X.shape[1] > _MOST_DENSE
+
     def boosts_of(self, side: tuple[int, int]) -> Floats | None:
         return None if self.boosts is None else self.boosts[list(side)]
 
@@ -75,7 +84,7 @@ class Dataset(Observations):
         sign = 2 * is_positive.view(np.int8) - np.int8(1)
         del is_positive  # a byte a row, for as long as the fit lasts
         with single_threaded_blas():
-            pair = self.part(sign, options, chosen)
+            pair = replace(self.part(sign, options, chosen), is_one_of_many=self.has_sparse_normals)
             try:
                 yield pair
             except ValueError as error:

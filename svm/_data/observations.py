@@ -29,6 +29,8 @@ class Part:
     """Of the rows before they were merged."""
     position: Indices | None
     """Where those rows stand in X. None if they are all of it."""
+    is_one_of_many: bool = False
+    """Whether its normal is to go among `SparseNormals`."""
 
     def support(self, shares: Floats, factor: float = 1.0) -> tuple[Indices, Floats]:
         """The rows of X that have a share, and for each ``factor * sign * weight * share``."""

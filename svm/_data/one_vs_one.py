@@ -5,8 +5,9 @@ from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from bpoe._core import Floats, Indices, jit_sums
+from bpoe._core import Floats, Indices, Matrix, jit_sums
 from svm._data.merge import places
 
 MOST_CLASSES = 1000
@@ -103,5 +104,19 @@ def expanded(
     """
     spans = [slice(*span) for span in pairwise(np.append(0, np.cumsum(n_support)))]
     own = np.stack([sums(span, packing[:, span].T) for span in spans], axis=1)
-    later, earlier = np.transpose(sides(len(spans)))
+    earlier, later = np.triu_indices(len(spans), 1)
     return own[:, earlier, later - 1] + own[:, later, earlier]
+
+
+def spread(packing: Floats, n_support: Indices) -> Matrix:
+    """From the layout of `packed` to a sparse one: a row for each row, a column for each pair."""
+    count = len(n_support)
+    pairs = np.zeros((count, count), np.int32)
+    pairs[np.triu_indices(count, 1)] = np.arange(count * (count - 1) // 2)
+    rivals = (pairs + pairs.T)[~np.eye(count, dtype=bool)].reshape(count, -1)
+    columns, ends = (
+        np.repeat(rivals, n_support, axis=0),
+        np.arange(packing.shape[1] + 1) * (count - 1),
+    )
+    parts = packing.T.ravel(), columns.ravel(), ends.astype(places(packing.size))
+    return sparse.csr_array(parts, shape=(packing.shape[1], count * (count - 1) // 2))

@@ -21,6 +21,7 @@ from svm import _inputs
 from svm._data.kernel import Kernel
 from svm._data.observations import LINEAR, Observations, Part, observations
 from svm._data.one_vs_one import per_pair
+from svm._data.sparse_normals import factor_of, non_zeros
 from svm._estimators.callbacks import Reporting
 from svm._estimators.model import Model
 from svm._problems.training import Hyperplane, TrainingData
@@ -39,6 +40,8 @@ class Solved(NamedTuple):
     dual: Floats
     numbers: dict[str, Any]
     """By the name of the attribute that each becomes."""
+    own: tuple[Indices, Floats] | None = None
+    """If set, `w` is as with a kernel, and the normal also has these places and values."""
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -101,7 +104,7 @@ class ExactModel(Reporting, Model):
 
     def _last_plane(self, training: TrainingData, index: int, count: int) -> Hyperplane | None:
         """Hyperplane `index` of the fit before, at level 1, if that fit had `count` and suits."""
-        if not (self._is_warm(count) and hasattr(self, "coef_")) or training.source is not None:
+        if not (self._is_warm(count) and "coef_" in vars(self)) or training.source is not None:
             return None
         w, b = np.atleast_2d(self.coef_)[index], np.ravel(self.intercept_)[index]
         if len(w) != training.width or not w.any():
@@ -121,10 +124,16 @@ class ExactModel(Reporting, Model):
             expansion = training.multiplier(plane) * signed
             return Solved(expansion, plane.b, support, multiplier * signed, numbers)
         support, signed = part.support(plane.shares, multiplier)
-        return Solved(plane.w, plane.b - training.rows.centre @ plane.w, support, signed, numbers)
+        w, b = plane.w, plane.b - training.rows.centre @ plane.w
+        if not part.is_one_of_many:
+            return Solved(w, b, support, signed, numbers)
+        factor = multiplier and factor_of(training.rows, plane.shares, w, plane.level) / multiplier
+        return Solved(
+            factor * signed, b, support, signed, numbers, non_zeros(w[:0] if factor else w)
+        )
 
     def _store(self, data: Any, solved: list[Solved]) -> None:
-        _, intercepts, supports, duals, numbers = zip(*solved, strict=True)
+        _, intercepts, supports, duals, numbers, _ = zip(*solved, strict=True)
         self._check_gap(data, np.max([each["duality_gap_"] for each in numbers]))
         self.intercept_ = np.array(intercepts)
         self.support_, self.dual_coef_ = data.packed(supports, duals)
@@ -183,9 +192,12 @@ class KernelModel(ExactModel):
         cache_size = check_number("cache_size", self.cache_size, "a positive number", 1e-9)
         return super()._options() | {"cache_size": cache_size}
 
-    def _store_normals(self, data: Observations, solved: list[Solved]) -> None:
-        for name in ("coef_", "gamma_", "support_vectors_", "_expansion"):  # of an earlier kernel
+    def _forget_normals(self) -> None:
+        for name in ("coef_", "gamma_", "support_vectors_", "_expansion"):
             self.__dict__.pop(name, None)
+
+    def _store_normals(self, data: Observations, solved: list[Solved]) -> None:
+        self._forget_normals()
         if data.kernel.is_linear:
             return super()._store_normals(data, solved)
         normals, _, supports, *_ = zip(*solved, strict=True)
@@ -193,6 +205,13 @@ class KernelModel(ExactModel):
         self._origin = data.kernel.origin
         by_rows = self._origin is None
         self._expansion = data.packed(supports, normals)[1] if by_rows else np.array(normals)
+
+    def _warm_shares(self, data: Observations, part: Part, caps: list[float]) -> None:
+        """Hand the dual the last fit's multipliers, over each hinge's signed cap for weight 1."""
+        if self._is_warm(1) and not is_lazy(data.X):
+            rows, last = part.ends.training.rows, data.unpacked(self.support_, self.dual_coef_, 0)
+            shares = part.gathered(last) / np.where(rows.weight > 0, rows.weight, np.inf)
+            rows.cache.shares = np.clip(shares / np.array(caps)[:, None], 0, 1).ravel()
 
     def _store_one(self, data: Observations, solved: Solved) -> None:
         """With the attributes that scikit-learn's SVR and OneClassSVM have."""

@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import assert_all_finite
 
-from bpoe._core import Floats, thread_map
+from bpoe._core import Floats, Matrix, State, thread_map
 from bpoe._inputs import check_choice, check_number, is_lazy
 from bpoe._solver import SolverError, suits_threads
 from svm import _inputs
 from svm._data import one_vs_one
 from svm._data.dataset import Dataset
 from svm._data.observations import Part
+from svm._data.sparse_normals import SparseNormals, stacked
 from svm._estimators.base import KernelModel, Solved
 from svm._estimators.callbacks import with_callbacks
 from svm._estimators.pairwise import PairwiseClassifier, cut_score
@@ -45,6 +47,8 @@ class BaseSVM(PairwiseClassifier, KernelModel):
     """Whether that parameter may be "auto", which `_solve_auto` then serves."""
     _is_rebalanced = False
     """Whether the fit gave the classes equal weight of its own accord."""
+    _sparse = cast(SparseNormals | None, None)
+    """If set, it stands for `coef_`, which is made whenever it is read."""
 
     class_weight: dict[Any, float] | str | None = None
     cut: float | str = "auto"
@@ -169,7 +173,38 @@ class BaseSVM(PairwiseClassifier, KernelModel):
         super()._store(data, solved)
         self.classes_, self.class_weight_ = data.classes, data.class_weight
         self._is_rebalanced = data.boosts is not None
+
+    def _store_normals(self, data: Any, solved: list[Solved]) -> None:
         self.n_support_ = np.bincount(data.labels[self.support_], minlength=len(data.classes))
+        vars(self).pop("_sparse", None)
+        if not data.has_sparse_normals:
+            return super()._store_normals(data, solved)
+        self._forget_normals()
+        normals, _, supports, *_, owns = zip(*solved, strict=True)
+        self._sparse = SparseNormals.of_own(stacked(owns, data.X.shape[1]), len(data.classes))
+        if any(normal.any() for normal in normals):
+            rows, expansion = data.X[self.support_].T.tocsr(), data.packed(supports, normals)[1]
+            self._sparse = SparseNormals(self._sparse.own, rows, expansion, self.n_support_)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "coef_" and self._sparse:
+            return self._sparse.dense()
+        return super().__getattribute__(name)
+
+    def _scores(self, X: Matrix) -> Floats:
+        if not self._sparse:
+            return super()._scores(X)
+        assert_all_finite(X, input_name="X")
+        return self._sparse.times(X) + self.intercept_
+
+    def _to_state(self) -> State:
+        """A linear model's pickle holds no rows."""
+        return super()._to_state() | ({"_sparse": self._sparse.summed()} if self._sparse else {})
+
+    def _from_state(self, state: State) -> None:
+        super()._from_state(state)
+        if "_sparse" in state:
+            self._sparse = SparseNormals.of_own(state["_sparse"], len(self.classes_))
 
     def _expanded(self, sums: Callable[[slice, Floats], Floats]) -> Floats:
         if len(self.classes_) == 2:

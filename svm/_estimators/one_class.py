@@ -72,7 +72,8 @@ class OneClassSVM(OutlierMixin, KernelModel):
         with self._fit_task(0, X, y, sample_weight), single_threaded_blas():
             part = data.part(np.ones(len(data.weight), np.int8), options)
             training = part.ends.training
-            mass, start = nu * training.total, self._warm_start(data, part, 0, 1)
+            self._warm_shares(data, part, [1.0])
+            mass, start = nu * training.total, self._last_plane(training, 0, 1)
             start = start and replace(start, level=self.offset_[0]).scaled(1 / mass)
             plane = _enclosing(training, least_novelty(training, nu, start)).scaled(mass)
             numbers = {"objective_": mass**2 * plane.value, "norm_": training.length(plane.w)}

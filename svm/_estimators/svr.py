@@ -41,9 +41,9 @@ class BaseSVR(BaseRegressor, KernelModel):
             part, regression = self._regression(data, y, options)
             training = regression.training
             tube = tube._replace(penalty=1 / (2 * C * training.total))
-            plane = regression.centred(
-                regression.fit(tube, self._warm_start(data, part, 0, 1)), tube
-            )
+            self._warm_shares(data, part, [2 * C * tube.quantile, 2 * C * (tube.quantile - 1)])
+            plane = regression.fit(tube, self._last_plane(training, 0, 1))
+            plane = regression.centred(plane, tube)
             numbers = {"objective_": plane.value / tube.penalty, "epsilon_": float(plane.level)}
             self._store_one(data, self._solved(part, plane, 2 * C, numbers))
         return self

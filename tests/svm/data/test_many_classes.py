@@ -1,15 +1,20 @@
 """One against one, as in scikit-learn's SVC."""
 
+import pickle
+import tracemalloc
 from itertools import combinations
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from pytest import approx
+from scipy import sparse
+from sklearn.base import clone
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.model_selection import train_test_split
 from sklearn.svm import SVC
 
+import svm
 from svm import CSVM, ECSVM, ENuSVM, HardMarginSVM, NuSVM, SoftMarginSVM, parameter_range
 
 RNG = np.random.default_rng(0)
@@ -65,3 +70,68 @@ def test_a_class_without_weight_is_left_out():
 def test_the_range_has_an_entry_for_each_pair():
     pair = np.isin(Y, ["a", "c"])
     assert np.array(parameter_range(X, Y))[:, 1] == approx(parameter_range(X[pair], Y[pair]))
+
+
+def hashed(classes=6, width=100_000, dense_column=None):
+    rng = np.random.default_rng(0)
+    labels = np.arange(20 * classes) % classes
+    words = rng.integers(width, size=400)[
+        rng.integers(60, size=(len(labels), 12)) + 25 * labels[:, None]
+    ]
+    rows = np.repeat(np.arange(len(labels)), 12)
+    X = sparse.csr_array(
+        (rng.uniform(0.2, 1, words.size), (rows, words.ravel())), (len(labels), width)
+    )
+    if dense_column:
+        X = sparse.hstack([X, dense_column * rng.uniform(1, 2, (len(labels), 1))], format="csr")
+    return X, labels
+
+
+@pytest.mark.parametrize(
+    ("model", "dense_column"),
+    [
+        (svm.SoftMarginSVM(), None),
+        (svm.SoftMarginSVM(), 1.0),
+        (svm.SoftMarginSVM(), 1e9),
+        (svm.ECSVM(), None),
+        (svm.NuSVM(0.4), None),
+        (svm.CSVM(0.5, norm=1), None),
+    ],
+    ids=repr,
+)
+def test_wide_sparse_rows_give_the_model_of_their_used_columns(model, dense_column):
+    X, labels = hashed(dense_column=dense_column)
+    used, model = np.unique(X.indices), clone(model).set_params(decision_function_shape="ovo")
+    narrow, wide = clone(model).fit(X[:, used], labels), model.fit(X, labels)
+    assert wide.objective_ == approx(narrow.objective_, rel=1e-7)
+    assert type(wide.coef_) is np.ndarray and wide.coef_.shape == (15, X.shape[1])
+    assert np.linalg.norm(wide.coef_[:, used], wide.norm, axis=1) == approx(wide.norm_)
+    stored, scores = pickle.dumps(wide), X @ wide.coef_.T + wide.intercept_
+    for twin in wide, pickle.loads(stored):
+        assert twin.decision_function(X) == approx(scores, abs=1e-9)
+        assert twin.decision_function(X[:2].toarray()) == approx(scores[:2], abs=1e-9)
+        assert (twin.predict(X) == narrow.predict(X[:, used])).all()
+    assert b"svm._" not in stored and len(stored) < 8 * X.shape[1]
+    assert not any(value.tobytes() in stored for value in X.data[:200])
+
+
+def test_the_memory_of_many_wide_pairs_follows_their_non_zeros():
+    X, labels = hashed(14, 2**16)
+    model = svm.SoftMarginSVM(warm_start=True).fit(X[labels < 7], labels[labels < 7])
+    tracemalloc.start()
+    try:
+        assert model.fit(X, labels).score(X, labels) > 0.95
+        assert tracemalloc.get_traced_memory()[1] < 8 * 91 * X.shape[1] / 3
+    finally:
+        tracemalloc.stop()
+    assert model.fit(X, labels % 2).coef_ is model.coef_
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(X, labels % 7).predict(X * np.nan)
+
+
+def test_predictions_in_batches_are_those_of_single_rows():
+    rng = np.random.default_rng(0)
+    model = svm.SoftMarginSVM().fit(rng.normal(size=(200, 4)), np.arange(200) % 40)
+    rows = rng.normal(size=(6000, 4))
+    assert model.decision_function(rows)[::97] == approx(model.decision_function(rows[::97]))
+    assert (model.predict(rows)[::97] == model.predict(rows[::97])).all()

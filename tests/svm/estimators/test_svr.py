@@ -142,6 +142,14 @@ def test_a_warm_start_changes_no_optimum(name, kernel):
     assert warm.objective_ == approx(getattr(svm, name)(kernel=kernel).fit(X, y).objective_)
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_a_warm_start_spares_a_kernel_rounds(name):
+    rows = np.random.default_rng(0).normal(size=(1500, 4))
+    model = getattr(svm, name)(warm_start=True)
+    cold = model.fit(rows, np.sin(rows).sum(axis=1)).n_iter_
+    assert model.fit(rows, np.sin(rows).sum(axis=1)).n_iter_ < cold
+
+
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 @pytest.mark.parametrize("nu", [0.001, 0.1, 0.37, 1])
 def test_at_most_the_share_nu_are_outliers(nu, kernel):
