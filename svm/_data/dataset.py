@@ -69,7 +69,6 @@ class Dataset(Observations):
 
     @property
     def has_sparse_normals(self) -> bool:
-        """Whether a dense normal for each pair would be large, and mostly 0."""
         is_sparse = len(self.classes) > 2 and self.kernel.is_linear and sparse.issparse(self.X)
         return is_sparse and len(self.sides) * self.X.shape[1] > _MOST_DENSE
 
@@ -84,7 +83,7 @@ class Dataset(Observations):
         sign = 2 * is_positive.view(np.int8) - np.int8(1)
         del is_positive  # a byte a row, for as long as the fit lasts
         with single_threaded_blas():
-            pair = replace(self.part(sign, options, chosen), is_one_of_many=self.has_sparse_normals)
+            pair = self.part(sign, options, chosen)
             try:
                 yield pair
             except ValueError as error:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
 from bpoe._core import Floats, Indices, Matrix
 from bpoe._inputs import Axes, axes_of, check_columns, is_lazy
@@ -29,8 +30,8 @@ class Part:
     """Of the rows before they were merged."""
     position: Indices | None
     """Where those rows stand in X. None if they are all of it."""
-    is_one_of_many: bool = False
-    """Whether its normal is to go among `SparseNormals`."""
+    columns: Indices | None = None
+    """If set, the only columns of X that it holds. Its normal then goes among `SparseNormals`."""
 
     def support(self, shares: Floats, factor: float = 1.0) -> tuple[Indices, Floats]:
         """The rows of X that have a share, and for each ``factor * sign * weight * share``."""
@@ -56,6 +57,11 @@ class Observations:
     columns: Axes
     """What errors call the columns of a dask frame. Those in memory were checked as they came."""
 
+    @property
+    def has_sparse_normals(self) -> bool:
+        """Whether a dense normal for each part would be large, and mostly 0."""
+        return False
+
     def part(self, y: NDArray[Any], options: dict[str, Any], chosen: Any | None = None) -> Part:
         """All the rows, or those that the mask `chosen` marks. `y` is each one's sign or target."""
         X, weight, position, centred = self.X, self.weight, None, options["fit_intercept"]
@@ -64,8 +70,9 @@ class Observations:
         if chosen is not None:
             position = np.flatnonzero(chosen)
             X, y, weight = X[position], y[position], weight[position]
+        X, columns = _used_columns(X) if self.has_sparse_normals else (X, None)
         merged = merge_rows(X, y, weight)
-        kernel, options = self.kernel, dict(options)
+        kernel, options = self.kernel, dict(options, columns=columns)
         if not kernel.is_linear:
             if options["norm"] != 2:
                 raise beyond_kernels(f"norm is {options['norm']:g}")
@@ -79,7 +86,9 @@ class Observations:
             if dropped or not np.isfinite(rows.spread).all():  # an error numbers the rows as X does
                 _inputs.checked(Rows.of(self.X, self.weight))
             _inputs.checked(rows)
-        return Part(ConvexRange(TrainingData(rows, **options)), merged, _signs(y), position)
+        return Part(
+            ConvexRange(TrainingData(rows, **options)), merged, _signs(y), position, columns
+        )
 
     def _chunked_part(self, y: NDArray[Any], weight: Floats, options: dict[str, Any]) -> Part:
         """The other rows stay, with no weight, since taking rows would copy X."""
@@ -100,6 +109,14 @@ class Observations:
     def unpacked(self, support: Indices, packing: Floats, index: int) -> Floats:
         """One problem's value for each row, from `packed`. Rows beyond these are dropped."""
         return np.bincount(support, packing[index], len(self.weight))[: len(self.weight)]
+
+
+def _used_columns(X: Matrix) -> tuple[Matrix, Indices]:
+    """Sparse rows without their empty columns, and those that are left: at least one."""
+    columns, places = np.unique(X.indices, return_inverse=True)
+    columns = columns if len(columns) else np.zeros(1, columns.dtype)
+    parts = X.data, places.astype(columns.dtype), X.indptr
+    return sparse.csr_array(parts, shape=(X.shape[0], len(columns))), columns
 
 
 def _signs(y: NDArray[Any]) -> NDArray[np.int8]:

@@ -118,5 +118,5 @@ def spread(packing: Floats, n_support: Indices) -> Matrix:
         np.repeat(rivals, n_support, axis=0),
         np.arange(packing.shape[1] + 1) * (count - 1),
     )
-    parts = packing.T.ravel(), columns.ravel(), ends.astype(places(packing.size))
+    parts: tuple[Any, ...] = packing.T.ravel(), columns.ravel(), ends.astype(places(packing.size))
     return sparse.csr_array(parts, shape=(packing.shape[1], count * (count - 1) // 2))

@@ -42,7 +42,12 @@ class SparseNormals(NamedTuple):
     @classmethod
     def of_own(cls, own: Matrix, n_classes: int) -> Self:
         none = np.zeros(n_classes, np.intp)
-        return cls(own, sparse.csr_array((own.shape[0], 0)), np.zeros((n_classes - 1, 0)), none)
+        return cls(
+            sparse.csr_array(own),
+            sparse.csr_array((own.shape[0], 0)),
+            np.zeros((n_classes - 1, 0)),
+            none,
+        )
 
     def times(self, X: Matrix) -> Floats:
         """A column of scores for each pair."""
@@ -59,7 +64,7 @@ class SparseNormals(NamedTuple):
         """The normals as sparse columns, from which the rows are gone."""
         mix = one_vs_one.spread(self.expansion, self.n_support)
         total = self.support @ mix
-        return sparse.csr_array(total + self.own if self.own.nnz else total)
+        return sparse.csc_array(total + self.own if self.own.nnz else total)
 
     def dense(self) -> Floats:
         remedy = 'Predictions do not need it; decision_function_shape="ovo" scores each pair.'
@@ -67,16 +72,13 @@ class SparseNormals(NamedTuple):
         return self.summed().T.toarray(order="C")
 
 
-def non_zeros(w: Floats) -> tuple[Indices, Floats]:
-    columns = np.flatnonzero(w)
-    return columns.astype(places(len(w))), w[columns]
-
-
 def stacked(normals: Sequence[tuple[Indices, Floats]], width: int) -> Matrix:
-    """A sparse column for each normal, from its `non_zeros`."""
+    """A sparse column for each normal, from its non-zeros' places and values."""
     columns, values = map(np.concatenate, zip(*normals, strict=True))
-    ends = np.cumsum([0, *(len(normal[0]) for normal in normals)], dtype=places(len(values)))
-    return sparse.csc_array((values, columns, ends), shape=(width, len(normals))).tocsr()
+    ends: Indices = np.cumsum(
+        [0, *(len(normal[0]) for normal in normals)], dtype=places(len(values))
+    )
+    return sparse.csc_array((values, columns, ends), shape=(width, len(normals)))
 
 
 def _product(X: Matrix, matrix: Matrix) -> Floats:

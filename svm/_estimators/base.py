@@ -21,7 +21,7 @@ from svm import _inputs
 from svm._data.kernel import Kernel
 from svm._data.observations import LINEAR, Observations, Part, observations
 from svm._data.one_vs_one import per_pair
-from svm._data.sparse_normals import factor_of, non_zeros
+from svm._data.sparse_normals import factor_of
 from svm._estimators.callbacks import Reporting
 from svm._estimators.model import Model
 from svm._problems.training import Hyperplane, TrainingData
@@ -125,12 +125,11 @@ class ExactModel(Reporting, Model):
             return Solved(expansion, plane.b, support, multiplier * signed, numbers)
         support, signed = part.support(plane.shares, multiplier)
         w, b = plane.w, plane.b - training.rows.centre @ plane.w
-        if not part.is_one_of_many:
+        if part.columns is None:
             return Solved(w, b, support, signed, numbers)
         factor = multiplier and factor_of(training.rows, plane.shares, w, plane.level) / multiplier
-        return Solved(
-            factor * signed, b, support, signed, numbers, non_zeros(w[:0] if factor else w)
-        )
+        used = np.flatnonzero(w[:0] if factor else w)
+        return Solved(factor * signed, b, support, signed, numbers, (part.columns[used], w[used]))
 
     def _store(self, data: Any, solved: list[Solved]) -> None:
         _, intercepts, supports, duals, numbers, _ = zip(*solved, strict=True)

@@ -176,7 +176,7 @@ class BaseSVM(PairwiseClassifier, KernelModel):
 
     def _store_normals(self, data: Any, solved: list[Solved]) -> None:
         self.n_support_ = np.bincount(data.labels[self.support_], minlength=len(data.classes))
-        vars(self).pop("_sparse", None)
+        self.__dict__.pop("_sparse", None)
         if not data.has_sparse_normals:
             return super()._store_normals(data, solved)
         self._forget_normals()

@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from bpoe._core import NEGLIGIBLE, Floats, Matrix, cached_property, dual_order, vector_norm
+from bpoe._core import NEGLIGIBLE, Floats, Indices, Matrix, cached_property, dual_order, vector_norm
+from bpoe._inputs import Axes
 from bpoe._solver import DUAL_METHODS, KernelRows, Rows, Warm, blame, is_wide
 
 
@@ -49,6 +50,8 @@ class TrainingData:
     """See `solve`."""
     source: Matrix | None = None
     """If the rows lie in a kernel's space, those that they came from."""
+    columns: Indices | None = None
+    """If the rows hold only some columns of X, their numbers there."""
 
     @property
     def is_kernel(self) -> bool:
@@ -120,7 +123,9 @@ class TrainingData:
     @property
     def blame(self) -> str:
         """A sentence on the column that is likeliest to defeat float64, if there is one."""
-        return blame(self.rows.probe if self.source is None else self.source)
+        return blame(
+            self.rows.probe if self.source is None else self.source, Axes((None, self.columns))
+        )
 
     def resume(self, multipliers: Floats) -> None:
         """Start the dual from those of an earlier fit, on any scale. They change only the time."""

@@ -111,7 +111,7 @@ def test_wide_sparse_rows_give_the_model_of_their_used_columns(model, dense_colu
         assert twin.decision_function(X) == approx(scores, abs=1e-9)
         assert twin.decision_function(X[:2].toarray()) == approx(scores[:2], abs=1e-9)
         assert (twin.predict(X) == narrow.predict(X[:, used])).all()
-    assert b"svm._" not in stored and len(stored) < 8 * X.shape[1]
+    assert b"svm._" not in stored and len(stored) < X.shape[1]
     assert not any(value.tobytes() in stored for value in X.data[:200])
 
 
