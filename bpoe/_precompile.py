@@ -18,7 +18,7 @@ from bpoe._measures.search.memory import CHUNK, SHORT
 from bpoe._statistics.auc import buffered_auc
 from bpoe._statistics.backtest.run import backtest
 from bpoe._statistics.intervals import confidence_interval
-from bpoe._statistics.sensitivities import contributions
+from bpoe._statistics.sensitivities import contributions, tail_weights
 from bpoe.optimize._limits import SuperquantileLimit
 from bpoe.optimize._shorthands import minimize_bpoe, minimize_cost, minimize_superquantile
 
@@ -73,7 +73,8 @@ CALLS: Calls = {
     "decaying windows": lambda: rolling(_losses(60), 20, decay=0.9).superquantile(0.8),
     "windows of time": lambda: rolling(_losses(60), np.timedelta64(9, "D"), times=_DAYS).poe(0),
     "a backtest": _backtest,
-    "intervals": lambda: confidence_interval(_losses(200), alpha=0.8),
+    "intervals": lambda: _both(partial(confidence_interval, _losses(200), alpha=0.8), 200),
+    "tail weights": lambda: _both(partial(tail_weights, _losses(60), alpha=0.8), 60),
     "buffered AUC": lambda: _both(partial(buffered_auc, _KEYS > 0, _KEYS + _losses(60)), 60),
     "contributions": lambda: [
         _both(partial(contributions, table, [1, 2, 3], 0.8), 60)

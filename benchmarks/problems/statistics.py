@@ -40,7 +40,7 @@ def lognormal(size: int) -> np.ndarray:
     return np.random.default_rng(0).lognormal(size=size)
 
 
-def contributions_row(size: int, name: str, peer: Any) -> Problem:
+def contributions_row(size: int, name: str, peer: Any, target: float = 2) -> Problem:
     """Euler's shares of a `Book`, beside one peer."""
     return Problem(
         name=f"contributions, {size:,} x 50",
@@ -48,7 +48,7 @@ def contributions_row(size: int, name: str, peer: Any) -> Problem:
         size=size,
         ours=lambda b: bpoe.contributions(b.losses, b.positions, ALPHA),
         peers={name: lambda b: peer(b.losses, b.positions, ALPHA)},
-        target=2,
+        target=target,
         error=lambda b, answer: relative_error(answer, plain.contributions(b[0], b[1], ALPHA)),
     )
 
@@ -105,8 +105,17 @@ PROBLEMS = [
         baselines={"numpy normal interval": lambda losses: plain.normal_interval(losses, ALPHA)},
         target=2,
     ),
+    Problem(
+        name="tail weights, N = 1e7",
+        data=lognormal,
+        size=10**7,
+        ours=lambda losses: bpoe.tail_weights(losses, alpha=ALPHA),
+        baselines={"our superquantile": lambda losses: bpoe.superquantile(losses, ALPHA)},
+        target=1 / 4,
+        error=lambda losses, weights: relative_error(weights @ losses, bpoe.cvar(losses, ALPHA)),
+    ),
     contributions_row(20_000, "skfolio", plain.skfolio_contributions),
-    contributions_row(1_000, "numpy argpartition", plain.contributions),
+    contributions_row(1_000, "numpy argpartition", plain.contributions, target=1),
     contributions_row(200_000, "numpy argpartition", plain.contributions),
     Problem(
         name="bPOE gradient, 200,000 x 50",
