@@ -9,6 +9,7 @@ import bpoe
 from benchmarks.peers import cvqp
 from benchmarks.peers import numpy as plain
 from benchmarks.problem import Problem
+from bpoe.optimize import Linear, Quadratic, Superquantile, minimize
 
 ALPHA, LIMIT = 0.95, 0.3
 CALM = 0.8  # the share of the scenarios
@@ -32,7 +33,9 @@ def market(height: int, width: int, has_variance: bool) -> Market:
 
 
 def ours(m: Market) -> bpoe.Solution:
-    return bpoe.minimize_cost(m.means, bpoe.SuperquantileLimit(m.losses, ALPHA, m.limit), budget=1)
+    cost = Linear(m.means)
+    objective = cost if m.covariance is None else cost + Quadratic(m.covariance) / 2
+    return minimize(objective, [Superquantile(m.losses, ALPHA) <= m.limit], budget=1)
 
 
 def violation(m: Market, answer: Any) -> float:
@@ -59,4 +62,6 @@ def against_cvqp(work: str, height: int, width: int, target: float, **fields: An
 PROBLEMS = [
     against_cvqp("best return", 10_000, 500, target=1),
     against_cvqp("best return", 10_000, 2_000, target=2),
+    against_cvqp("mean-variance", 10_000, 2_000, target=2),
+    against_cvqp("mean-variance", 100_000, 2_000, target=2, large=True),
 ]

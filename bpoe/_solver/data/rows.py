@@ -191,6 +191,9 @@ class Rows:
 
     def project(self, w: Floats) -> Floats:
         """The centred rows times `w`."""
+        for key, narrow in self._narrowed.items():
+            if np.count_nonzero(part := w[np.frombuffer(key, np.intp)]) == np.count_nonzero(w):
+                return narrow.project(part)
         scores = np.empty(self.shape[0])
         over_blocks(loops.project, self.matrix, self.centre, w, scores)
         return scores

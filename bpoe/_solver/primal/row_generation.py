@@ -28,6 +28,7 @@ _ROWS_PER_DRAW = 50  # and its subproblem costs about as much as its pass
 _LEAST_PER_VARIABLE = 8
 _USUAL_ROWS, _AMPLE_ROWS = 1000, 30_000
 _ROUGH_MISS = 10.0  # a subproblem misses the true value by so many times the error that it leaves
+_NEAR = 0.03  # from a start with a smaller reach, few rows are in doubt
 _FAILURES = 2
 _SETBACKS = 16  # by then the sample has doubled as far as the rows allow
 
@@ -65,7 +66,7 @@ class RowGeneration:
         if known and _is_alike(known, point):
             point = known._replace(v=point.v)
         self.centre = _Centre(point, warm.reach if warm else np.inf, np.inf)
-        self._resample(_sample_size(self.height, len(start)))
+        self._resample(_sample_size(self.height, len(start), self.centre.reach))
 
     @property
     def is_whole(self) -> bool:
@@ -189,11 +190,12 @@ class RowGeneration:
         return [warm, loose_start(sampled, self.cold)] if self.is_whole else [warm]
 
 
-def _sample_size(height: int, variables: int) -> int:
+def _sample_size(height: int, variables: int, reach: float) -> int:
     """A sample that is a good part of all the rows needs fewer of them for each variable."""
     ample = max(_ROWS_PER_VARIABLE * variables, _USUAL_ROWS)
     least = max(_LEAST_PER_VARIABLE * variables, _USUAL_ROWS // 2)
-    return max(min(ample, height // 5), least, min(height // _ROWS_PER_DRAW, _AMPLE_ROWS))
+    size = max(min(ample, height // 5), least, min(height // _ROWS_PER_DRAW, _AMPLE_ROWS))
+    return size * 2 // 5 if reach < _NEAR else size
 
 
 def _is_alike(one: Point, other: Point) -> bool:
