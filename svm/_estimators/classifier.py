@@ -106,7 +106,8 @@ class BaseSVM(PairwiseClassifier, KernelModel):
 
     def _fit_side_by_side(self, data: Dataset, options: dict[str, Any], solved: list[Any]) -> None:
         """Fill in pairs on the threads, until one fails. `_fit` then meets that failure in turn."""
-        waiting, failures = [k for k, pair in enumerate(solved) if pair is None], []
+        waiting = [index for index, pair in enumerate(solved) if pair is None]
+        failures: list[int] = []
 
         def fit(index: int) -> None:
             with suppress(ValueError, SolverError):
