@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bpoe._core.compiling import jitable_sums
+from bpoe._core.interpreting import STAND_INS
 from bpoe._core.intrinsics import prefetch
 from bpoe._core.types import Floats, Indices
 
@@ -75,3 +76,25 @@ def add_row(
     for k in range(row[1]):
         j, x = entry(values, columns, row, k)
         v[j] += factor * (x * x if squared else x)
+
+
+def _entries(values: Floats, columns: Indices | None, row: Extent, squared: bool) -> Any:
+    """`entry` for a whole row at once. Interpreted solves spend most of their time on rows."""
+    span = slice(row[0], row[0] + row[1])
+    stored = values[span] ** 2 if squared else values[span]
+    return slice(len(stored)) if columns is None else columns[span], stored
+
+
+def _plain_dot(values: Floats, columns: Any, row: Extent, v: Floats, squared: bool) -> Any:
+    j, x = _entries(values, columns, row, squared)
+    return x.dot(v[j])
+
+
+def _plain_add(
+    values: Floats, columns: Any, row: Extent, v: Floats, by: float, squared: bool
+) -> None:
+    j, x = _entries(values, columns, row, squared)
+    v[j] += by * x
+
+
+STAND_INS.update({row_dot: _plain_dot, add_row: _plain_add})
