@@ -51,6 +51,8 @@ nav:
       - Measures: measures.md
       - Distributions: distributions.md
       - Intervals and sensitivities: uncertainty.md
+      - Forecasts and backtests: forecasts.md
+      - Tails beyond the sample: fitted-tails.md
       - Optimising: optimising.md
       - Plots: plots.md
   - SVMs:

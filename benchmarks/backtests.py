@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 import bpoe
+from benchmarks.coverage import garch
 
 ALPHA = 0.975
 NORMAL, STUDENT = stats.norm(), stats.t(3)
@@ -31,26 +32,17 @@ CASES = {
     "volatility 20% above the forecast": Case(stats.norm(scale=1.2), NORMAL),
     "volatility 20% below the forecast": Case(stats.norm(scale=0.8), NORMAL),
     "quantile right, t(3) taken as normal": Case(with_quantile(STUDENT, NORMAL.ppf(ALPHA)), NORMAL),
-    "GARCH, with a constant forecast": Case(NORMAL, NORMAL, clusters=True),
+    "GARCH(0.08, 0.90), with a constant forecast": Case(NORMAL, NORMAL, clusters=True),
 }
-
-
-def clustered(shocks: np.ndarray) -> np.ndarray:
-    """GARCH(1, 1) losses of variance 1, with coefficients 0.08 and 0.90."""
-    losses, variance = np.empty_like(shocks), np.ones(shocks.shape[1:])
-    for day, shock in enumerate(shocks):
-        losses[day] = np.sqrt(variance) * shock
-        variance = 0.02 + 0.08 * losses[day] ** 2 + 0.9 * variance
-    return losses
 
 
 def simulate(case: Case, days: int, trials: int) -> list[float]:
     """How often the zone is not green, and each test rejects at 5%."""
-    losses = case.law.rvs(size=(days + 250 * case.clusters, trials), random_state=days)
-    source = case.forecast
     if case.clusters:
-        losses = clustered(losses)[-days:]
-        source = losses.ravel()  # so the forecasts are right on average
+        losses = garch((trials, days), 0.08, 0.9, case.law).T
+        source = losses.ravel("K")  # so the forecasts are right on average
+    else:
+        losses, source = case.law.rvs(size=(days, trials), random_state=days), case.forecast
     worst = bpoe.tail(source, alpha=ALPHA)
     result = bpoe.backtest(
         losses, ALPHA, quantile=worst.quantile, superquantile=worst.superquantile

@@ -1,13 +1,14 @@
 """`fit_tail`'s threshold and intervals: ``python -m benchmarks.fitted_tails``."""
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 import bpoe
+from benchmarks.coverage import garch
 
 
 def two_causes(share: float, tail: np.ndarray) -> np.ndarray:
@@ -33,6 +34,7 @@ RULES: dict[str, Callable[[int], float]] = {
     "4√N": lambda size: 4 * size**0.5,
     "√N": lambda size: size**0.5,
 }
+CLUSTERED = "GARCH(0.08, 0.90)"  # whose truth is simulated, which the largest size is beyond
 SIZES = 250, 2_500, 50_000
 REACHES = 10, 1, 0.1  # the points that a sample is expected to have in the tail
 
@@ -57,12 +59,25 @@ def errors(name: str, size: int, trials: int) -> np.ndarray:
 def coverages(name: str, size: int, trials: int) -> np.ndarray:
     """How often the 95% interval holds the superquantile, at each of the `REACHES`."""
     tails, covered = np.array(REACHES) / size, []
-    nodes, weights = special.roots_laguerre(40)
-    truth = LAWS[name](np.outer(tails, np.exp(-nodes))) @ weights
-    for losses in samples(name, size, trials):
+    series: Iterable[np.ndarray]
+    if name == CLUSTERED:
+        series = garch((trials, size), 0.08, 0.9, stats.norm())
+        truth = bpoe.superquantile(
+            garch((4000, 2500), 0.08, 0.9, stats.norm()), 1 - tails, axis=None
+        )
+    else:
+        nodes, weights = special.roots_laguerre(40)
+        series = samples(name, size, trials)
+        truth = LAWS[name](np.outer(tails, np.exp(-nodes))) @ weights
+    for losses in series:
         low, high = bpoe.confidence_interval(bpoe.fit_tail(losses), alpha=1 - tails)
         covered.append((low <= truth) & (truth <= high))
     return np.mean(covered, axis=0)
+
+
+def listed(shares: np.ndarray) -> str:
+    """Percentages in one cell."""
+    return ", ".join(f"{share:.0%}" for share in shares)
 
 
 def print_row(*cells: str) -> None:
@@ -86,7 +101,9 @@ def main() -> None:
     print_row(*["---"] * (len(SIZES) + 1))
     for name in LAWS:
         cells = (coverages(name, size, trials) for size in SIZES)
-        print_row(name, *(", ".join(f"{share:.0%}" for share in cell) for cell in cells))
+        print_row(name, *map(listed, cells))
+    cells = (coverages(CLUSTERED, size, trials) for size in SIZES[:-1])
+    print_row(CLUSTERED, *map(listed, cells), "")
 
 
 if __name__ == "__main__":

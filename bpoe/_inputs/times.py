@@ -50,6 +50,14 @@ def index_times(index: Any) -> Any:
     return next((times for times in map(_as_times, levels) if times is not None), None)
 
 
+def time_order(index: Any) -> Any:
+    """What puts rows in the order of a pandas index's times, if each has a time of its own."""
+    times = index_times(index)
+    if times is None or times.is_monotonic_increasing or times.hasnans or not times.is_unique:
+        return slice(None)
+    return times.argsort()
+
+
 def _as_times(index: Any) -> Any:
     """An index of dates, periods or spans, or of dates in ISO text, as times; else None."""
     pandas = sys.modules["pandas"]

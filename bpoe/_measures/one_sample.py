@@ -9,18 +9,20 @@ from bpoe._core.types import Floats
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.numbers import flat
 from bpoe._inputs.samples import read_samples
+from bpoe._inputs.times import time_order
 from bpoe._measures.goals import check_status
 
 
 def read_sample(
     losses: Any, sample_weight: Any, nan_policy: str, purpose: str = "plot"
 ) -> tuple[Floats, Floats | None]:
-    """Copies of the losses that count, and of their weights."""
+    """Copies of the losses that count, and of their weights, in the order of any time index."""
     samples = read_samples(losses, sample_weight, 0, nan_policy)
     if samples.values.size != samples.values.shape[-1]:
         raise ValueError(f"losses must be one sample to {purpose}, got shape {np.shape(losses)}")
-    values = flat(samples.values)
-    weights = None if samples.weights is None else flat(samples.weights)
+    order = time_order(samples.labels and samples.labels.rows)
+    values = flat(samples.values)[order]
+    weights = None if samples.weights is None else flat(samples.weights)[order]
     counts = np.ones(len(values), bool) if weights is None else weights > 0
     kept = counts & ~np.isnan(values)
     status = SAW_NAN * bool((kept != counts).any()) | SAW_VALUE * bool(kept.any())

@@ -16,7 +16,7 @@ from bpoe._inputs.labels import results_of
 from bpoe._inputs.numbers import flat
 from bpoe._inputs.options import check_choice, check_flag, check_number
 from bpoe._inputs.samples import NanPolicy, Samples, read_samples
-from bpoe._inputs.times import index_times
+from bpoe._inputs.times import time_order
 from bpoe._measures.goals import check_status, tail_goals
 from bpoe._measures.loops.band import Confidence
 from bpoe._measures.search.memory import CHUNK
@@ -136,10 +136,7 @@ def _time_order(samples: Samples, axis: int | None) -> Any:
     labels = samples.labels
     if labels is None or (axis is None and labels.columns is not None):
         return slice(None)
-    times = index_times(labels.along(axis or 0))
-    if times is None or times.is_monotonic_increasing or times.hasnans or not times.is_unique:
-        return slice(None)
-    return times.argsort()
+    return time_order(labels.along(axis or 0))
 
 
 def _series(

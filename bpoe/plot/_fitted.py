@@ -45,10 +45,22 @@ def tail_fit(fit: ParetoTail, *, ax: Axes | None = None) -> Axes:
     ax.plot(middle, seen, ".", color=PLAIN, label=f"{fit.count:,} losses above {fit.threshold:.4g}")
     ax.set(xlabel="fitted quantile", ylabel="loss")
     if middle[0] > 10 * middle[-1] and fit.threshold > 0:
-        ax.set(xscale="log", yscale="log")
+        _use_logarithms(ax)
     ax.grid(alpha=0.3)
     ax.legend(loc="upper left")
     return ax
+
+
+def _use_logarithms(ax: Axes) -> None:
+    """With plain labels, since matplotlib's own overlap when an axis spans about a decade."""
+    from matplotlib.ticker import LogLocator
+
+    ax.set(xscale="log", yscale="log")
+    for axis in ax.xaxis, ax.yaxis:
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(LogLocator(subs=(1, 3) if high < 1000 * low else (1,)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")
 
 
 def tail_shape(fit: ParetoTail, *, ax: Axes | None = None) -> Axes:

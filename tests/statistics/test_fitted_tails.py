@@ -122,6 +122,31 @@ def test_intervals_cover_below_the_threshold_and_beyond_the_sample():
     assert np.mean(covered, axis=0).min() > 0.9
 
 
+@pytest.mark.parametrize(("measure", "inverse"), [("quantile", "poe"), ("superquantile", "bpoe")])
+def test_intervals_hold_their_estimates_and_meet_at_the_threshold(measure, inverse):
+    fit = fit_tail(pareto_sample(0.1, 2000))
+    levels = np.array([0, 0.5, *(1 - (fit.count + np.array([0.5, -0.5])) / fit.size), 0.9999])
+    losses = getattr(fit, measure)(levels)
+    for name, goal in (measure, {"alpha": levels}), (inverse, {"threshold": losses}):
+        low, high = confidence_interval(fit, measure=name, **goal)
+        estimate = getattr(fit, name)(*goal.values())
+        assert (low <= estimate).all() and (estimate <= high).all()
+        assert high[2] - low[2] == pytest.approx(high[3] - low[3], rel=0.3)
+
+
+def test_repeated_losses_count_for_less_unless_called_independent():
+    once = pareto_sample(0, 2000)
+    series = pd.Series(once.repeat(8), pd.date_range("2000", periods=16_000, freq="h"))
+
+    def width(losses, **options):
+        fit = fit_tail(losses, threshold=2)
+        return np.ptp(confidence_interval(fit, alpha=[0.5, 0.999], **options), axis=0)
+
+    np.testing.assert_allclose(width(series), width(once), rtol=0.3)
+    np.testing.assert_allclose(width(series.sample(frac=1, random_state=0)), width(series))
+    assert (width(series, independent=True) < 0.45 * width(once)).all()
+
+
 def test_the_threshold_rises_to_losses_that_have_a_cause_of_their_own():
     rng = np.random.default_rng(0)
     losses = np.append(rng.uniform(0, 1, 20_000), 1 + 5 * rng.pareto(3, 200))
@@ -184,6 +209,7 @@ def test_missing_losses_may_be_left_out():
         (lambda: fit_tail(LOSSES, threshold=np.nan), "threshold must be one finite number"),
         (lambda: fit_tail(LOSSES.reshape(-1, 2)), "one sample to fit a tail"),
         (lambda: fit_tail([*LOSSES, np.inf]), "must be finite"),
+        (lambda: fit_tail([*LOSSES, -1e308]), "at most 1e300"),
         (lambda: fit_tail([*LOSSES, np.nan]), "contains NaN"),
         (lambda: bpoe.poe(fit_tail(LOSSES), 1, sample_weight=LOSSES), "sample_weight must be None"),
         (lambda: confidence_interval(fit_tail(LOSSES), alpha=0.9, max_loss=99), "max_loss must be"),

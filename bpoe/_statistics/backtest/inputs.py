@@ -11,7 +11,7 @@ from bpoe._inputs.axes import Axes, axes_of, rows_of
 from bpoe._inputs.frames import loaded
 from bpoe._inputs.labels import Labels, labels_of
 from bpoe._inputs.numbers import as_numbers
-from bpoe._inputs.times import index_times
+from bpoe._inputs.times import time_order
 
 
 class Record(NamedTuple):
@@ -38,12 +38,9 @@ def read_record(losses: Any, **forecasts: Any) -> Record:
     columns = axes_of(table).only(1)
     arrays = {name: _read(data, name, days, columns) for name, data in given.items()}
     shape = _common_shape(arrays)
-    labels = days.along(0)
-    rows = {name: _by_series(array, shape) for name, array in arrays.items()}
-    times = index_times(labels)
-    if times is not None and labels.nlevels == 1 and not times.is_monotonic_increasing:
-        order = times.argsort(kind="stable")
-        labels, rows = labels[order], {name: array[:, order] for name, array in rows.items()}
+    order = time_order(days.along(0))
+    labels = days.along(0)[order] if days.has(0) else None
+    rows = {name: _by_series(array, shape)[:, order] for name, array in arrays.items()}
     return Record(rows, Axes((labels, columns.along(0))), labels_of(table), len(shape) == 2)
 
 

@@ -1,5 +1,6 @@
 """What a backtest returns, and its printed report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -129,7 +130,7 @@ def _table_report(result: Backtest) -> list[str]:
     shown = np.arange(len(names))
     if len(names) > MOST_ROWS:
         shown = np.argsort(np.min([*pvalues.values()], axis=0), kind="stable")[:MOST_ROWS]
-    columns = [
+    columns: list[tuple[str, Any, Callable[[Any], str]]] = [
         ("", names, str),
         ("days", result.days, "{:,}".format),
         ("exceptions", result.exceptions, "{:,}".format),

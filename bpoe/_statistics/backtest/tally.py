@@ -20,65 +20,68 @@ def tally(
 ) -> None:
     """Fill a row of `out`, which is zero, for each row of `losses`. `means` may have no rows."""
     for row in range(len(losses)):
-        out[row, FAULT] = -1
-        if len(means):
-            _weigh(losses[row], quantiles[row], means[row], tail, stakes, out[row])
-        also = means[row] if len(means) else quantiles[row]
-        _count(losses[row], quantiles[row], also, tail, out[row])
+        forecasts = means[row] if len(means) else quantiles[row, :0]
+        out[row, FAULT] = _tally_series(
+            losses[row], quantiles[row], forecasts, tail, stakes, out[row]
+        )
 
 
 @jitable
-def _count(losses: Floats, quantiles: Floats, also: Floats, tail: float, out: Floats) -> None:
-    """The quantile's part. A day counts if none of its three numbers is missing."""
-    days = exceptions = runs = 0
-    pinball, latest = 0.0, -2
-    for day in range(len(losses)):
-        loss, quantile = losses[day], quantiles[day]
-        if loss != loss or quantile != quantile or also[day] != also[day]:
-            continue
-        if not abs(loss - quantile) < np.inf:
-            out[FAULT] = day
-            return
-        if loss > quantile:
-            if days == 0:
-                out[FIRST] = 1
-            exceptions, runs, latest = exceptions + 1, runs + int(latest != days - 1), days
-            pinball += (1 - tail) * (loss - quantile)
-        else:
-            pinball += tail * (quantile - loss)
-        days += 1
-    out[DAYS], out[EXCEPTIONS], out[RUNS] = days, exceptions, runs
-    out[LAST], out[PINBALL] = int(latest == days - 1), pinball
-
-
-@jitable
-def _weigh(
+def _tally_series(
     losses: Floats, quantiles: Floats, means: Floats, tail: float, stakes: Floats, out: Floats
-) -> None:
-    """The superquantile's part. The sum of log e is taken from products, which is quicker."""
-    ratios = logs = 0.0
-    product, lost = 1.0, 0
+) -> int:
+    """Return the first faulty day, or -1. A day counts if none of its numbers is missing."""
+    days, latest, idle = 0, -2, 0
+    spare, ratios, product = 0.0, 0.0, 1.0  # the product of e, whose logarithm is seldom taken
+    has_means, wealths = len(means) > 0, np.ones(len(stakes))
     for day in range(len(losses)):
-        loss, quantile, mean = losses[day], quantiles[day], means[day]
-        if loss != loss or quantile != quantile or mean != mean:
-            continue
-        if not (0 < mean < np.inf and quantile <= mean):
-            out[FAULT] = day
-            return
+        loss, quantile, mean = losses[day], quantiles[day], means[day] if has_means else 1.0
+        room = quantile - loss
+        if not (abs(room) < np.inf and 0 < mean < np.inf and (quantile <= mean or not has_means)):
+            if loss != loss or quantile != quantile or mean != mean:
+                continue
+            return day
         ratios += quantile / mean
-        if 1e-200 < product * mean < 1e200:
-            product *= mean
+        product = _times(product, mean, out, JOINT)
+        if room >= 0:
+            spare, idle = spare + room, idle + int(mean > quantile)  # E is 0, but 0 / 0 counts as 1
         else:
-            logs, product = logs + np.log(product) + np.log(mean), 1.0
-        if loss > quantile:
-            out[SHORTFALL] += loss / mean
-            out[JOINT] += (loss - quantile) / mean / tail
-            payoff = (loss - quantile) / (mean - quantile) / tail if mean > quantile else np.inf
-            for k in range(len(stakes)):
-                out[WEALTH + k] += np.log(1 - stakes[k] + stakes[k] * payoff)
-        else:
-            lost += int(mean > quantile)  # E is 0, but 0 / 0 counts as 1
-    out[RATIO] = ratios
-    out[JOINT] += ratios + logs + np.log(product)
+            out[FIRST] += int(days == 0)
+            out[RUNS] += int(latest != days - 1)
+            latest = days
+            _add_exception(loss, quantile, mean, tail, stakes, wealths, out)
+        days += 1
+    out[DAYS], out[LAST], out[RATIO] = days, int(latest == days - 1), ratios
+    out[PINBALL] += tail * spare
+    out[JOINT] += ratios + np.log(product)
     for k in range(len(stakes)):
-        out[WEALTH + k] += lost * np.log1p(-stakes[k])
+        out[WEALTH + k] += np.log(wealths[k]) + idle * np.log1p(-stakes[k])
+    return -1
+
+
+@jitable
+def _add_exception(
+    loss: float,
+    quantile: float,
+    mean: float,
+    tail: float,
+    stakes: Floats,
+    wealths: Floats,
+    out: Floats,
+) -> None:
+    out[EXCEPTIONS] += 1
+    out[PINBALL] += (1 - tail) * (loss - quantile)
+    out[SHORTFALL] += loss / mean
+    out[JOINT] += (loss - quantile) / mean / tail
+    payoff = (loss - quantile) / (mean - quantile) / tail if mean > quantile else np.inf
+    for k in range(len(stakes)):
+        wealths[k] = _times(wealths[k], 1 - stakes[k] + stakes[k] * payoff, out, WEALTH + k)
+
+
+@jitable
+def _times(product: float, factor: float, logs: Floats, place: int) -> float:
+    """The new product. One that leaves the safe range goes into ``logs[place]``, and restarts."""
+    if 1e-200 < product * factor < 1e200:
+        return product * factor
+    logs[place] += np.log(product) + np.log(factor)
+    return 1.0

@@ -49,6 +49,8 @@ class ParetoTail(Measures):
         nan_policy: Literal["raise", "omit"] = "raise",
     ) -> None:
         self._losses = read_sample(losses, None, nan_policy, "fit a tail")[0]
+        if (farthest := max(self._losses.max(), -self._losses.min())) > 1e300:
+            raise ValueError(f"losses must be at most 1e300 in size to fit a tail, got {farthest}")
         if threshold is None:
             threshold = automatic_threshold(np.sort(self._losses)[::-1])
         self.threshold = read_number("threshold", threshold)

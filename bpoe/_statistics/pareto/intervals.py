@@ -8,7 +8,8 @@ import numpy as np
 from bpoe._core import cuts
 from bpoe._core.types import Floats
 from bpoe._inputs.goals import Goals
-from bpoe._measures.functions import tail
+from bpoe._measures.functions import bpoe, superquantile
+from bpoe._statistics.dependence import dependence_of, variance_factors
 from bpoe._statistics.intervals import confidence_interval
 from bpoe._statistics.pareto.law import Pareto
 from bpoe._statistics.pareto.likelihood import Likelihood
@@ -45,7 +46,9 @@ def interval(
     if not bounds.size:
         return bounds
     measure, excesses = int(goals.measures[0]), losses[losses > law.threshold] - law.threshold
-    laws = plausible_laws(excesses, law.threshold, len(losses), confidence)
+    dependence = None if independent else dependence_of(losses)
+    inflation = min(variance_factors(dependence, np.array([law.threshold]))[0], len(excesses))
+    laws = plausible_laws(excesses, law.threshold, len(losses), confidence, inflation)
     uses_mean = measure in (cuts.SUPERQUANTILE, cuts.UPPER_BPOE)
     if law.shape >= 1:  # errors are then measured from the least mean that is plausible
         least = laws.lower.mean_excess.argmin()
@@ -58,10 +61,15 @@ def interval(
         bounds[1, batch] = laws.upper.measure(measure, goals.targets[batch, None]).max(axis=1)
     if not is_fitted.all():
         body = Goals.of(goals.name, goals.targets[~is_fitted], measure)
-        options = {body.name: body.targets, "confidence": confidence}
+        options: dict[str, Any] = {
+            body.name: body.targets,
+            "confidence": confidence,
+            "independent": independent,
+        }
         if uses_mean:
             bounds[:, ~is_fitted] = _with_mean_excess(losses, law, laws, body, options)
         else:
+            options["measure"] = "quantile" if goals.name == "alpha" else "poe"
             bounds[:, ~is_fitted] = confidence_interval(losses, **options)
     return bounds
 
@@ -73,14 +81,13 @@ def _with_mean_excess(
 
     The sample's error with that mean known, and the error of that mean, add in their squares.
     """
-    collapsed = law.collapse(losses)
-    sampled = np.array(confidence_interval(collapsed, max_loss=collapsed.max(), **options))
-    found = tail(collapsed, **{goals.name: options[goals.name]})
-    if goals.name == "alpha":
-        estimate, lever, most = found.superquantile, found.probability, np.inf
-    else:
-        estimate, lever, most = found.probability, found.superquantile - found.quantile, 1.0
-    means = np.array([[laws.lower.mean_excess.min()], [laws.upper.mean_excess.max()]])
-    errors = law.share * (means - law.mean_excess) / lever
-    low, high = estimate + [[-1], [1]] * np.hypot(sampled - estimate, errors)
-    return np.array([low if goals.name == "alpha" else np.maximum(low, 0), np.minimum(high, most)])
+    measure, targets = superquantile if goals.name == "alpha" else bpoe, goals.targets
+    collapsed, is_above = law.collapse(losses), losses > law.threshold
+    estimate = measure(collapsed, targets)
+    sampled = confidence_interval(collapsed, max_loss=collapsed.max(), **options)
+    excesses, stretched, moved = losses[is_above] - law.threshold, losses.copy(), []
+    for mean in laws.lower.mean_excess.min(), laws.upper.mean_excess.max():
+        stretched[is_above] = law.threshold + excesses / excesses.mean() * mean
+        moved.append(measure(stretched, targets))
+    bounds = estimate + [[-1], [1]] * np.hypot(sampled - estimate, moved - estimate)
+    return bounds if goals.name == "alpha" else bounds.clip(0, 1)

@@ -36,15 +36,16 @@ class Pareto(NamedTuple):
         """The mean of the worst `tail`."""
         with np.errstate(divide="ignore", over="ignore"):
             spread = self.scale * np.divide(self.share, tail) ** self.shape
-        return self.quantile(tail) + self._over_rest(spread)
+            return self.quantile(tail) + self._over_rest(spread)
 
     def poe(self, losses: Any) -> Floats:
         """The probability of exceeding each loss."""
-        return self._beyond(losses - self.threshold)
+        return self._beyond(losses - self.threshold) * (losses < self.quantile(0.0))
 
     def bpoe(self, means: Any) -> Floats:
         """The probability of the tail with each mean."""
-        return np.where(self.shape < 1, self._beyond(self._start(means)), 1.0)
+        within = self._beyond(self._start(means)) * (means < self.quantile(0.0))
+        return np.where(self.shape < 1, within, 1.0)
 
     def collapse(self, losses: Floats) -> Floats:
         """A sample with those above the threshold at their mean, all that a wider tail sees."""

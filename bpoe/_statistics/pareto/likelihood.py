@@ -75,8 +75,10 @@ class Likelihood:
         left = spare - stretching(np.log(scales / means))
         kept = left > -0.01 * deviance
         roots = (np.sqrt(np.maximum(left, 0)) * np.sign(np.sin(turns)))[kept]
-        shares = _shares(roots, count, size or count)
-        return shares, (ratios * scales)[kept], scales[kept] * self._unit
+        # The best law joins them, since at a shape of -1 it is on the surface's edge.
+        shares = _shares(np.append(roots, 0), count, size or count)
+        shapes = np.append((ratios * scales)[kept], self.shape)
+        return shares, shapes, np.append(scales[kept] * self._unit, self.scale)
 
     def _bends(self, ceiling: float) -> Floats:
         """All that cost no more, closer together at the two ends."""

@@ -50,7 +50,7 @@ def _candidates(counts: Indices, most: float) -> Iterator[int]:
     """Each has about half the excesses of the second before it."""
     wanted, last = most, 0
     while not last or wanted >= FEWEST_CHOSEN:
-        count = int(counts[max(counts.searchsorted(int(wanted), "right") - 1, 0)])
+        count = int(counts[max(int(counts.searchsorted(int(wanted), "right")) - 1, 0)])
         if count != last:
             yield count
         wanted, last = wanted / 2**0.5, count

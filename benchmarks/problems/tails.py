@@ -1,0 +1,87 @@
+"""Backtests, and tails beyond the sample."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import bpoe
+from benchmarks.peers import tails as peers
+from benchmarks.problem import Problem, relative_error
+
+ALPHA, FAR = 0.975, 1 - 1e-6
+
+
+class Forecasts(NamedTuple):
+    """Tables with a series in each column, stored by column as a frame's are."""
+
+    losses: np.ndarray
+    profits: np.ndarray
+    quantiles: np.ndarray
+    means: np.ndarray
+
+
+def forecasts(size: int) -> Forecasts:
+    """Student-t losses of changing volatility, 2,500 days a series, with right forecasts."""
+    rng, shape = np.random.default_rng(0), (max(size // 2_500, 4), 2_500)
+    volatility, worst = rng.uniform(0.5, 2, shape).T, bpoe.tail(stats.t(5), alpha=ALPHA)
+    losses = volatility * rng.standard_t(5, shape).T
+    return Forecasts(losses, -losses, volatility * worst.quantile, volatility * worst.superquantile)
+
+
+def our_backtest(data: Forecasts) -> Any:
+    """The three tests' statistics."""
+    result = bpoe.backtest(data.losses, ALPHA, quantile=data.quantiles, superquantile=data.means)
+    return [
+        test.statistic for test in (result.coverage, result.independence, result.shortfall) if test
+    ]
+
+
+def their_backtest(data: Forecasts) -> Any:
+    """The same from the peer, which takes profits."""
+    return peers.backtest(data.profits, data.quantiles, data.means, ALPHA)
+
+
+def hourly(size: int) -> tuple[pd.Series, float]:
+    """Lognormal losses, and the threshold that `fit_tail` chooses, which the peer is given."""
+    hours = pd.date_range("1900", periods=size, freq="h")
+    losses = pd.Series(np.random.default_rng(0).lognormal(size=size), hours)
+    return losses, bpoe.fit_tail(losses).threshold
+
+
+def our_quantile(data: tuple[pd.Series, float]) -> Any:
+    """The fitted quantile and its interval."""
+    fit = bpoe.fit_tail(data[0])
+    return fit.quantile(FAR), *bpoe.confidence_interval(fit, alpha=FAR, measure="quantile")
+
+
+def quantile_error(data: tuple[pd.Series, float], answer: Any) -> float:
+    """Against scipy's fit, which stops at about four digits."""
+    losses, threshold = data
+    excesses = losses[losses > threshold] - threshold
+    law = stats.genpareto(*stats.genpareto.fit(excesses, floc=0))
+    return relative_error(answer[0], threshold + law.isf((1 - FAR) * len(losses) / len(excesses)))
+
+
+PROBLEMS = [
+    Problem(
+        name="backtest, 1,000 series of 2,500 days",
+        data=forecasts,
+        size=1_000 * 2_500,
+        ours=our_backtest,
+        peers={"vetted": their_backtest},
+        target=20,
+        error=lambda data, answer: relative_error(answer, their_backtest(data)),
+    ),
+    Problem(
+        name="fit_tail with an interval, N = 1e6",
+        data=hourly,
+        size=10**6,
+        ours=our_quantile,
+        peers={"pyextremes": lambda data: peers.fitted_quantile(data[0], data[1], FAR)},
+        target=10,
+        error=quantile_error,
+        tolerance=1e-3,
+    ),
+]
