@@ -6,9 +6,12 @@ second-order information (Fan, Chen and Lin, 2005). With no equality, one multip
 penalty term on the mass adds `stiffness` times the product of two rows' signs to their entry of K.
 """
 
+from struct import pack, unpack
+
 import numpy as np
 
 from bpoe._core.compiling import jit, jitable
+from bpoe._core.interpreting import STAND_INS
 from bpoe._core.types import Floats
 from bpoe._solver.dual.state import Box
 
@@ -50,6 +53,13 @@ def smo_steps(
 def _key(value: float, index: int) -> int:
     """Sorts as a non-negative `value` does, and holds `index`: an argmax that vectorises."""
     return (np.float64(value).view(np.int64) & ~_INDEX_BITS) | index  # type: ignore[return-value]
+
+
+def _plain_key(value: float, index: int) -> int:
+    return unpack("q", pack("d", value))[0] & ~_INDEX_BITS | index
+
+
+STAND_INS[_key] = _plain_key  # numpy's scalars make the interpreted loop far slower
 
 
 @jitable
