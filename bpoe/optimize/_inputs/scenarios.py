@@ -1,7 +1,7 @@
 """The one place where a caller's table of losses, weights and offset become the solver's rows."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -37,7 +37,6 @@ class Scenarios:
     """The offset's mean distance from that."""
     mass: float = 1.0
     """The probability that the rows hold: the mean of likelihood ratios, and else 1."""
-    is_linear: ClassVar[bool] = True
 
     @property
     def width(self) -> int:

@@ -1,6 +1,6 @@
 """Scenarios whose loss is the largest of several linear ones: series systems and drawdowns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,6 @@ from bpoe.optimize._inputs.scenarios import Scenarios, read_scenarios, read_weig
 @dataclass(frozen=True)
 class WorstOf(Scenarios):
     rows: PieceRows
-    is_linear = False
 
     def losses(self, x: Floats, common: float = 0.0) -> Floats:
         return self.rows.worst(x, 1.0) + ((self.rows.centre - common) @ x + self.level)
@@ -32,6 +31,19 @@ class WorstOf(Scenarios):
 
     def mean_loss(self, x: Floats) -> float:
         return float(np.average(self.losses(x), weights=self.rows.weight))
+
+    def over_one_piece(self) -> tuple[Floats, float, "WorstOf"]:
+        """The slopes and level of one piece's mean, and the losses' excess over it, uncentred."""
+        rows, zeros = self.rows, np.zeros(self.width)
+        if isinstance(rows, DrawdownRows):
+            return zeros, 0.0, self
+        first, offset = rows.matrix[:, :1], rows.offset - rows.offset[:, :1]
+        own = SeriesRows.of_modes(rows.matrix - first, rows.weight, offset)
+        own = replace(own, centre=zeros, size=own.size + np.abs(own.centre))
+        size = float(np.average(np.abs(offset), 0, rows.weight).mean())
+        level = self.level + float(np.average(rows.offset[:, 0], weights=rows.weight))
+        excess = WorstOf(own, self.labels, self.sample_weight, offset_size=size)
+        return np.average(first[:, 0], 0, rows.weight), level, excess
 
 
 def read_drawdowns(losses: Any) -> Scenarios:

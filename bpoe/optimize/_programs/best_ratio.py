@@ -5,8 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from bpoe._core.types import Floats
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.least_risk import RiskProblem
+from bpoe.optimize._programs.proof import unproved
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import Start
 from bpoe.optimize._programs.scaled_program import Quotient, ScaledProgram
@@ -15,6 +17,7 @@ from bpoe.optimize._programs.unknowns import Unknowns
 from bpoe.optimize._solution import InfeasibleError, NotAttainedError, UnboundedError
 
 _CLEAR_GAIN = 0.01  # of its scale
+_ROOM = 10.0  # the best gain is within so many units
 _NO_GAIN = 1e-13  # of its terms
 _NO_RISK = 1e-8  # of the value below which a gap is absolute
 
@@ -23,16 +26,23 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
     """The least ``risk / -loss`` among the x whose `loss` is negative."""
     risks = [each.under(region.budget) for each in (risk, loss, *limits)]
     x, units = first_guess(region, risks)
-    gain, reach = -float(loss.linear @ x + loss.level), loss.scale(units)
+    gain, reach, best = -float(loss.linear @ x + loss.level), loss.scale(units), x
     if limits or loss.parts or gain < _CLEAR_GAIN * reach:
-        gain = _best_gain(RiskProblem(loss, region, limits))
-        reach = min(reach, gain)
-    a_unit = 2 / max(reach, gain)
+        least = _least_loss(RiskProblem(loss, region, limits))
+        best, gain = least.x, -least.value
+        reach = reach if least.result.is_boxed else gain
+    if _shrinks_to_nothing(risk, loss, region, limits):
+        raise UnboundedError(
+            "the ratio is unbounded: the risk is a square, so it falls faster than the gain as x "
+            "nears 0. Give it a budget."
+        )
+    a_unit = 2 / reach
     quotient = partial(_risk_per_gain, risk, loss, region.budget, a_unit * risks[0].scale(units))
-    start, units = Start(np.append(x, 1.0) * a_unit), np.append(units, 1.0) * a_unit
-    program = ScaledProgram(quotient, limits, region, start, units)
+    units = np.maximum(np.append(units, 1.0) * a_unit, np.abs(np.append(best, 1.0)) / gain / _ROOM)
+    program = ScaledProgram(quotient, limits, region, Start(np.append(x, 1.0) * a_unit), units)
     optimum = program.solve()
     if optimum.value <= _NO_RISK * optimum.scale:
+        _check_riskless(risk, optimum.x, region)
         raise UnboundedError(
             "the ratio is unbounded: the risk falls to 0 or below at some x with a positive gain. "
             "If that is cash, measure the losses and the gain in excess of it and leave it out."
@@ -46,15 +56,34 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
     )
 
 
-def _best_gain(problem: RiskProblem) -> float:
-    """Or, if it has no limit, some positive gain."""
+def _shrinks_to_nothing(risk: Risk, loss: Risk, region: Region, limits: Sequence[Risk]) -> bool:
+    """Whether x may be scaled towards 0, with a risk that falls as its square."""
+    if risk.tails or risk.kinks or risk.linear.any() or risk.level:
+        return False
+    zero = np.zeros(len(risk.linear))
+    is_allowed = region.contains(zero) and region.lower.max() <= 0 <= region.upper.min()
+    return is_allowed and all(each.value(zero) <= 0 for each in (loss, *limits))
+
+
+def _check_riskless(risk: Risk, scaled: Floats, region: Region) -> None:
+    """The solver's word that ``(y, a)`` has no risk must hold in the caller's own units."""
+    y, a = scaled[:-1], scaled[-1]
+    x, risk = (y / a, risk) if a > 0 else (y, risk.far_away())
+    usual = np.quantile(risk.sizes, 0.5, method="lower") * np.abs(x).max() + abs(risk.level)
+    usual += sum(form.factor * np.median(form.matrix.diagonal()) for form in risk.forms) * (x @ x)
+    if risk.value(x) > _NO_RISK / 100 * usual:
+        raise unproved(np.inf, [tail.rows for tail in risk.tails], region.axes)
+
+
+def _least_loss(problem: RiskProblem) -> Optimum:
+    """Or, if it falls without limit, some loss below 0."""
     least, loss = problem.solve(good_enough=0.0), problem.objective
     if least.value >= -_NO_GAIN * (loss.sizes @ np.abs(least.x) + abs(loss.level)):
         raise InfeasibleError(
             "the ratio needs an x with a positive gain, but the best gain that the constraints "
             f"allow is {0.0 - least.value:.6g}. For losses, the gain is -Mean(losses)."
         )
-    return -least.value
+    return least
 
 
 def _risk_per_gain(

@@ -45,10 +45,10 @@ def equal_contributions(risk: Risk, shares: Floats, simplex: Region) -> Parity:
             _check_positive(risk, simplex)
             is_checked = True
         if y is None:
-            y = np.ones(len(shares)) / _value(risk, np.ones(len(shares)))
+            y = np.ones(len(shares)) / risk.value(np.ones(len(shares)))
         result = _newton_step(risk, shares, y, simplex.axes, Warm(reach, result))
         new, slopes, n_iter = result.v[: len(y)], _slopes(risk, result), n_iter + result.n_iter
-        moved, value = float(np.abs(new / y - 1).max()), _value(risk, new)
+        moved, value = float(np.abs(new / y - 1).max()), risk.value(new)
         if value > 0 and slopes.min() > 0:
             bound = float(np.exp(shares @ np.log(slopes * new / shares)))
             is_stalled, best = 1 - bound / value >= best, min(best, 1 - bound / value)
@@ -56,10 +56,6 @@ def equal_contributions(risk: Risk, shares: Floats, simplex: Region) -> Parity:
                 return Parity(new / new.sum(), bound / new.sum(), n_iter)
         y, reach = _descended(risk, shares, y, new) if value > 0 else None, max(moved**2, 1e-4)
     raise unproved(best, [tail.rows for tail in risk.tails], simplex.axes)
-
-
-def _value(risk: Risk, y: Floats) -> float:
-    return float(risk.linear @ y + sum(tail.value(y) for tail in risk.tails))
 
 
 def _first_guess(risk: Risk, shares: Floats) -> Floats | None:
@@ -72,7 +68,7 @@ def _first_guess(risk: Risk, shares: Floats) -> Floats | None:
         if (value := slopes @ y) <= 0:
             return None
         y = y / np.sqrt(np.clip(slopes * y / (value * shares), 0.25, 4.0))
-    return y / value if (value := _value(risk, y)) > 0 else None
+    return y / value if (value := risk.value(y)) > 0 else None
 
 
 def _newton_step(risk: Risk, shares: Floats, y: Floats, axes: Axes, warm: Warm) -> Result:
@@ -92,7 +88,7 @@ def _slopes(risk: Risk, result: Result) -> Floats:
 def _descended(risk: Risk, shares: Floats, y: Floats, new: Floats) -> Floats:
     """A point towards `new` that is no worse than y, at a risk of 1 like y."""
     for _ in range(_HALVINGS):
-        scaled = new / _value(risk, new)
+        scaled = new / risk.value(new)
         if shares @ np.log(scaled / y) >= -ENTRY_ROUNDING:
             break
         new = (new + y) / 2

@@ -28,6 +28,11 @@ class TailMean:
     offset_size: float
     """The offset's typical size. If it is 0, the offset is left out."""
     factor: float = 1.0
+    is_whole: bool = False
+    """Whether it is the mean of all the losses, none of which is ever negative.
+
+    Any quantile below 0 would do then, so the solver's is kept from drifting there.
+    """
 
     @property
     def sizes(self) -> Floats:
@@ -65,7 +70,8 @@ class TailMean:
     def term(self, at: Unknowns, scale: float) -> Term:
         unit = at.size * self.spread(at.units) or scale / self.factor
         losses = scores(self.rows, shift=at.one if self.offset_size else 0.0) / unit
-        mean = terms.superquantile(losses, self.mass, at.new_quantile(unit) / unit)
+        start = at.new_quantile(unit, 0.0 if self.is_whole else -np.inf)
+        mean = terms.superquantile(losses, self.mass, start)
         return mean * (self.factor * unit / scale)
 
 
@@ -96,6 +102,9 @@ class Kinks:
         rows = Rows.of(matrix, self.sizes[chosen] * units, offset=-self.places[chosen] / units)
         return hinge(scores(rows, shift=at.one)) * (self.factor / scale)
 
+    def value(self, x: Floats) -> float:
+        return float(self.sizes @ np.maximum(x - self.places, 0))
+
 
 @dataclass(frozen=True)
 class Form:
@@ -109,3 +118,6 @@ class Form:
 
     def term(self, at: Unknowns, scale: float) -> Term:
         return quadratic_form(self.matrix, at.divisor) * (self.factor / scale)
+
+    def value(self, x: Floats) -> float:
+        return float(x @ self.matrix @ x)

@@ -9,6 +9,7 @@ import numpy as np
 from bpoe._core.types import Floats
 from bpoe._solver.terms import HARD_CAP, Term
 from bpoe.optimize._inputs.scenarios import Scenarios
+from bpoe.optimize._inputs.worst_of import WorstOf
 from bpoe.optimize._programs.parts import Form, Kinks, TailMean
 from bpoe.optimize._programs.unknowns import Unknowns
 
@@ -30,7 +31,11 @@ class Risk:
     @classmethod
     def superquantile(cls, scenarios: Scenarios, probability: float) -> Self:
         """The mean loss in the worst `probability` of the scenarios: the maximum, if that is 0."""
-        if probability == 1 and scenarios.is_linear:
+        if probability == 1 and isinstance(scenarios, WorstOf):
+            linear, level, excess = scenarios.over_one_piece()
+            mean = TailMean(excess.rows, excess.total, excess.offset_size, is_whole=True)
+            return cls(linear, level, (mean,))
+        if probability == 1:
             return cls(scenarios.means, scenarios.level)
         rows, mass = scenarios.rows, probability * scenarios.total
         if rows.weight.max() > HARD_CAP * mass:
@@ -59,6 +64,10 @@ class Risk:
         """The risk over `scale`."""
         term = (self.linear @ at.x + self.level * at.one) / scale
         return sum((part.term(at, scale) for part in self.parts), term)
+
+    def value(self, x: Floats) -> float:
+        parts = sum(part.factor * part.value(x) for part in self.parts)
+        return float(self.linear @ x + self.level + parts)
 
     @cached_property
     def sizes(self) -> Floats:

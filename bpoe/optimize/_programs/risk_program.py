@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from bpoe._core.types import Floats
 from bpoe._solver.formulation import Formulation
 from bpoe._solver.result import Warm
@@ -72,7 +70,7 @@ class RiskProgram:
             scale * result.scale,
             marginals,
             scale * limits.multipliers(result),
-            np.array([formulation.part(each, result.v) for each in at.quantiles]),
+            at.quantiles(formulation, result.v),
             result.n_iter,
             result,
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from bpoe._core.types import Floats
+from bpoe._solver.formulation import Formulation
 from bpoe._solver.terms import Variable
 
 
@@ -24,9 +25,15 @@ class Unknowns:
         """That of `one`."""
         self.units: Floats = np.divide(x.range.unit, self.size)
         """Those of the decision itself."""
-        self.quantiles: list[Variable] = []
+        self._quantiles: list[tuple[float, Variable]] = []
         self._starts = iter(first_quantiles)
 
-    def new_quantile(self, unit: float) -> Variable:
-        self.quantiles.append(Variable(unit, next(self._starts, 0.0)))
-        return self.quantiles[-1]
+    def new_quantile(self, unit: float, lower: float) -> Variable:
+        """One that is measured in `unit`."""
+        start = max(next(self._starts, 0.0) / unit, lower)
+        self._quantiles.append((unit, Variable(start=start, lower=lower)))
+        return self._quantiles[-1][1]
+
+    def quantiles(self, formulation: Formulation, v: Floats) -> Floats:
+        """Their values among the solver's variables, in the caller's units."""
+        return np.array([unit * formulation.part(each, v) for unit, each in self._quantiles])
