@@ -7,7 +7,7 @@ from importlib import import_module
 from tests.fuzz.kinds import KINDS, WELL_SCALED, kind_of
 from tests.fuzz.outcome import Outcome, Status
 
-FAMILIES = ["classifiers", "regressors", "optimisers"]
+FAMILIES = ["classifiers", "regressors", "optimisers", "terms"]
 _MOST_UNSOLVED = 0.01  # of the cases that are not well scaled
 
 
