@@ -54,6 +54,7 @@ nav:
       - Forecasts and backtests: forecasts.md
       - Tails beyond the sample: fitted-tails.md
       - Optimising: optimising.md
+      - Stating a problem in terms: portfolios.md
       - Plots: plots.md
   - SVMs:
       - Choosing an SVM: svm.md
@@ -68,6 +69,7 @@ nav:
   - Storing results: storing.md
   - API reference:
       - bpoe: api/bpoe.md
+      - bpoe.optimize: api/optimize.md
       - svm: api/svm.md
   - Background:
       - Benchmarks: benchmarks.md
