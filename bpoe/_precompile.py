@@ -38,7 +38,7 @@ def _both(call: Callable[..., Any], length: int) -> list[Any]:
 
 def _near_zero(length: int, dtype: type = float) -> Any:
     """Losses whose mean cancels, and so is summed again."""
-    half = _losses(length // 2).astype(dtype)
+    half: Floats = _losses(length // 2).astype(dtype)
     return np.concatenate([half, -half])
 
 
@@ -94,8 +94,8 @@ def precompile(*, progress: bool = True) -> None:
     """Compile the measures and the optimisers now, and save them in numba's cache.
 
     Call it while building an image or starting a server, so that no later call waits for the
-    compiler. It takes about a minute once, and a second when the cache is full. Nobody needs it for
-    a quick first answer on small data.
+    compiler. Once the cache is full, it only loads that. Nobody needs it for a quick
+    first answer on small data.
 
     Parameters
     ----------
