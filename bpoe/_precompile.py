@@ -80,6 +80,7 @@ CALLS: Calls = {
         _both(partial(contributions, table, [1, 2, 3], 0.8), 60)
         for table in (_losses(60, 3), _losses(3, 60).T)
     ],
+    "plain contributions": lambda: contributions(_losses(60, 3), _weights(3), 0.8),
     "a small portfolio": lambda: _portfolio(_losses(60, 4)),
     "a long portfolio": lambda: _portfolio(_losses(6000, 2)),
     "a sparse portfolio": lambda: _portfolio(sparse.csr_array(np.trunc(_losses(100, 12) / 1.5))),

@@ -52,6 +52,11 @@ def jitable(function: F) -> F:
     return _step(function)
 
 
+def jitable_inline(function: F) -> F:
+    """Like `jitable`, for a large step that runs for every point, which LLVM would not inline."""
+    return _step(function, forceinline=True)
+
+
 def jitable_sums(function: F) -> F:
     """Like `jitable`, with the arithmetic of `jit_sums`. LLVM inlines it only if told to."""
     return _step(function, fastmath=_REORDER, forceinline=True)

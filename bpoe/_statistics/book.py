@@ -12,11 +12,17 @@ from bpoe._inputs.frames import loaded
 from bpoe._inputs.goals import Goals
 from bpoe._inputs.labels import Labels, results_of
 from bpoe._inputs.missing import check_columns
-from bpoe._inputs.numbers import flat
+from bpoe._inputs.numbers import flat, for_loop
 from bpoe._inputs.ratios import unwrapped
 from bpoe._inputs.samples import Samples, read_samples
 from bpoe._measures.loops.shares import masses_about, spread
-from bpoe._measures.loops.tables import rounding_in, row_totals, tail_rows, weighted_rows
+from bpoe._measures.loops.tables import (
+    plain_contributions,
+    rounding_in,
+    row_totals,
+    tail_rows,
+    weighted_rows,
+)
 from bpoe._statistics.gradients import find_tails
 
 TASK = 2**19  # entries that one thread reads at a time, in order
@@ -31,7 +37,6 @@ class Book(NamedTuple):
     weights: Floats | None
     mass: Floats | None  # their mean, if they are likelihood ratios
     totals: Floats  # -inf where the weight is 0
-    worst: float  # of the totals
     labels: Labels | None
 
     def gradients(self, goals: Goals) -> Floats:
@@ -47,12 +52,13 @@ class Book(NamedTuple):
 
     def at_the_maximum(self, thresholds: Floats) -> Floats:
         """The thresholds, with the worst total for any that equals it but for rounding."""
-        slack = rounding_in(self.losses, self.totals.argmax(), self.positions)
-        return np.where(abs(thresholds - self.worst) <= slack, self.worst, thresholds)
+        row = self.totals.argmax()
+        worst, slack = self.totals[row], rounding_in(self.losses, row, self.positions)
+        return np.where(abs(thresholds - worst) <= slack, worst, thresholds)
 
     def _tail_mean(self, probability: float, start: float) -> Floats:
         """Each column's mean over the tail that has this probability and this least total."""
-        rows, totals = tail_rows(self.losses, self.positions, self.totals, start, self.worst)
+        rows, totals = tail_rows(self.losses, self.positions, self.totals, start)
         mass = probability * (len(self.totals) if self.weights is None else self.weights.sum())
         weights, shares = None if self.weights is None else self.weights[rows], np.empty(len(rows))
         spread(totals, weights, start, masses_about(totals, weights, start), mass, 1.0, shares)
@@ -63,6 +69,22 @@ class Book(NamedTuple):
     def labelled(self, rows: Floats, goals: Goals) -> Any:
         """One row for each level or threshold, in the form that the measures return."""
         return results_of(goals, rows.T, self.labels)[0]
+
+
+def contributions_if_plain(losses: Any, positions: Any, goals: Goals) -> Floats | None:
+    """The commonest call, one level of a short table, without the cost of general checks.
+
+    Returns None if anything about the arguments is less than plain.
+    """
+    if goals.shape or not type(losses) is type(positions) is np.ndarray:
+        return None
+    if not (losses.dtype == positions.dtype == np.float64 and losses.flags.c_contiguous):
+        return None
+    if not (losses.ndim == 2 and losses.shape[1:] == positions.shape and 0 < losses.size <= TASK):
+        return None
+    table, out = losses.view(), np.empty(len(positions))
+    table.setflags(write=False)
+    return out if plain_contributions(table, for_loop(positions), *goals[:2], out) else None
 
 
 def read_book(losses: Any, positions: Any, sample_weight: Any) -> Book:
@@ -84,7 +106,7 @@ def read_book(losses: Any, positions: Any, sample_weight: Any) -> Book:
     weights = None if samples.weights is None else flat(samples.weights[0])
     totals = _totals(table, held, weights, axes)
     mass = None if samples.masses is None else samples.masses[0]
-    return Book(table, held, weights, mass, totals, totals.max(), samples.labels)
+    return Book(table, held, weights, mass, totals, samples.labels)
 
 
 def _totals(table: Numbers, held: Floats, weights: Floats | None, axes: Axes) -> Floats:

@@ -11,7 +11,7 @@ from bpoe._inputs.axes import axes_of
 from bpoe._inputs.frames import loaded
 from bpoe._inputs.samples import NanPolicy, read_samples
 from bpoe._measures.goals import bpoe_goals, check_status, tail_goals
-from bpoe._statistics.book import read_book
+from bpoe._statistics.book import contributions_if_plain, read_book
 from bpoe._statistics.gradients import find_tails, loss_gradients, start_goals
 
 _SHARED_DOCS = {
@@ -104,6 +104,9 @@ def contributions(
     [2.0, 1.0]
     """
     goals = start_goals("alpha", alpha)
+    shares = contributions_if_plain(losses, positions, goals) if sample_weight is None else None
+    if shares is not None:
+        return shares
     book = read_book(losses, positions, sample_weight)
     return book.labelled(book.positions * book.gradients(goals), goals)
 

@@ -160,3 +160,17 @@ def test_the_gradient_at_the_maximum_survives_another_order_of_summing():
     worst = (losses @ held).max()
     gradients = bpoe_gradient(losses, held, worst + np.spacing(worst) * np.array([-2, 0, 2]))
     assert gradients.all() and (gradients == gradients[0]).all()
+
+
+@given(books, pairs, st.integers(0, 20))
+def test_plain_arrays_give_what_lists_do(book, held, twentieths):
+    losses, held = book[:, :2] / 10, held / 3
+    expected = contributions(losses.tolist(), held.tolist(), twentieths / 20)
+    assert contributions(losses, held, twentieths / 20) == pytest.approx(expected, abs=1e-15)
+
+
+def test_plain_arrays_are_checked_too():
+    with pytest.raises(ValueError, match="positions must be finite"):
+        contributions(LOSSES, np.array([1, np.nan, 1]), 0.9)
+    with pytest.raises(ValueError, match="row 1"):
+        contributions(np.array([[1, 2], [np.nan, 1]]), np.ones(2), 0.9)

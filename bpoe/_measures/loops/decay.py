@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpoe._core.compiling import jit, jitable
+from bpoe._core.compiling import jit, jitable, jitable_inline
 from bpoe._core.cuts import POE, Breakpoint, Goal, answer, gap, reached, status_of, step_down
 from bpoe._core.intrinsics import pointer
 from bpoe._core.types import Floats, Integers
@@ -47,7 +47,7 @@ def storage(size: int, length: int) -> tuple[Floats, Floats, Integers, Integers,
     """Room for a list of `size` points, from a line of `length` rows."""
     values, weights = np.empty(size + 2), np.empty(size + 2)
     rows, counts = np.zeros(size + 2, np.int64), np.empty((size + 2 >> GROUP) + 1, np.int64)
-    return values, weights, rows, counts, np.empty(length, np.int64)
+    return values, weights, rows, counts, np.empty(length + 1, np.int64)
 
 
 @jitable
@@ -60,7 +60,7 @@ def _rounded(wide: Wide) -> float:
     return wide[0] + wide[1] if wide[0] < np.inf else wide[0]
 
 
-@jitable
+@jitable_inline
 def _neighbour(ranks: Ranks, place: int, step: int) -> int:
     """The nearest place with a weight, downwards for a step of 1 and upwards for -1."""
     place += step
@@ -91,18 +91,19 @@ def _keep(ranks: Ranks, end: int, tail: int) -> int:
 @jitable
 def _merge(ranks: Ranks, kept: int, line: Floats, first: int, order: Integers) -> int:
     """Add the numbers of the block at row `first`, which `order` sorts; return the list's end."""
-    values, _, rows, _, _ = ranks
-    end = kept + 1
-    for row in range(first, min(first + len(order), len(line))):
-        end += int(line[np.uintp(row)] == line[np.uintp(row)])
-    place, k = end - 1, 0
-    values[0] = np.inf
-    while place > kept:
+    values, new_values, rows, _, new_rows = ranks  # weights and places are set anew after this
+    count = 0
+    for k in range(len(order)):
         row = first + order[np.uintp(k)]
         value = line[np.uintp(row)] if row < len(line) else np.nan
-        is_old = values[kept] < value
-        values[place], rows[place] = (values[kept], rows[kept]) if is_old else (value, row)
-        place, kept, k = place - int(value == value), kept - int(is_old), k + 1 - int(is_old)
+        new_values[count], new_rows[count] = value, row
+        count += int(value == value)
+    end, k, values[0] = kept + count + 1, 0, np.inf
+    while k < count:
+        place, old, new = kept + count - k, values[kept], new_values[k]
+        old_row, new_row, is_old = rows[kept], new_rows[k], int(old < new)
+        values[place], rows[place] = min(old, new), new_row + is_old * (old_row - new_row)
+        kept, k = kept - is_old, k + 1 - is_old
     return end
 
 
@@ -126,7 +127,7 @@ def _reweigh(
     return totals
 
 
-@jitable
+@jitable_inline
 def _changed(top: Top, last: int, mass: float, excess: float) -> Top:
     return Top(
         last,
@@ -137,7 +138,7 @@ def _changed(top: Top, last: int, mass: float, excess: float) -> Top:
     )
 
 
-@jitable
+@jitable_inline
 def _without(ranks: Ranks, top: Top, place: int) -> Top:
     """The top less one of its points. It is emptied, to be summed again, if its sums are worn."""
     weight, values = ranks.weights[place], ranks.values
@@ -156,7 +157,7 @@ def _breakpoint(ranks: Ranks, top: Top) -> Breakpoint:
     return Breakpoint(ranks.values[top.last], _rounded(top.mass), _rounded(top.excess))
 
 
-@jitable
+@jitable_inline
 def _settle(
     ranks: Ranks, end: int, top: Top, below: int, goal: Goal
 ) -> tuple[Top, int, Breakpoint, Breakpoint]:
@@ -175,14 +176,14 @@ def _settle(
     return top, below, above, above
 
 
-@jitable
+@jitable_inline
 def _counted(totals: Totals, weight: float, is_on_target: bool) -> Totals:
     everything, on_target = totals
     on_target = plus(on_target, (weight, 0.0)) if is_on_target else on_target
     return plus(everything, (weight, 0.0)), on_target
 
 
-@jitable
+@jitable_inline
 def _leave(ranks: Ranks, top: Top, below: int, place: int) -> tuple[Top, int]:
     """Take a point out of the window, and return the top and the place below it."""
     has_moved = place == below
@@ -193,7 +194,7 @@ def _leave(ranks: Ranks, top: Top, below: int, place: int) -> tuple[Top, int]:
     return top, _neighbour(ranks, top.last, 1) if has_moved else below
 
 
-@jitable
+@jitable_inline
 def _enter(ranks: Ranks, top: Top, below: int, place: int, weight: float) -> tuple[Top, int]:
     """The reverse of `_leave`."""
     _weigh(ranks, place, weight)
@@ -203,7 +204,7 @@ def _enter(ranks: Ranks, top: Top, below: int, place: int, weight: float) -> tup
     return _changed(top, top.last, weight, excess), below
 
 
-@jitable
+@jitable_inline
 def _read(goal: Goal, above: Breakpoint, cut: Breakpoint, on_target: Wide) -> float:
     if goal.measure > POE and cut.value == goal.target and cut.excess == 0:
         cut = Breakpoint(cut.value, _rounded(on_target), 0.0)  # the maximum counts its ties

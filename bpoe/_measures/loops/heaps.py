@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpoe._core.compiling import jitable
+from bpoe._core.compiling import jitable, jitable_inline
 from bpoe._core.intrinsics import pointer
 from bpoe._core.types import Floats, Integers
 
@@ -44,7 +44,7 @@ def empty(heaps: Heaps) -> None:
         heaps.keys[place] = np.inf
 
 
-@jitable
+@jitable_inline
 def put(heaps: Heaps, root: int, size: int, place: int, key: float, slot: int) -> None:
     """Overwrite a place in the heap at `root`, and sift the new point up or down."""
     keys, slots, places, _ = heaps
@@ -65,13 +65,13 @@ def put(heaps: Heaps, root: int, size: int, place: int, key: float, slot: int) -
     keys[place], slots[place], places[slot] = key, slot, place
 
 
-@jitable
+@jitable_inline
 def push(heaps: Heaps, root: int, size: int, key: float, slot: int) -> None:
     """Add a point to a heap that has `size` before it."""
     put(heaps, root, size + 1, root + size, key, slot)
 
 
-@jitable
+@jitable_inline
 def remove(heaps: Heaps, root: int, size: int, place: int) -> None:
     """Take a point out of a heap that has `size` with it."""
     last = root + size - 1

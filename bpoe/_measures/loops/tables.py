@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from bpoe._core.compiling import jit, jit_sums
+from bpoe._core.compiling import jit, jit_sums, jitable
 from bpoe._core.intrinsics import prefetch
 from bpoe._core.tolerances import SUM_ROUNDING
 from bpoe._core.types import Floats, Integers
+from bpoe._measures.loops.select import select_runs
+from bpoe._measures.loops.shares import masses_about, spread
 
 AHEAD = 8  # rows
+LANES = 64  # totals that are compared at once
 BLOCK = 2048  # rows, whose totals stay in the cache while each column is added
 
 
@@ -62,16 +65,31 @@ def rounding_in(table: Floats, row: int, positions: Floats) -> float:
     return error
 
 
+@jitable
+def _largest(values: Floats) -> float:
+    """A maximum does not vectorise, but the test for a new one, which is rare, does."""
+    most = -np.inf
+    for first in range(0, len(values), LANES):
+        larger = 0
+        for row in range(first, min(first + LANES, len(values))):
+            larger += int(values[np.uintp(row)] > most)
+        for row in range(first, min(first + LANES, len(values)) if larger else 0):
+            most = max(most, values[np.uintp(row)])
+    return most
+
+
 @jit
 def tail_rows(
-    table: Floats, positions: Floats, totals: Floats, start: float, worst: float
+    table: Floats, positions: Floats, totals: Floats, start: float
 ) -> tuple[Integers, Floats]:
     """The rows whose totals reach `start`, and those totals. One within rounding of it ties."""
     first = 0
     while totals[np.uintp(first)] != start:
         first += 1
     slack = rounding_in(table, first, positions)
-    reach = 1e6 * slack + (1e-9 * worst - 1e-9 * start)  # no farther row's rounding is summed
+    reach = 1e6 * slack + (
+        1e-9 * _largest(totals) - 1e-9 * start
+    )  # no farther row's rounding is summed
     least, count = start - reach, 0
     for row in range(len(totals)):
         count += int(totals[np.uintp(row)] >= least)
@@ -84,3 +102,25 @@ def tail_rows(
         is_tied = distance <= reach and distance <= slack + rounding_in(table, rows[k], positions)
         values[k] = start if is_tied else totals[rows[k]]
     return rows[:count], values
+
+
+@jit
+def plain_contributions(
+    table: Floats, positions: Floats, measures: Integers, levels: Floats, out: Floats
+) -> bool:
+    """The steps above in one call, for one level and equal weights. False if a total is not finite.
+
+    `measures` asks for the upper quantile.
+    """
+    totals, bounds, found = np.empty(len(table)), np.zeros(2, np.int64), np.empty((1, 1))
+    if not row_totals(table, 0, positions, totals):
+        return False
+    bounds[1] = len(totals)
+    select_runs(totals, None, bounds, measures, levels, False, found)
+    start, mass = found[0, 0], (1 - levels[0]) * len(totals)
+    rows, values = tail_rows(table, positions, totals, start)
+    shares = np.empty(len(rows))
+    spread(values, None, start, masses_about(values, None, start), mass, 1.0, shares)
+    for column, mean in enumerate(weighted_rows(table, rows, shares)):
+        out[column] = positions[column] * mean
+    return True

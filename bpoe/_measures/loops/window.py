@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpoe._core.compiling import jit, jitable
+from bpoe._core.compiling import jit, jitable, jitable_inline
 from bpoe._core.cuts import HUGE, POE, Breakpoint, Goal, answer, reached, status_of
 from bpoe._core.intrinsics import fma
 from bpoe._core.types import Floats, Integers
@@ -38,7 +38,7 @@ class Top(NamedTuple):
 EMPTY = Top(0, 0, 0.0, 0.0, 0.0)
 
 
-@jitable
+@jitable_inline
 def _changed(top: Top, value: float, sign: int) -> Top:
     """With a point added, or for a sign of -1 taken away."""
     is_summed = abs(value) <= HUGE
@@ -49,7 +49,7 @@ def _changed(top: Top, value: float, sign: int) -> Top:
     return Top(top.size + sign, infinite, high, low, top.lost + abs(lost))
 
 
-@jitable
+@jitable_inline
 def _breakpoint(top: Top, value: float, joining: int) -> Breakpoint:
     """The breakpoint of the upper heap and `joining` more points, at a value that is above none."""
     excess = fma(-top.size, value, top.high) + top.low
@@ -63,7 +63,7 @@ def _roots(heaps: Heaps) -> tuple[float, float]:
     return heaps.keys[UPPER], heaps.keys[heaps.lower]
 
 
-@jitable
+@jitable_inline
 def _replace(
     heaps: Heaps, top: Top, total: int, place: int, old: float, slot: int, new: float
 ) -> Top:
@@ -85,7 +85,7 @@ def _replace(
     return _changed(_changed(top, old, -1), new, 1)
 
 
-@jitable
+@jitable_inline
 def _enter(heaps: Heaps, top: Top, total: int, slot: int, value: float) -> Top:
     """Add a point to a window that has `total` before it."""
     if value > heaps.keys[UPPER]:
@@ -95,7 +95,7 @@ def _enter(heaps: Heaps, top: Top, total: int, slot: int, value: float) -> Top:
     return top
 
 
-@jitable
+@jitable_inline
 def _leave(heaps: Heaps, top: Top, total: int, place: int, value: float) -> Top:
     """Take a point out of a window that has `total` with it."""
     if place < heaps.lower:
@@ -105,7 +105,7 @@ def _leave(heaps: Heaps, top: Top, total: int, place: int, value: float) -> Top:
     return top
 
 
-@jitable
+@jitable_inline
 def _settle(heaps: Heaps, top: Top, goal: Goal) -> tuple[Top, Breakpoint, Breakpoint]:
     """Move points across until the lower heap's root is the cut; return it and the one above."""
     keys, slots, _, lower = heaps
@@ -129,7 +129,7 @@ def _settle(heaps: Heaps, top: Top, goal: Goal) -> tuple[Top, Breakpoint, Breakp
             return top, above, cut
 
 
-@jitable
+@jitable_inline
 def _read(goal: Goal, top: Top, above: Breakpoint, cut: Breakpoint, on_target: int) -> float:
     if goal.measure > POE and cut.value == goal.target and cut.excess == 0:
         cut = Breakpoint(cut.value, float(on_target), 0.0)  # bPOE at the maximum counts its ties

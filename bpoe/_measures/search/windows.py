@@ -113,11 +113,10 @@ def _decaying_steps(
     lines: Floats, starts: Integers, stops: Integers, rate: float, goals: Goals, out: Floats
 ) -> Iterator[int]:
     bits = -log2(rate)  # that a weight loses in a row
-    ages = np.arange(min(int((stops - starts).max()), int(1076 / bits) + 1) + 1)
     with np.errstate(under="ignore"):
-        fading = rate**ages
-    widest = np.count_nonzero(fading)  # an older row's weight is 0, so it is gone
-    starts = np.maximum(starts, stops - widest)
+        fading = rate ** np.arange(min(int((stops - starts).max()), int(1076 / bits) + 1) + 1)
+    widest = np.count_nonzero(fading)
+    starts = np.maximum(starts, stops - widest)  # an older row's weight is 0, so it is gone
     block = min(_block_size(stops[::16] - starts[::16] + 1), int(log2(WEIGHT_RANGE) / bits) + 1)
     powers = np.concatenate([rate ** np.arange(1.0 - block, 0), fading[:widest]])
     orders, room = _sorted_blocks(lines, block), decay.storage(len(powers), lines.shape[1])
@@ -130,7 +129,7 @@ def _decaying_steps(
 
 def _block_size(widths: Integers) -> int:
     """Each row costs width / block in merging, and block / width in passing over later rows."""
-    return int(np.sqrt(widths.sum() / (1 / widths).sum())) + 1
+    return int(2 * np.sqrt(widths.sum() / (1 / widths).sum()))
 
 
 def _sorted_blocks(lines: Floats, block: int) -> Integers:
