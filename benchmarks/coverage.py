@@ -33,7 +33,7 @@ PROCESSES: dict[str, Callable[[tuple[int, int]], np.ndarray]] = {
     "AR(0.9)": lambda shape: autoregressive(shape, 0.9),
 }
 DAYS, DAILY_LEVEL, WARM_UP = (1000, 2500), 0.975, 1000
-PAIRS = {"superquantile": "bpoe", "quantile": "poe"}
+PAIRS: dict[str, Any] = {"superquantile": "bpoe", "quantile": "poe"}
 
 
 def garch(shape: tuple[int, int], shock: float, memory: float, law: Any) -> np.ndarray:
@@ -53,7 +53,7 @@ def autoregressive(shape: tuple[int, int], memory: float) -> np.ndarray:
 
 
 def covered(
-    samples: np.ndarray, law: Any, alpha: float, measure: str = "superquantile", **options: Any
+    samples: np.ndarray, law: Any, alpha: float, measure: Any = "superquantile", **options: Any
 ) -> tuple[float, float]:
     """The lower coverage of a measure and its inverse, and the former's median relative width.
 

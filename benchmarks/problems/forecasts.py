@@ -8,7 +8,7 @@ import polars as pl
 
 import bpoe
 from benchmarks.peers import polars
-from benchmarks.problem import Problem, relative_error
+from benchmarks.problem import Problem, Run, relative_error
 
 ALPHA, WINDOW, SPAN = 0.95, 1_000, "1000s"
 
@@ -46,10 +46,12 @@ def error(window: int | str, decay: float, data: Ticks, answer: np.ndarray) -> f
     return relative_error(answer[ends], exact)
 
 
-BASELINES = {
+BASELINES: dict[str, tuple[Run, float]] = {
     "our plain window": (partial(ours, WINDOW, 1.0), 1 / 2),
     "polars' quantile by time": (
-        lambda data: polars.rolling_quantile_by(*data.frame, SPAN, ALPHA),
+        lambda data: polars.rolling_quantile_by(
+            data.frame["loss"], data.frame["time"], SPAN, ALPHA
+        ),
         2,
     ),
 }

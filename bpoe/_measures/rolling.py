@@ -45,9 +45,10 @@ class Rolling(RowMeasures):
         times: Any = None,
     ) -> None:
         is_span = _is_span(window)
-        self.window: Any = window if is_span else _count("window", window, 1, np.inf)
+        most = np.inf if is_span else _count("window", window, 1, np.inf)
+        self.window: Any = window if is_span else most
         given = (1 if is_span else window) if min_periods is None else min_periods
-        self.min_periods = _count("min_periods", given, 0, np.inf if is_span else self.window)
+        self.min_periods = _count("min_periods", given, 0, most)
         self.closed = check_choice("closed", closed, ("right", "left"))
         self.decay = check_number("decay", decay, "in (0, 1], such as 0.99", 5e-324, 1)
         losses, times, shown_times = _split_times(loaded(losses, "losses"), times)
@@ -64,7 +65,7 @@ class Rolling(RowMeasures):
             ticks, span, longest = None, self.window, length
         else:
             ticks = (self._times.view(np.int64) - self._times.view(np.int64)[0]).view(np.uint64)
-            tick = np.timedelta64(1, np.datetime_data(self._times.dtype))
+            tick = "{1}{0}".format(*np.datetime_data(self._times.dtype))  # such as "1ms"
             span, longest = _length(self.window) / _length(tick), int(ticks[-1])
         oldest = min(floor(span) if is_left else ceil(span) - 1, longest)
         least = min(max(self.min_periods, 1), length + 1)

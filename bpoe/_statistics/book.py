@@ -52,7 +52,7 @@ class Book(NamedTuple):
 
     def at_the_maximum(self, thresholds: Floats) -> Floats:
         """The thresholds, with the worst total for any that equals it but for rounding."""
-        row = self.totals.argmax()
+        row = int(self.totals.argmax())
         worst, slack = self.totals[row], rounding_in(self.losses, row, self.positions)
         return np.where(abs(thresholds - worst) <= slack, worst, thresholds)
 

@@ -96,6 +96,9 @@ def _bound_by_band(
     values, weights, draws, depth = sample
     counts = cut_counts(len(values))
     counts = counts[counts <= depth]
+    if weights is not None:  # the same steps by weight, so that no heavy point is passed over
+        masses = weights[::-1].cumsum()
+        counts = np.union1d(counts, masses.searchsorted(masses[-1] * (counts / len(values))) + 1)
     factors = variance_factors(series.dependence, values[-counts])
     farthest = max(largest, level.max_loss * 2.0**-200 if level.max_loss < inf else 0, 1e-300)
     scale, at_levels = ldexp(1, -frexp(farthest)[1]), goals.name == "alpha"
@@ -135,9 +138,10 @@ def _bound_poe(
 
     share, size = _worth(series, sample, thresholds)
     hits, misses = share * size, (1 - share) * size
-    low = np.where(hits > 0, betaincinv(hits, misses + 1, level.miss), 0.0)
-    high = np.where(misses > 0, betainccinv(hits + 1, misses, level.miss), 1.0)
-    return np.where(thresholds == -inf, 1.0, low), np.where(thresholds < level.max_loss, high, 0.0)
+    low = np.fmax(np.where(hits > 0, betaincinv(hits, misses + 1, level.miss), 0), 0)  # not NaN
+    high = np.fmin(np.where(misses > 0, betainccinv(hits + 1, misses, level.miss), 1), 1)
+    low[thresholds == -inf] = high[thresholds == -inf] = 1.0
+    return low, np.where(thresholds < level.max_loss, high, 0.0)
 
 
 def _bound_quantile(

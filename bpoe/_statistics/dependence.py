@@ -64,7 +64,8 @@ def variance_factors(found: Dependence | None, cuts: Floats, *, of_counts: bool 
     # Volatility moves the tails, but neither the median nor the mean.
     shares = poe(series, knots)
     in_tail = (1 - 2 * (shares if of_counts else np.minimum(shares, 0.5))) ** 2
-    return np.interp(cuts, knots, np.maximum(ratios, 1 + in_tail * (found.floor - 1)))
+    factors = np.maximum(ratios, 1 + in_tail * (found.floor - 1))
+    return np.interp(cuts, knots, factors).clip(1, factors.max())  # a slope can overflow
 
 
 def _centre_and_scale(series: Floats) -> tuple[float, float]:

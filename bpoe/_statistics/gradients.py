@@ -73,8 +73,8 @@ def loss_gradients(samples: Samples, tails: Tails) -> Floats:
         thread_map(run, panels(tuple(shape), CHUNK // length))
     else:
         for k, *index in np.ndindex(out.shape[:-1]):
-            tail = (float(part[*index, k]) for part in tails)
-            _spread_long(samples.part(tuple(index)), *tail, out=out[k, *index])
+            probability, start, slope = (float(part[*index, k]) for part in tails)
+            _spread_long(samples.part(tuple(index)), probability, start, slope, out[k, *index])
     out[np.isnan(np.moveaxis(tails.starts, -1, 0))] = np.nan
     return out
 
@@ -86,8 +86,12 @@ def _spread_long(
     chunks = [slice(first, first + CHUNK) for first in range(0, len(out), CHUNK)]
     sums = thread_map(lambda k: masses_about(*_flattened(sample.part(k)), start), chunks)
     above, tied, total = map(fsum, zip(*sums, strict=True))
-    tail = start, (above, tied, total), probability * total, slope
-    thread_map(lambda k: spread(*_flattened(sample.part(k)), *tail, out[k]), chunks)
+
+    def fill(chunk: slice) -> None:
+        values, weights = _flattened(sample.part(chunk))
+        spread(values, weights, start, (above, tied, total), probability * total, slope, out[chunk])
+
+    thread_map(fill, chunks)
 
 
 def _flattened(samples: Samples) -> tuple[Floats, Floats | None]:

@@ -204,6 +204,11 @@ def test_the_quantile_has_the_order_statistics_of_the_binomial_law(size):
     assert high.tolist() == padded[law.ppf(0.975).astype(int) + 1].tolist()
 
 
+def test_dependent_losses_too_small_for_a_slope_keep_their_estimate_inside():
+    low, high = confidence_interval(1e-310 * CLUSTERED, alpha=0.9)
+    assert low < bpoe.superquantile(1e-310 * CLUSTERED, 0.9) < high
+
+
 def test_a_known_greatest_loss_bounds_the_quantile_and_poe():
     assert confidence_interval(SAMPLE, alpha=0.9999, measure="quantile", max_loss=50)[1] == 50
     assert confidence_interval(SAMPLE, threshold=50, measure="poe", max_loss=50) == (0, 0)
@@ -224,3 +229,12 @@ def test_a_ratio_of_zero_counts_as_a_draw_outside_the_tail(goal):
     found = confidence_interval(SAMPLE, sample_weight=ratios, independent=True, **goal)
     expected = confidence_interval(SAMPLE, independent=True, **goal)
     np.testing.assert_allclose(np.array(found)[:, 1], np.array(expected)[:, 1], 0.02)
+
+
+@pytest.mark.parametrize("goal", GOALS)
+def test_a_point_that_outweighs_the_rest_stays_inside(goal):
+    weights, target = np.where(np.arange(2000) == 7, 1, 1e-170), next(iter(goal.values()))
+    name = goal.get("measure", "superquantile" if "alpha" in goal else "bpoe")
+    estimate = getattr(bpoe, name)(SAMPLE, target, sample_weight=weights)
+    low, high = confidence_interval(SAMPLE, sample_weight=weights, **goal)
+    assert (low <= estimate + 1e-12).all() and (estimate - 1e-12 <= high).all()

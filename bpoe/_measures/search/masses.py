@@ -45,6 +45,6 @@ def search_with_masses(
         weights = samples.weights
         weights = weights if weights is None or weights.ndim == 1 else weights[index]
         sample = samples._replace(values=samples.values[index], weights=weights)
-        answers[index], noticed = search(sample, normalised(goals, masses[index]))
+        answers[index], noticed = search(sample, normalised(goals, float(masses[index])))
         status |= noticed
     return answers, status
