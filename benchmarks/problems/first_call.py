@@ -5,7 +5,6 @@ import subprocess
 import sys
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from benchmarks.problem import Problem
 
@@ -32,7 +31,7 @@ def _cold(code: str, width: int, height: int) -> None:
         _run(code, width, height, NUMBA_CACHE_DIR=cache, BPOE_COMPILE="auto")
 
 
-def _row(name: str, code: str, height: int, width: int, **options: Any) -> Problem:
+def _row(name: str, code: str, height: int, width: int, large: bool = False) -> Problem:
     return Problem(
         name=f"an empty cache: {name}",
         data=int,
@@ -40,7 +39,8 @@ def _row(name: str, code: str, height: int, width: int, **options: Any) -> Probl
         quick_size=50,
         ours=partial(_cold, code, width),
         baselines={"a full cache": partial(_run, code, width)},
-        **{"target": 1 / 2} | options,
+        target=1 / 2,
+        large=large,
     )
 
 
