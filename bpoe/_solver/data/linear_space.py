@@ -1,5 +1,6 @@
 """Rows whose sums are held as they are, with an entry for each column."""
 
+from copy import copy
 from functools import reduce
 
 import numpy as np
@@ -10,7 +11,7 @@ from bpoe._core.compiling import jit_sums
 from bpoe._core.matrix import is_dense, storage
 from bpoe._core.one_row import extent
 from bpoe._core.types import Floats, Indices, Matrix
-from bpoe._solver.data.kernel_points import INNER_PRODUCT, Prepared, evaluate, shifted
+from bpoe._solver.data.kernel_points import INNER_PRODUCT, Prepared, evaluate
 from bpoe._solver.data.rows import Rows, over_blocks
 from bpoe._solver.data.space import Space
 
@@ -29,7 +30,11 @@ class LinearSpace(Space):
     @cached_property
     def matrix(self) -> Matrix:
         """Centred if it is sparse. The loops centre dense rows, which spares a copy."""
-        return self.rows.matrix if self.rows.is_dense else shifted(self.rows.matrix, self.centre)
+        matrix = self.rows.matrix
+        if not self.rows.is_dense and self.centre.any():
+            matrix = copy(matrix)
+            matrix.data = matrix.data - self.centre[matrix.indices]
+        return matrix
 
     @cached_property
     def mean_square(self) -> float:
