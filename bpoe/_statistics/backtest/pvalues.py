@@ -18,6 +18,7 @@ from bpoe._core.types import Floats, Integers
 AMBER, RED = 0.95, 0.9999  # the cumulative probabilities at which Basel's zones begin
 ZONES = "green", "amber", "red"
 NOTHING = 1e-17  # of a sum of probabilities
+CLOSE = 1e-6  # the same, for a p-value that is approximate anyway
 TASK = 128  # series for one thread at a time
 
 
@@ -153,12 +154,15 @@ def _shortfall(
     """Sum over the binomial count, taking the sum of that many W as lognormal."""
     for row in range(len(days)):
         total, ratio = days[row], ratios[row]
-        expected, odds, none = total * tail, np.log(tail / (1 - tail)), total * np.log1p(-tail)
-        reach = 7 * np.sqrt(expected)
+        expected, odds, none = total * tail, tail / (1 - tail), total * np.log1p(-tail)
+        reach = 5 * np.sqrt(expected * (1 - tail))
         chance = np.exp(none) if sums[row] <= 0 else 0.0
-        first, last = max(int(expected - reach), 1), min(int(expected + reach) + 20, total)
-        for count in range(first, last + 1):
-            mass = np.exp(_log_choose(total, count, factorials) + count * odds + none)
+        first = max(int(expected - reach), 1)
+        mass = np.exp(_log_choose(total, first - 1, factorials) + (first - 1) * np.log(odds) + none)
+        for count in range(first, total + 1):
+            mass *= odds * (total - count + 1) / count
+            if count > expected and mass < max(CLOSE * chance, NOTHING):
+                break
             lacking = sums[row] / count - ratio
             if lacking <= 0:
                 chance += mass

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bpoe._core.compiling import jit, jitable
-from bpoe._core.types import Floats
+from bpoe._core.types import Floats, Integers
 
 # The columns of a tally. With L a loss, and v and e its forecast quantile and superquantile:
 DAYS, EXCEPTIONS = 0, 1  # the days that count, and those with L > v
@@ -11,7 +11,8 @@ RUNS, FIRST, LAST = 2, 3, 4  # the unbroken runs of exceptions; whether each end
 PINBALL, JOINT = 5, 6  # the sums of the scores
 SHORTFALL, RATIO = 7, 8  # the sums of [L > v] L / e and of v / e
 FAULT = 9  # the first day whose numbers are not allowed, or -1
-WEALTH = 10  # from here on, the logarithm of the product of 1 - s + s E for each stake s
+IDLE = 10  # the days on which E = [L - v]+ / (p (e - v)) is 0; it counts as 1 if it is 0 / 0
+WEALTH = 11  # from here on, the logarithm of the product of 1 - s + s E for each stake s
 
 
 @jit
@@ -19,21 +20,29 @@ def tally(
     losses: Floats, quantiles: Floats, means: Floats, tail: float, stakes: Floats, out: Floats
 ) -> None:
     """Fill a row of `out`, which is zero, for each row of `losses`. `means` may have no rows."""
+    room = np.empty(losses.shape[1], np.int64)
     for row in range(len(losses)):
-        forecasts = means[row] if len(means) else quantiles[row, :0]
-        out[row, FAULT] = _tally_series(
-            losses[row], quantiles[row], forecasts, tail, stakes, out[row]
-        )
+        loss, quantile, sums = losses[row], quantiles[row], out[row]
+        mean = means[row] if len(means) else quantile[:0]
+        sums[FAULT] = _tally_series(loss, quantile, mean, tail, room, sums)
+        hits = room[: int(sums[EXCEPTIONS])]
+        _add_exceptions(loss, quantile, mean, tail, hits, sums)
+        for k in range(len(stakes) if len(means) else 0):
+            lost = sums[IDLE] * np.log1p(-stakes[k])
+            sums[WEALTH + k] = lost + _log_wealth(loss, quantile, mean, tail, hits, stakes[k])
 
 
 @jitable
 def _tally_series(
-    losses: Floats, quantiles: Floats, means: Floats, tail: float, stakes: Floats, out: Floats
+    losses: Floats, quantiles: Floats, means: Floats, tail: float, hits: Integers, out: Floats
 ) -> int:
-    """Return the first faulty day, or -1. A day counts if none of its numbers is missing."""
-    days, latest, idle = 0, -2, 0
-    spare, ratios, product = 0.0, 0.0, 1.0  # the product of e, whose logarithm is seldom taken
-    has_means, wealths = len(means) > 0, np.ones(len(stakes))
+    """Return the first faulty day, or -1. A day counts if none of its numbers is missing.
+
+    Each exception's day goes into `hits`. `out` gets all but their part of the sums.
+    """
+    days = count = runs = idle = 0
+    latest, has_means = -2, len(means) > 0
+    spare, ratios, product, logs = 0.0, 0.0, 1.0, 0.0
     for day in range(len(losses)):
         loss, quantile, mean = losses[day], quantiles[day], means[day] if has_means else 1.0
         room = quantile - loss
@@ -42,46 +51,47 @@ def _tally_series(
                 continue
             return day
         ratios += quantile / mean
-        product = _times(product, mean, out, JOINT)
+        product, logs = _times(product, logs, mean)
         if room >= 0:
-            spare, idle = spare + room, idle + int(mean > quantile)  # E is 0, but 0 / 0 counts as 1
+            spare, idle = spare + room, idle + int(mean > quantile)
         else:
             out[FIRST] += int(days == 0)
-            out[RUNS] += int(latest != days - 1)
-            latest = days
-            _add_exception(loss, quantile, mean, tail, stakes, wealths, out)
+            hits[count] = day
+            count, runs, latest = count + 1, runs + int(latest != days - 1), days
         days += 1
-    out[DAYS], out[LAST], out[RATIO] = days, int(latest == days - 1), ratios
-    out[PINBALL] += tail * spare
-    out[JOINT] += ratios + np.log(product)
-    for k in range(len(stakes)):
-        out[WEALTH + k] += np.log(wealths[k]) + idle * np.log1p(-stakes[k])
+    out[DAYS], out[EXCEPTIONS], out[RUNS], out[LAST] = days, count, runs, int(latest == days - 1)
+    out[PINBALL], out[JOINT] = tail * spare, ratios + logs + np.log(product)
+    out[RATIO], out[IDLE] = ratios, idle
     return -1
 
 
 @jitable
-def _add_exception(
-    loss: float,
-    quantile: float,
-    mean: float,
-    tail: float,
-    stakes: Floats,
-    wealths: Floats,
-    out: Floats,
+def _add_exceptions(
+    losses: Floats, quantiles: Floats, means: Floats, tail: float, hits: Integers, out: Floats
 ) -> None:
-    out[EXCEPTIONS] += 1
-    out[PINBALL] += (1 - tail) * (loss - quantile)
-    out[SHORTFALL] += loss / mean
-    out[JOINT] += (loss - quantile) / mean / tail
-    payoff = (loss - quantile) / (mean - quantile) / tail if mean > quantile else np.inf
-    for k in range(len(stakes)):
-        wealths[k] = _times(wealths[k], 1 - stakes[k] + stakes[k] * payoff, out, WEALTH + k)
+    for day in hits:
+        out[PINBALL] += (1 - tail) * (losses[day] - quantiles[day])
+        if len(means):
+            out[SHORTFALL] += losses[day] / means[day]
+            out[JOINT] += (losses[day] - quantiles[day]) / means[day] / tail
 
 
 @jitable
-def _times(product: float, factor: float, logs: Floats, place: int) -> float:
-    """The new product. One that leaves the safe range goes into ``logs[place]``, and restarts."""
+def _log_wealth(
+    losses: Floats, quantiles: Floats, means: Floats, tail: float, hits: Integers, stake: float
+) -> float:
+    """What betting `stake` wins on the exceptions."""
+    product, logs = 1.0, 0.0
+    for day in hits:
+        excess, buffer = losses[day] - quantiles[day], means[day] - quantiles[day]
+        payoff = excess / buffer if buffer > 0 else np.inf
+        product, logs = _times(product, logs, 1 - stake + stake / tail * payoff)
+    return logs + np.log(product)
+
+
+@jitable
+def _times(product: float, logs: float, factor: float) -> tuple[float, float]:
+    """A number held as ``product * exp(logs)``, times a factor. A logarithm is seldom needed."""
     if 1e-200 < product * factor < 1e200:
-        return product * factor
-    logs[place] += np.log(product) + np.log(factor)
-    return 1.0
+        return product * factor, logs
+    return 1.0, logs + np.log(product) + np.log(factor)
