@@ -23,7 +23,7 @@ bench: .venv-bench/ready
 	.venv-bench/bin/python -m benchmarks $(ARGS)
 
 docs: .venv-docs/ready
-	.venv-docs/bin/mkdocs build --strict
+	.venv-docs/bin/mkdocs build --strict $(ARGS)
 
 install-check: .venv-dev/ready
 	.ci/install-check .venv-dev/bin/python

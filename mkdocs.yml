@@ -6,10 +6,14 @@ theme:
   font: false
   features: [content.code.copy, navigation.footer, navigation.sections]
 
-# Not pages: a table that benchmarks.md includes, and an extension of mkdocstrings.
+# Not pages: a table that benchmarks.md includes, and the code that builds the manual.
 exclude_docs: |
   /benchmarks/results.md
-  /api/docstrings.py
+  *.py
+  __pycache__/
+
+hooks: [docs/run_examples.py]
+extra_css: [style.css]
 
 validation:
   omitted_files: warn
@@ -17,7 +21,8 @@ validation:
   anchors: warn
 
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      pygments_lang_class: true
   - pymdownx.superfences
   - pymdownx.snippets:
       base_path: docs
@@ -27,6 +32,8 @@ markdown_extensions:
 
 plugins:
   - search
+  - markdown-exec:
+      languages: [python]
   - mkdocstrings:
       handlers:
         python:
@@ -44,10 +51,10 @@ plugins:
             show_source: false
 
 nav:
-  - Home: index.md
+  - Quick start: index.md
   - What bPOE is: concepts.md
   - Moving from other libraries: moving.md
-  - Tail risk:
+  - "Reference: tail risk":
       - Measures: measures.md
       - Distributions: distributions.md
       - Intervals and sensitivities: uncertainty.md
@@ -56,7 +63,7 @@ nav:
       - Optimising: optimising.md
       - Stating a problem in terms: portfolios.md
       - Plots: plots.md
-  - SVMs:
+  - "Reference: SVMs":
       - Choosing an SVM: svm.md
       - Regression and novelty detection: regression.md
       - Kernels and wide data: kernels.md
@@ -64,14 +71,15 @@ nav:
       - Reading a model: reading-a-model.md
       - Kernel features: eigenmap.md
       - Streams: streaming.md
-  - Data larger than memory: large-data.md
-  - The first call: first-call.md
-  - Storing results: storing.md
-  - API reference:
+  - "Reference: running":
+      - Data larger than memory: large-data.md
+      - The first call: first-call.md
+      - Storing results: storing.md
+  - "Reference: API":
       - bpoe: api/bpoe.md
       - bpoe.optimize: api/optimize.md
       - svm: api/svm.md
-  - Background:
+  - Internals:
       - Benchmarks: benchmarks.md
       - What a gap proves: proofs.md
       - The solver and the code: solver.md

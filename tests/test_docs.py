@@ -6,6 +6,7 @@ import runpy
 from importlib import import_module
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -28,7 +29,8 @@ def _work_in_an_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_page_runs(page):
+def test_page_runs(page, monkeypatch):
+    monkeypatch.setattr(plt, "show", plt.close)
     text = page.read_text(encoding="utf-8")
     namespace = {"__name__": "__main__"}
     for block in PYTHON_BLOCK.finditer(text):
