@@ -49,7 +49,7 @@ def maximize_ratio(
     UnboundedError
         If the risk is 0 or less at some x with a positive gain.
     NotAttainedError
-        If the ratio only nears its best as x grows without limit.
+        If the ratio only nears its best as x grows without limit, or shrinks to 0.
 
     Examples
     --------

@@ -94,7 +94,7 @@ def _is_false(case, verdict, best):
     is_finite = np.isfinite(ends(case).astype(float))
     is_bounded = is_finite.all() or (is_finite.any() and case.budget is not None)
     if isinstance(verdict, bpoe.NotAttainedError):
-        return is_bounded or best < (1 - 1e-8) / verdict.infimum
+        return (is_bounded and case.budget is not None) or best < (1 - 1e-8) / verdict.infimum
     if case.job == "ratio":
         return not _has_gain_without_risk(case)
     return is_bounded or not _falls(case)
@@ -112,7 +112,7 @@ def _falls(case):
 
 def _has_gain_without_risk(case):
     """Whether a small gain can be had at a risk that is nothing beside it."""
-    for gain in (1e-4, 1e-6, 1e-9, 1e-13):
+    for gain in (1e-4, 1e-6, 1e-9, 1e-13, 1e4):
         limited = replace(case, job="sum", limits=[*case.limits, (case.loss, -gain)])
         try:
             if case.objective.value(limited.solve().x, -_MET) <= 1e-4 * gain:

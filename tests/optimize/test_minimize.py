@@ -150,14 +150,19 @@ def test_a_square_bounds_only_the_directions_that_it_curves():
 
 
 def test_a_ratio_with_no_best_says_why():
+    half_line = {"budget": None, "bounds": (0, None)}
     with pytest.raises(bpoe.InfeasibleError, match="needs an x with a positive gain"):
         maximize_ratio(GAIN - 1, CVAR, budget=1)
     with pytest.raises(bpoe.UnboundedError, match="risk falls to 0 or below"):
         maximize_ratio(GAIN, CVAR - 1, budget=1)
     with pytest.raises(bpoe.UnboundedError, match="risk is a square"):
         maximize_ratio(GAIN, Quadratic(np.eye(6)), budget=None, bounds=(0, 1))
-    with pytest.raises(bpoe.NotAttainedError, match="ever closer to 1 as"):
-        maximize_ratio(Linear([1]), Leverage() + 1, budget=None, bounds=(0, None))
+    with pytest.raises(bpoe.UnboundedError, match="grows at no more risk"):
+        maximize_ratio(Linear([1]), Superquantile([[0], [0]], 0.5, offset=[0, 1]), **half_line)
+    with pytest.raises(bpoe.NotAttainedError, match="as x shrinks to 0"):
+        maximize_ratio(Linear([1]), Leverage() + Quadratic([[1]]), **half_line)
+    with pytest.raises(bpoe.NotAttainedError, match="ever closer to 1 as x grows"):
+        maximize_ratio(Linear([1]), Leverage() + 1, **half_line)
 
 
 @pytest.mark.parametrize(("height", "alpha"), [(30, 0.5), (30, 1), (200, 0.9), (1000, 0.95)])

@@ -18,6 +18,7 @@ from bpoe.optimize._solution import InfeasibleError, NotAttainedError, Unbounded
 
 _CLEAR_GAIN = 0.01  # of its scale
 _ROOM = 10.0  # the best gain is within so many units
+_VANISHING = 1e9  # an x so many times smaller than its units has no curvature left
 _NO_GAIN = 1e-13  # of its terms
 _NO_RISK = 1e-8  # of the value below which a gap is absolute
 
@@ -31,7 +32,8 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
         least = _least_loss(RiskProblem(loss, region, limits))
         best, gain = least.x, -least.value
         reach = reach if least.result.is_boxed else gain
-    if _shrinks_to_nothing(risk, loss, region, limits):
+    shrinks = bool(risk.forms) and _allows_zero(region, [risk, loss, *limits])
+    if shrinks and not (risk.sizes.any() or risk.level):
         raise UnboundedError(
             "the ratio is unbounded: the risk is a square, so it falls faster than the gain as x "
             "nears 0. Give it a budget."
@@ -40,29 +42,29 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
     quotient = partial(_risk_per_gain, risk, loss, region.budget, a_unit * risks[0].scale(units))
     units = np.maximum(np.append(units, 1.0) * a_unit, np.abs(np.append(best, 1.0)) / gain / _ROOM)
     program = ScaledProgram(quotient, limits, region, Start(np.append(x, 1.0) * a_unit), units)
-    optimum = program.solve()
+    optimum = program.solve(_VANISHING * a_unit if shrinks else np.inf)
     if optimum.value <= _NO_RISK * optimum.scale:
         _check_riskless(risk, optimum.x, region)
         raise UnboundedError(
-            "the ratio is unbounded: the risk falls to 0 or below at some x with a positive gain. "
-            "If that is cash, measure the losses and the gain in excess of it and leave it out."
+            "the ratio is unbounded: the risk falls to 0 or below at some x with a positive gain, "
+            "or the gain grows at no more risk. If that is cash, measure the losses and the gain "
+            "in excess of it, and leave it out."
         )
-    if found := program.unscaled(optimum):
+    if not optimum.result.is_boxed and (found := program.unscaled(optimum)):
         return found
+    motion = "shrinks to 0" if optimum.result.is_boxed else "grows without limit"
     raise NotAttainedError(
         f"the best ratio is not attained: it comes ever closer to {1 / optimum.value:.9g} as x "
-        "grows without limit. Give it a budget, bounds or constraints that keep x finite.",
+        f"{motion}. Give it a budget, bounds or constraints that prevent that.",
         1 / optimum.value,
     )
 
 
-def _shrinks_to_nothing(risk: Risk, loss: Risk, region: Region, limits: Sequence[Risk]) -> bool:
-    """Whether x may be scaled towards 0, with a risk that falls as its square."""
-    if risk.tails or risk.kinks or risk.linear.any() or risk.level:
-        return False
-    zero = np.zeros(len(risk.linear))
-    is_allowed = region.contains(zero) and region.lower.max() <= 0 <= region.upper.min()
-    return is_allowed and all(each.value(zero) <= 0 for each in (loss, *limits))
+def _allows_zero(region: Region, risks: Sequence[Risk]) -> bool:
+    """Whether x = 0 is in the region, with no risk above 0."""
+    zero = np.zeros(len(region.lower))
+    is_inside = region.contains(zero) and region.lower.max() <= 0 <= region.upper.min()
+    return is_inside and all(risk.value(zero) <= 0 for risk in risks)
 
 
 def _check_riskless(risk: Risk, scaled: Floats, region: Region) -> None:

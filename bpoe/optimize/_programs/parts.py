@@ -60,15 +60,18 @@ class TailMean:
         return self.rows.pull(shares) / (self.rows.weight @ shares)
 
     def _losses(self, x: Floats) -> Floats:
-        rows = self.rows
-        return rows.worst(x, 1.0) if isinstance(rows, PieceRows) else rows.project(x) + rows.offset
+        rows, shift = self.rows, float(bool(self.offset_size))
+        if isinstance(rows, PieceRows):
+            return rows.worst(x, shift)
+        return rows.project(x) + shift * rows.offset
 
     def _measured(self, measure: Callable[..., Any], losses: Floats) -> float:
         alpha = max(1 - self.mass / self.rows.totals[1], 0.0)
         return float(measure(losses, alpha, sample_weight=self.rows.weight))
 
-    def term(self, at: Unknowns, scale: float) -> Term:
-        unit = at.size * self.spread(at.units) or scale / self.factor
+    def term(self, at: Unknowns, scale: float, is_alone: bool = False) -> Term:
+        """The only part of a risk is measured in that risk's own scale."""
+        unit = (0.0 if is_alone else at.size * self.spread(at.units)) or scale / self.factor
         losses = scores(self.rows, shift=at.one if self.offset_size else 0.0) / unit
         start = at.new_quantile(unit, 0.0 if self.is_whole else -np.inf)
         mean = terms.superquantile(losses, self.mass, start)

@@ -63,6 +63,8 @@ class Risk:
     def term(self, at: Unknowns, scale: float) -> Term:
         """The risk over `scale`."""
         term = (self.linear @ at.x + self.level * at.one) / scale
+        if len(self.parts) == len(self.tails) == 1:
+            return term + self.tails[0].term(at, scale, is_alone=True)
         return sum((part.term(at, scale) for part in self.parts), term)
 
     def value(self, x: Floats) -> float:

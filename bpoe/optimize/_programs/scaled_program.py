@@ -49,8 +49,9 @@ class ScaledProgram:
     units: Floats
     """Those of ``(y, a)``, which is the x of the start and of the optima here."""
 
-    def solve(self) -> Optimum:
-        return widen(self._within, self.units, lambda optimum: optimum.value <= 0)
+    def solve(self, most_a: float = np.inf) -> Optimum:
+        """The optimum; or one that is still held back by its box, once `a` is beyond `most_a`."""
+        return widen(self._within, self.units, lambda best: best.value <= 0 or best.x[-1] > most_a)
 
     def unscaled(self, optimum: Optimum) -> Optimum | None:
         """The optimum as a decision, or None if x must grow without limit to near its value."""
