@@ -75,7 +75,7 @@ def least(objective: Term, problem: Problem, start: Solution | None = None) -> S
         warm = None if near is None else warm_start(near, region, [risk, *limits])
         return RiskProblem(risk, region, limits).solve(start=warm)
 
-    optimum = problem.solve(optimise)
+    optimum = problem.solve(optimise, risk)
     return report(problem, optimum, measure(optimum.x))
 
 

@@ -84,7 +84,14 @@ class Problem:
         region = self.region.with_equalities(row[None], value, name)
         return replace(self, region=region, constraints=[*self.constraints, block])
 
-    def solve(self, optimise: Callable[[Sequence[Risk]], Optimum]) -> Optimum:
+    def solve(self, optimise: Callable[[Sequence[Risk]], Optimum], *objective: Risk) -> Optimum:
+        """`optimise` takes the limits. The `objective` is needed only for its kinks."""
+        optimum = self._cleared(optimise)
+        for risk in (*objective, *self.risks):
+            optimum = optimum._replace(x=risk.snapped(optimum.x))
+        return optimum
+
+    def _cleared(self, optimise: Callable[[Sequence[Risk]], Optimum]) -> Optimum:
         """The optimum under the limits, tightened by their clearances if any x meets those."""
         optimum = optimise(self.risks)
         clearances = [limit.clearance(optimum.x) for limit in self.limits]

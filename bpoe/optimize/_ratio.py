@@ -66,7 +66,8 @@ def maximize_ratio(
     problem = Problem.read([risk := risk._as_sum(), loss], constraints, budget, bounds)
     readings = [term._read(problem.variables) for term in (risk, loss)]
     own_risk, own_loss = (problem.simplified(reading.risk) for reading in readings)
-    optimum = problem.solve(partial(least_risk_per_gain, own_risk, own_loss, problem.region))
+    optimise = partial(least_risk_per_gain, own_risk, own_loss, problem.region)
+    optimum = problem.solve(optimise, own_risk, own_loss)
     of_risk, of_loss = (reading.measure(optimum.x) for reading in readings)
     ratio = float(-of_loss.value / of_risk.value)
     found = of_risk._replace(

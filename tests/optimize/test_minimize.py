@@ -142,6 +142,10 @@ def test_cash_under_other_terms_is_proved_optimal():
     assert best.x[:3].tolist() == [0, 0, 0] and best.value == pytest.approx(1e-4)
 
 
+def test_what_is_not_worth_trading_is_left_exactly_as_it_is():
+    assert minimize(CVAR + Turnover(HELD), budget=1).x.tolist() == HELD.tolist()
+
+
 def test_a_square_bounds_only_the_directions_that_it_curves():
     free, matrix = {"budget": None, "bounds": (None, None)}, 1e-6 * np.array([[1, 1], [1, 1]])
     assert minimize(Quadratic(matrix) - Linear([2, 2]), **free).value == pytest.approx(-1e6)
@@ -160,7 +164,7 @@ def test_a_ratio_with_no_best_says_why():
     with pytest.raises(bpoe.UnboundedError, match="grows at no more risk"):
         maximize_ratio(Linear([1]), Superquantile([[0], [0]], 0.5, offset=[0, 1]), **half_line)
     with pytest.raises(bpoe.NotAttainedError, match="as x shrinks to 0"):
-        maximize_ratio(Linear([1]), Leverage() + Quadratic([[1]]), **half_line)
+        maximize_ratio(Linear([1]), Drawdown([[1]], 1) + Quadratic([[1]]), **half_line)
     with pytest.raises(bpoe.NotAttainedError, match="ever closer to 1 as x grows"):
         maximize_ratio(Linear([1]), Leverage() + 1, **half_line)
 

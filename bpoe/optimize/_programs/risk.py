@@ -14,6 +14,7 @@ from bpoe.optimize._programs.parts import Form, Kinks, TailMean
 from bpoe.optimize._programs.unknowns import Unknowns
 
 _LEAST_SCALE = 1e-5  # of the linear part
+_ON_KINK = 1e-14
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,13 @@ class Risk:
             slope = form.factor * (form.matrix @ x)
             risk = replace(risk, linear=risk.linear + 2 * slope, level=risk.level - slope @ x)
         return risk
+
+    def snapped(self, x: Floats) -> Floats:
+        """Entries within rounding of a kink are put on it, so that what is not traded shows 0."""
+        for part in self.kinks:
+            is_near = np.abs(x - part.places) <= _ON_KINK * np.abs(x)
+            x = np.where(is_near & (part.sizes > 0), part.places, x)
+        return x
 
     @cached_property
     def common(self) -> float:

@@ -4,7 +4,7 @@ Each constraint on x is one on them, with its constants multiplied by `a`.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -95,9 +95,13 @@ class ScaledProgram:
         result = proved(formulation, region.axes, self.start.warm)
         of_scaling = (result.equality_multipliers if is_linear else result.group_multipliers)[-1]
         of_budget = np.dot(quotient.commons, [1, of_scaling]) + limits.of_budget(result)
-        found = np.append(formulation.part(at.x, result.v), formulation.part(at.one, result.v))
+        places = np.arange(len(result.v))  # a quantile may come before a
+        own = np.append(formulation.part(at.x, places), formulation.part(at.one, places))
+        found, held = result.v[own], None if result.held is None else result.held[own]
+        excess = limits.excess(formulation, result) / max(found[-1] / units[-1], _LEAST_A)
+        result = replace(result, v=found, held=held)
         optimum = self._optimum(found, result, quotient.unit, of_budget, limits.multipliers(result))
-        return optimum, limits.excess(formulation, result) / max(found[-1] / units[-1], _LEAST_A)
+        return optimum, excess
 
     def _unknowns(self, units: Floats, least_a: float) -> Unknowns:
         region, start = self.region, self.start.x
