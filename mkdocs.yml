@@ -54,6 +54,11 @@ nav:
   - Quick start: index.md
   - What bPOE is: concepts.md
   - Moving from other libraries: moving.md
+  - Guides:
+      - Measure a tail: guides/tail.md
+      - Forecast and backtest: guides/forecast.md
+      - Build a portfolio: guides/portfolio.md
+      - Design for reliability: guides/reliability.md
   - "Reference: tail risk":
       - Measures: measures.md
       - Distributions: distributions.md
