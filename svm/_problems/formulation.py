@@ -17,7 +17,7 @@ FAINT = 1e-7
 _NEAR_ZERO = 1e-4  # a margin, in typical spreads, below which its gap is absolute
 _SHARE_OF_SCORES = 1e-3  # and the most that it is relative to, in the usual size of a score
 _CANCELLED = 1e-16
-_RADII = 3
+_RADII = 5
 
 
 def least_bpoe(
@@ -150,7 +150,8 @@ def _on_unit_ball(
 
     The radius depends on which columns the optimum uses, so an unproved solve may correct it.
     """
-    radius, best = 1 / training.typical_spread, None
+    radius = usual = 1 / training.typical_spread
+    best = None
     size = partial(size_of, training=training, tangent=tangent)
     if start and not tangent:
         radius = _suited(radius, size(start.w) / training.usual_score(start))
@@ -158,6 +159,7 @@ def _on_unit_ball(
         start = start and start.scaled(radius / size(start.w))
         ball = Unknowns(training, start, 0.0 if tangent else 1 / radius, tangent, radius)
         plane = ball.minimize(objective(ball), ball.rho, cutoff, scale=_NEAR_ZERO)
+        is_lost = cutoff > plane.value > 0 and not tangent
         if plane.value >= cutoff:
             if training.is_kernel and plane.gap:  # no later problem could decide it
                 raise undecided(training, "any hyperplane in the kernel's space has a margin")
@@ -174,6 +176,9 @@ def _on_unit_ball(
             plane.scaled(1 / radius), value=plane.value / radius, bound=plane.bound / radius
         )
         best = min(plane, best or plane, key=lambda each: (each.gap > training.tol, each.value))
+        if best.gap > training.tol and is_lost and radius > 100 * usual:
+            radius, start = np.sqrt(radius * usual), None  # the start's norm was far too large
+            continue
         if best.gap <= training.tol or not (score and plane.value < 0):
             break
         if (suited := _suited(radius, radius * size(plane.w) / score)) == radius:

@@ -50,3 +50,8 @@ def test_a_fit_that_overlooks_a_column_is_caught(name, options, status):
 @pytest.mark.parametrize("seed", [463, 1148, 1174, 1445, 1697])
 def test_classifiers_that_were_once_wrong(seed):
     assert not run("classifiers", seed).is_wrong
+
+
+@pytest.mark.parametrize("seed", [2526, 4210, 7765])
+def test_a_hard_margin_is_found_from_a_separator_of_huge_norm(seed):
+    assert run("classifiers", seed).is_right
