@@ -59,11 +59,13 @@ nav:
       - Forecast and backtest: guides/forecast.md
       - Build a portfolio: guides/portfolio.md
       - Design for reliability: guides/reliability.md
+      - Classify: guides/classify.md
+      - Regress: guides/regress.md
   - "Reference: tail risk":
       - Measures: measures.md
       - Distributions: distributions.md
       - Intervals and sensitivities: uncertainty.md
-      - Forecasts and backtests: forecasts.md
+      - Backtests: forecasts.md
       - Tails beyond the sample: fitted-tails.md
       - Optimising: optimising.md
       - Stating a problem in terms: portfolios.md
@@ -78,7 +80,7 @@ nav:
       - Streams: streaming.md
   - "Reference: running":
       - Data larger than memory: large-data.md
-      - The first call: first-call.md
+      - Compiling and threads: first-call.md
       - Storing results: storing.md
   - "Reference: API":
       - bpoe: api/bpoe.md

@@ -1,4 +1,4 @@
-"""Draw the picture of docs/concepts.md, as tail.png in the working folder."""
+"""Draw the README's picture, as tail.png in the working folder."""
 
 import numpy as np
 from matplotlib.figure import Figure

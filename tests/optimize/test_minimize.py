@@ -216,3 +216,15 @@ def test_a_frontier_takes_limits_and_mean_losses_to_reach():
     assert max(Turnover(HELD)(s.x) for s in spaced) == pytest.approx(0.5)
     with pytest.raises(bpoe.InfeasibleError, match="a mean loss of -1"):
         bpoe.frontier(LOSSES, 0.9, budget=1, points=[-1])
+
+
+def test_a_series_system_is_designed_to_the_bpoe_of_its_worst_mode():
+    rng = np.random.default_rng(0)
+    strength = rng.normal(1, 0.05, (2000, 2, 1)) * np.eye(2)
+    load = rng.gumbel([3, 5], 0.4, (2000, 2))
+    failure = Bpoe(-strength, 0, offset=load)
+
+    design = minimize(Linear([2, 1]), failure <= 0.01, budget=None, bounds=(0, None))
+
+    assert bpoe.bpoe((load - strength @ design.x).max(axis=1), 0) == pytest.approx(0.01)
+    assert failure(design.x) == pytest.approx(0.01)

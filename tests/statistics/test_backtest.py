@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 import xarray as xr
 from scipy import stats
+from skfolio.datasets import load_sp500_index
 
 import bpoe
 from bpoe import backtest
@@ -243,3 +244,18 @@ def test_a_long_report_shows_the_worst_series():
     losses[:, 77] *= 5
     lines = str(run(losses, v, e)).splitlines()
     assert len(lines) == 23 and lines[2].startswith("77 ") and "80 series" in lines[-1]
+
+
+def test_scaling_by_volatility_mends_the_forecasts_of_the_sp500():
+    losses = -load_sp500_index()["SP500"].pct_change().dropna()
+    volatility = losses.pow(2).ewm(alpha=0.06, min_periods=50).mean().pow(0.5).shift()
+    scales = pd.DataFrame({"plain": 1.0, "scaled": volatility})
+    windows = bpoe.rolling(scales.rdiv(losses, axis=0), 1000, closed="left")
+    var, es = scales * windows.quantile(0.975), scales * windows.superquantile(0.975)
+
+    result = backtest(losses, 0.975, quantile=var.dropna(), superquantile=es)
+
+    assert result.exceptions.to_dict() == {"plain": 244, "scaled": 191}
+    assert result.zone.to_dict() == {"plain": "red", "scaled": "green"}
+    assert result.joint_score.idxmin() == "scaled"
+    assert result.independence.pvalue["scaled"] < 0.05 < result.shortfall.pvalue["scaled"]
