@@ -71,7 +71,7 @@ nav:
       - Stating a problem in terms: portfolios.md
       - Plots: plots.md
   - "Reference: SVMs":
-      - Choosing an SVM: svm.md
+      - Classifiers: svm.md
       - Regression and novelty detection: regression.md
       - Kernels and wide data: kernels.md
       - The non-convex range: non-convex.md
