@@ -64,9 +64,9 @@ class Rolling(RowMeasures):
         if self._times is None:
             ticks, span, longest = None, self.window, length
         else:
-            ticks = (self._times.view(np.int64) - self._times.view(np.int64)[0]).view(np.uint64)
+            ticks = self._times.view(np.int64)
             tick = "{1}{0}".format(*np.datetime_data(self._times.dtype))  # such as "1ms"
-            span, longest = _length(self.window) / _length(tick), int(ticks[-1])
+            span, longest = _length(self.window) / _length(tick), int(ticks[-1]) - int(ticks[0])
         oldest = min(floor(span) if is_left else ceil(span) - 1, longest)
         least = min(max(self.min_periods, 1), length + 1)
         return search_sliding(Windows(ticks, oldest, is_left, least, self.decay), samples, goals)

@@ -145,6 +145,7 @@ def _slide(
     line: Floats,
     starts: Integers,
     stops: Integers,
+    least: int,
     goal: Goal,
     heaps: Heaps,
     mask: int,
@@ -177,7 +178,7 @@ def _slide(
         if changes and (has_arrived or changes >= MOST_CHANGES):
             goal, size, changes = Goal(goal.measure, goal.target, float(total)), top.size, 0.0
             top, above, cut = _settle(heaps, top, goal)
-            found = _read(goal, top, above, cut, on_target) if total else np.nan
+            found = _read(goal, top, above, cut, on_target) if total >= least else np.nan
             status |= status_of(goal, above, cut)
             budget -= abs(top.size - size)
         out[np.uintp(row)] = found
@@ -193,6 +194,7 @@ def search_windows(
     lines: Floats,
     starts: Integers,
     stops: Integers,
+    least: int,
     measures: Integers,
     targets: Floats,
     room: Any,
@@ -201,8 +203,9 @@ def search_windows(
 ) -> int:
     """Put goal g of ``lines[i, starts[k]:stops[k]]`` in ``out[i, g, k]``, and return the status.
 
-    `room` is the heaps' `storage`. The progress `at` starts as zeros but for its budget. When that
-    is spent the search pauses, so that Python can see Ctrl-C, and the next call goes on.
+    A window with under `least` numbers gets NaN. `room` is the heaps' `storage`. The progress `at`
+    starts as zeros but for its budget. When that is spent the search pauses, so that Python can see
+    Ctrl-C, and the next call goes on.
     """
     status, heaps, mask = 0, held_in(*room), len(room[2]) - 1
     while at[JOB] < len(lines) * len(targets) and at[BUDGET] > 0:
@@ -211,7 +214,7 @@ def search_windows(
             empty(heaps)
             at[FOUND] = np.nan
         goal = Goal(measures[g], targets[g], 0.0)
-        status |= _slide(lines[i], starts, stops, goal, heaps, mask, at, out[i, g])
+        status |= _slide(lines[i], starts, stops, least, goal, heaps, mask, at, out[i, g])
         if at[ROW] == len(starts):
             at[JOB] += 1
             for entry in range(ROW, PROGRESS):

@@ -27,37 +27,55 @@ TASK = 2**15  # windows and goals for one thread at a time
 STEPS = 2**19  # of the heaps, between two chances to see Ctrl-C
 
 
+class Edges(NamedTuple):
+    """Where some windows start and stop, counted from the row `first`, and the most rows in one."""
+
+    first: int
+    starts: Integers
+    stops: Integers
+    widest: int
+
+
 class Windows(NamedTuple):
     """Each row's window: the rows up to it that are at most `oldest` ticks older."""
 
-    ticks: NDArray[np.uint64] | None  # each row's time, from 0; with None, its number
+    ticks: NDArray[np.int64] | None  # each row's time; with None, its number
     oldest: int
     leaves_today_out: bool
     least: int  # numbers in a window that has an answer
     decay: float
 
-    def starts(self, first: int, stop: int, age: int) -> Integers:
-        """For some rows, the first row of at most this age."""
+    def start(self, row: int, age: int) -> int:
+        """The first row that is at most this much older."""
         if self.ticks is None:
-            return np.maximum(np.arange(first - age, stop - age), 0)
-        out, earliest = np.empty(stop - first, np.int64), max(int(self.ticks[first]) - age, 0)
-        start = int(self.ticks.searchsorted(np.uint64(earliest)))
-        oldest_within(self.ticks, first, start, np.uint64(age), out)
-        return out
+            return max(row - age, 0)
+        return int(self.ticks.searchsorted(max(int(self.ticks[row]) - age, int(self.ticks[0]))))
 
-    def edges(self, rows: slice) -> tuple[Integers, Integers]:
-        """Where the windows of some rows start and stop."""
-        starts = self.starts(rows.start, rows.stop, self.oldest)
-        if self.leaves_today_out:
-            return starts, self.starts(rows.start, rows.stop, 0)
-        return starts, np.arange(rows.start + 1, rows.stop + 1)
+    def edges(self, rows: slice, counting: Integers) -> Edges:
+        """The windows of some rows."""
+        first, count = self.start(rows.start, self.oldest), rows.stop - rows.start
+        skipped, newest = rows.start - first, int(not self.leaves_today_out)
+        if self.ticks is None:
+            stops = counting[self.oldest + skipped + newest :][:count]
+            return Edges(first, counting[skipped:][:count], stops, self.oldest + newest)
+        ticks, starts = self.ticks[first : rows.stop].view(np.uint64), np.empty(count, np.int64)
+        widest = oldest_within(ticks, np.uint64(self.oldest), starts)
+        if newest:
+            return Edges(first, starts, counting[skipped + 1 :][:count], widest)
+        oldest_within(ticks, np.uint64(0), stops := np.empty(count, np.int64))
+        return Edges(first, starts, stops, widest)
+
+    def counting(self, stretches: list[slice]) -> Integers:
+        """0, 1, 2..., of which `edges` takes views. Zeros go first for windows of rows."""
+        longest = max(rows.stop - self.start(rows.start, self.oldest) for rows in stretches)
+        return np.maximum(np.arange(-self.oldest if self.ticks is None else 0, longest + 1), 0)
 
     def stretches(self, length: int, most: int) -> list[slice]:
         """Equal runs of rows, long enough that filling the first window of each costs little."""
         count = 2 ** max((length // most).bit_length() - 1, 0)
         while True:
             ends = [length * k // count for k in range(count + 1)]
-            refilled = sum(end - self.starts(end, end + 1, self.oldest)[0] for end in ends[1:-1])
+            refilled = sum(end - self.start(end, self.oldest) for end in ends[1:-1])
             if 4 * refilled <= length:
                 return list(map(slice, ends, ends[1:]))
             count //= 2
@@ -69,59 +87,61 @@ def search_sliding(windows: Windows, samples: Samples, goals: Goals) -> Found:
     goals.check_room(length, *shape)
     answers = np.empty((*shape, len(goals.targets), length))
     most, ended = max(TASK // max(len(goals.targets), 1), 1), Event()
+    stretches = windows.stretches(length, most)
+    counting = windows.counting(stretches)
 
     def run(task: tuple[Any, slice]) -> int:
         panel, rows = task
-        starts, stops = windows.edges(rows)
-        first, out = starts[0], answers[panel][..., rows]
-        lines = flat(samples.values[panel][..., first : rows.stop]).reshape(-1, rows.stop - first)
-        found, status = np.empty((len(lines), *out.shape[-2:])), 0
-        seen = lines, starts - first, stops - first
-        for noticed in _steps(*seen, windows.decay, goals, found):
+        edges, out, status = windows.edges(rows, counting), answers[panel][..., rows], 0
+        seen = samples.values[panel][..., edges.first : rows.stop]
+        lines = flat(seen).reshape(-1, seen.shape[-1])
+        found = np.ascontiguousarray(out).reshape(len(lines), *out.shape[-2:])
+        for noticed in _steps(lines, edges, windows, goals, found):
             status |= noticed
             if ended.is_set():
                 break
-        blank_short(*seen, windows.least, found)
-        out[:] = found.reshape(out.shape)
+        out[:] = found.reshape(out.shape)  # nothing is copied if they are the same
         return status
 
     parts = np.ndindex(*shape) if length >= most else panels(tuple(shape), most // length)
-    tasks = product(parts, windows.stretches(length, most))
     try:
-        status = reduce(or_, thread_map(run, list(tasks)), 0)
+        status = reduce(or_, thread_map(run, list(product(parts, stretches))), 0)
     finally:
         ended.set()  # after Ctrl-C, the other threads stop too
     return np.moveaxis(answers, -1, 0), status
 
 
 def _steps(
-    lines: Floats, starts: Integers, stops: Integers, rate: float, goals: Goals, out: Floats
+    lines: Floats, edges: Edges, windows: Windows, goals: Goals, out: Floats
 ) -> Iterator[int]:
     """Fill `out` in short steps, and give the status of each."""
-    if rate < 1:
-        yield from _decaying_steps(lines, starts, stops, rate, goals, out)
+    seen = lines, edges.starts, edges.stops, windows.least
+    if windows.decay < 1:
+        yield from _decaying_steps(lines, edges, windows.decay, goals, out)
+        blank_short(*seen, out)
     elif goals.measures[:1].tolist() == [POE]:
-        share_above(lines, starts, stops, goals.targets, out)
+        share_above(*seen, goals.targets, out)
     else:
-        room, at = heaps.storage(int((stops - starts).max())), np.zeros(PROGRESS)
+        room, at = heaps.storage(edges.widest), np.zeros(PROGRESS)
         while at[JOB] < len(lines) * len(goals.targets):
             at[BUDGET] = STEPS
-            yield search_windows(lines, starts, stops, *goals[:2], room, at, out)
+            yield search_windows(*seen, *goals[:2], room, at, out)
 
 
 def _decaying_steps(
-    lines: Floats, starts: Integers, stops: Integers, rate: float, goals: Goals, out: Floats
+    lines: Floats, edges: Edges, rate: float, goals: Goals, out: Floats
 ) -> Iterator[int]:
     bits = -log2(rate)  # that a weight loses in a row
     with np.errstate(under="ignore"):
-        fading = rate ** np.arange(min(int((stops - starts).max()), int(1076 / bits) + 1) + 1)
-    widest = np.count_nonzero(fading)
-    starts = np.maximum(starts, stops - widest)  # an older row's weight is 0, so it is gone
+        fading = rate ** np.arange(min(edges.widest, int(1076 / bits) + 1) + 1)
+    starts, stops, widest = edges.starts, edges.stops, np.count_nonzero(fading)
+    if widest < edges.widest:  # an older row's weight is 0, so it is gone
+        starts = np.maximum(starts, stops - widest)
     block = min(_block_size(stops[::16] - starts[::16] + 1), int(log2(WEIGHT_RANGE) / bits) + 1)
     powers = np.concatenate([rate ** np.arange(1.0 - block, 0), fading[:widest]])
     orders, room = _sorted_blocks(lines, block), decay.storage(len(powers), lines.shape[1])
-    found = np.empty(out[:, 0].shape) if goals.targets.size else out
     for g, goal in enumerate(zip(goals.measures.tolist(), goals.targets.tolist(), strict=True)):
+        found = np.ascontiguousarray(out[:, g])
         status = decay.search_decaying(lines, orders, starts, stops, powers, *goal, room, found)
         out[:, g] = found
         yield status
@@ -134,6 +154,7 @@ def _block_size(widths: Integers) -> int:
 
 def _sorted_blocks(lines: Floats, block: int) -> Integers:
     """The order of each block of each line. numpy sorts far more slowly if it meets a NaN."""
-    padded = np.full((len(lines), -(-lines.shape[1] // block) * block), np.inf)
+    padded = np.empty((len(lines), -(-lines.shape[1] // block) * block))
+    padded[:, lines.shape[1] :] = np.inf
     np.fmin(lines, np.inf, out=padded[:, : lines.shape[1]])
     return padded.reshape(len(lines), -1, block).argsort()
