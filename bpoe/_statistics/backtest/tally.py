@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bpoe._core.compiling import jit, jitable
+from bpoe._core.compiling import jit, jitable, jitable_sums
 from bpoe._core.types import Floats, Integers
 
 # The columns of a tally. With L a loss, and v and e its forecast quantile and superquantile:
@@ -14,6 +14,9 @@ FAULT = 9  # the first day whose numbers are not allowed, or -1
 IDLE = 10  # the days on which E = [L - v]+ / (p (e - v)) is 0; it counts as 1 if it is 0 / 0
 WEALTH = 11  # from here on, the logarithm of the product of 1 - s + s E for each stake s
 
+BLOCK = 512  # days; a product of so many numbers below 2 cannot overflow
+FRACTION, BIAS = 52, 1023  # of a double: the bits after its exponent, and the exponent of 1
+
 
 @jit
 def tally(
@@ -24,8 +27,13 @@ def tally(
     for row in range(len(losses)):
         loss, quantile, sums = losses[row], quantiles[row], out[row]
         mean = means[row] if len(means) else quantile[:0]
-        sums[FAULT] = _tally_series(loss, quantile, mean, tail, room, sums)
-        hits = room[: int(sums[EXCEPTIONS])]
+        if len(means):
+            are_sound = _add_days(loss, quantile, mean, tail, sums)
+        else:
+            are_sound = _add_days(loss, quantile, None, tail, sums)
+        sums[FAULT] = -1 if are_sound else _first_fault(loss, quantile, mean)
+        hits = _find_exceptions(loss, quantile, mean, room)
+        _add_runs(loss, quantile, mean, hits, sums)
         _add_exceptions(loss, quantile, mean, tail, hits, sums)
         for k in range(len(stakes) if len(means) else 0):
             lost = sums[IDLE] * np.log1p(-stakes[k])
@@ -33,36 +41,96 @@ def tally(
 
 
 @jitable
-def _tally_series(
-    losses: Floats, quantiles: Floats, means: Floats, tail: float, hits: Integers, out: Floats
-) -> int:
-    """Return the first faulty day, or -1. A day counts if none of its numbers is missing.
+def _is_sound(loss: float, quantile: float, mean: float, has_means: bool) -> bool:
+    is_ordered = (quantile <= mean) | (not has_means)
+    return (abs(quantile - loss) < np.inf) & (mean > 0) & (mean < np.inf) & is_ordered
 
-    Each exception's day goes into `hits`. `out` gets all but their part of the sums.
-    """
-    days = count = runs = idle = 0
-    latest, has_means = -2, len(means) > 0
-    spare, ratios, product, logs = 0.0, 0.0, 1.0, 0.0
+
+@jitable
+def _are_known(loss: float, quantile: float, mean: float) -> bool:
+    """A day counts if none of its numbers is missing."""
+    return (loss == loss) & (quantile == quantile) & (mean == mean)
+
+
+@jitable
+def _counts(losses: Floats, quantiles: Floats, means: Floats, day: int) -> bool:
+    return _are_known(losses[day], quantiles[day], means[day] if len(means) else 1.0)
+
+
+@jitable
+def _first_fault(losses: Floats, quantiles: Floats, means: Floats) -> int:
     for day in range(len(losses)):
-        loss, quantile, mean = losses[day], quantiles[day], means[day] if has_means else 1.0
-        room = quantile - loss
-        if not (abs(room) < np.inf and 0 < mean < np.inf and (quantile <= mean or not has_means)):
-            if loss != loss or quantile != quantile or mean != mean:
-                continue
+        numbers = losses[day], quantiles[day], means[day] if len(means) else 1.0
+        if _are_known(*numbers) and not _is_sound(*numbers, len(means) > 0):
             return day
-        ratios += quantile / mean
-        product, logs = _times(product, logs, mean)
-        if room >= 0:
-            spare, idle = spare + room, idle + int(mean > quantile)
-        else:
-            out[FIRST] += int(days == 0)
-            hits[count] = day
-            count, runs, latest = count + 1, runs + int(latest != days - 1), days
-        days += 1
-    out[DAYS], out[EXCEPTIONS], out[RUNS], out[LAST] = days, count, runs, int(latest == days - 1)
-    out[PINBALL], out[JOINT] = tail * spare, ratios + logs + np.log(product)
-    out[RATIO], out[IDLE] = ratios, idle
     return -1
+
+
+@jitable
+def _binary(number: float) -> tuple[float, int]:
+    """A positive number as a factor in [1, 2) and a power of 2. Unlike `frexp`, it vectorises."""
+    is_tiny = number < 1e-300
+    bits = np.float64(number * 2.0**64 if is_tiny else number).view(np.int64)
+    factor = np.int64(bits & (1 << FRACTION) - 1 | BIAS << FRACTION).view(np.float64)
+    return factor, (bits >> FRACTION) - (BIAS + 64 if is_tiny else BIAS)
+
+
+@jitable_sums
+def _add_days(
+    losses: Floats, quantiles: Floats, means: Floats | None, tail: float, out: Floats
+) -> bool:
+    """Add all but the exceptions' part of the sums, and tell whether every day is allowed."""
+    faults = 0
+    for first in range(0, len(losses), BLOCK):
+        days = idle = twos = 0
+        spare, ratios, product = 0.0, 0.0, 1.0
+        for day in range(first, min(first + BLOCK, len(losses))):
+            loss, quantile = losses[np.uintp(day)], quantiles[np.uintp(day)]
+            mean = 1.0 if means is None else means[np.uintp(day)]
+            counts = _are_known(loss, quantile, mean)
+            faults += int(counts & (not _is_sound(loss, quantile, mean, means is not None)))
+            is_covered = counts & (loss <= quantile)
+            days, spare = days + int(counts), spare + (quantile - loss if is_covered else 0.0)
+            if means is not None:
+                factor, power = _binary(mean if counts else 1.0)
+                product, twos = product * factor, twos + power
+                ratios += quantile / mean if counts else 0.0
+                idle += int(is_covered & (mean > quantile))
+        out[DAYS], out[IDLE], out[RATIO] = out[DAYS] + days, out[IDLE] + idle, out[RATIO] + ratios
+        out[PINBALL] += tail * spare
+        out[JOINT] += ratios + (np.log(product) + twos * np.log(2.0))
+    return faults == 0
+
+
+@jitable
+def _find_exceptions(losses: Floats, quantiles: Floats, means: Floats, room: Integers) -> Integers:
+    """The days that count and have L > v."""
+    count = kept = 0
+    for day in range(len(losses)):
+        room[np.uintp(count)] = day
+        count += int(losses[day] > quantiles[day])
+    for k in range(count):
+        room[kept] = day = room[k]
+        kept += int(len(means) == 0 or means[day] == means[day])
+    return room[:kept]
+
+
+@jitable
+def _add_runs(
+    losses: Floats, quantiles: Floats, means: Floats, hits: Integers, out: Floats
+) -> None:
+    """Count the exceptions and their runs, which a day that does not count does not break."""
+    out[EXCEPTIONS] = len(hits)
+    for k in range(len(hits) + 1 if len(hits) else 0):
+        day, before = (hits[k] if k < len(hits) else len(losses)) - 1, hits[k - 1] if k else -1
+        while day > before and not _counts(losses, quantiles, means, day):
+            day -= 1
+        if k == len(hits):
+            out[LAST] = int(day == before)
+        elif k == 0:
+            out[FIRST], out[RUNS] = int(day == before), 1
+        else:
+            out[RUNS] += int(day > before)
 
 
 @jitable
