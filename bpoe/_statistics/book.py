@@ -15,12 +15,11 @@ from bpoe._inputs.missing import check_columns
 from bpoe._inputs.numbers import flat, for_loop
 from bpoe._inputs.ratios import unwrapped
 from bpoe._inputs.samples import Samples, read_samples
-from bpoe._measures.loops.shares import masses_about, spread
 from bpoe._measures.loops.tables import (
     plain_contributions,
     rounding_in,
     row_totals,
-    tail_rows,
+    tail_shares,
     weighted_rows,
 )
 from bpoe._statistics.gradients import find_tails
@@ -58,10 +57,10 @@ class Book(NamedTuple):
 
     def _tail_mean(self, probability: float, start: float) -> Floats:
         """Each column's mean over the tail that has this probability and this least total."""
-        rows, totals = tail_rows(self.losses, self.positions, self.totals, start)
         mass = probability * (len(self.totals) if self.weights is None else self.weights.sum())
-        weights, shares = None if self.weights is None else self.weights[rows], np.empty(len(rows))
-        spread(totals, weights, start, masses_about(totals, weights, start), mass, 1.0, shares)
+        rows, shares = tail_shares(
+            self.losses, self.positions, self.totals, self.weights, start, mass
+        )
         blocks = _blocks(len(rows), len(self.positions), GATHERED)
         sums = thread_map(lambda k: weighted_rows(self.losses, rows[k], shares[k]), blocks)
         return sum(sums[1:], sums[0])

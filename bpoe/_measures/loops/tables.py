@@ -4,6 +4,7 @@ import numpy as np
 
 from bpoe._core.compiling import jit, jit_sums, jitable
 from bpoe._core.intrinsics import prefetch
+from bpoe._core.sums import buffer_for
 from bpoe._core.tolerances import SUM_ROUNDING
 from bpoe._core.types import Floats, Integers
 from bpoe._measures.loops.select import select_runs
@@ -78,8 +79,8 @@ def _largest(values: Floats) -> float:
     return most
 
 
-@jit
-def tail_rows(
+@jitable
+def _tail_rows(
     table: Floats, positions: Floats, totals: Floats, start: float
 ) -> tuple[Integers, Floats]:
     """The rows whose totals reach `start`, and those totals. One within rounding of it ties."""
@@ -87,9 +88,8 @@ def tail_rows(
     while totals[np.uintp(first)] != start:
         first += 1
     slack = rounding_in(table, first, positions)
-    reach = 1e6 * slack + (
-        1e-9 * _largest(totals) - 1e-9 * start
-    )  # no farther row's rounding is summed
+    # No farther row's rounding is summed.
+    reach = 1e6 * slack + (1e-9 * _largest(totals) - 1e-9 * start)
     least, count = start - reach, 0
     for row in range(len(totals)):
         count += int(totals[np.uintp(row)] >= least)
@@ -105,6 +105,25 @@ def tail_rows(
 
 
 @jit
+def tail_shares(
+    table: Floats,
+    positions: Floats,
+    totals: Floats,
+    weights: Floats | None,
+    start: float,
+    mass: float,
+) -> tuple[Integers, Floats]:
+    """The rows of the tail that has this least total and this weight, and their shares of it."""
+    rows, values = _tail_rows(table, positions, totals, start)
+    masses, shares = buffer_for(weights, len(rows)), np.empty(len(rows))
+    if weights is not None:
+        for k in range(len(rows)):
+            masses[k] = weights[rows[k]]  # type: ignore[index]
+    spread(values, masses, start, masses_about(values, masses, start), mass, 1.0, shares)
+    return rows, shares
+
+
+@jit
 def plain_contributions(
     table: Floats, positions: Floats, measures: Integers, levels: Floats, out: Floats
 ) -> bool:
@@ -117,10 +136,8 @@ def plain_contributions(
         return False
     bounds[1] = len(totals)
     select_runs(totals, None, bounds, measures, levels, False, found)
-    start, mass = found[0, 0], (1 - levels[0]) * len(totals)
-    rows, values = tail_rows(table, positions, totals, start)
-    shares = np.empty(len(rows))
-    spread(values, None, start, masses_about(values, None, start), mass, 1.0, shares)
+    mass = (1 - levels[0]) * len(totals)
+    rows, shares = tail_shares(table, positions, totals, None, found[0, 0], mass)
     for column, mean in enumerate(weighted_rows(table, rows, shares)):
         out[column] = positions[column] * mean
     return True
