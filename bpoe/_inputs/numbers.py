@@ -126,4 +126,6 @@ def _as_float(item: Any, name: str) -> float:
         return float(item)
     if is_null(item):
         return np.nan
+    if type(item).__module__ == "bpoe":
+        raise _not_numbers(name, f"a {type(item).__name__}, which this function does not take")
     raise _not_numbers(name, f"{item!r:.40} of type {type(item).__name__}")

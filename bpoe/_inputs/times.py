@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bpoe._inputs.aligning import aligned
 from bpoe._inputs.axes import Axes, shown, without_column_axis
-from bpoe._inputs.frames import library_of, loaded, plain_array
+from bpoe._inputs.frames import is_frame, library_of, loaded, plain_array
 
 _TIMES = {"date", "datetime", "datetime64", "period", "timedelta", "timedelta64"}
 _SECOND = 10**9
@@ -51,11 +51,23 @@ def index_times(index: Any) -> Any:
 
 
 def time_order(index: Any) -> Any:
-    """What puts rows in the order of a pandas index's times, if each has a time of its own."""
+    """What puts rows in the order of their labels' times, if each has a time of its own."""
+    if isinstance(index, list) and all(isinstance(label, date) for label in index):
+        is_unique = len(set(index)) == len(index)
+        return np.argsort(np.array(index, object)) if is_unique else slice(None)
     times = index_times(index)
     if times is None or times.is_monotonic_increasing or times.hasnans or not times.is_unique:
         return slice(None)
     return times.argsort()
+
+
+def split_dates(data: Any) -> tuple[Any, list[Any] | None]:
+    """A polars frame less its one column of dates, which stands in for an index, and that."""
+    if library_of(data) == "polars" and is_frame(data):
+        kinds = sys.modules["polars"].Date, sys.modules["polars"].Datetime
+        if len(names := [name for name, kind in data.schema.items() if kind in kinds]) == 1:
+            return data.drop(names), data[names[0]].to_list()
+    return data, None
 
 
 def _as_times(index: Any) -> Any:

@@ -53,14 +53,18 @@ def tail_goals(alpha: ArrayLike | None, threshold: ArrayLike | None) -> Goals:
 
 
 def check_status(
-    status: int, samples: Samples, axes: Axes = UNLABELLED, axis: int | None = 0
+    status: int,
+    samples: Samples,
+    axes: Axes = UNLABELLED,
+    axis: int | None = 0,
+    can_propagate: bool = True,
 ) -> None:
     """Refuse what only a pass over the losses could find. `axes` are the caller's."""
     if status & cuts.SAW_NAN and samples.nan_policy == "raise":
         place = "" if axis is None else first_nan(samples.values, samples.weights, axes, axis)
         raise ValueError(
             f"losses contains NaN or missing values{place}; pass nan_policy='omit' to leave them "
-            "out, or 'propagate' to get NaN"
+            "out" + ", or 'propagate' to get NaN" * can_propagate
         )
     if status == cuts.SAW_NAN and samples.omit_nan:
         raise ValueError("losses is empty once NaN and missing values are omitted")

@@ -8,7 +8,6 @@ from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bpoe._core.types import Numbers
 from bpoe._inputs.axes import axes_of, rows_of
@@ -52,8 +51,12 @@ class Rolling(RowMeasures):
         self.closed = check_choice("closed", closed, ("right", "left"))
         self.decay = check_number("decay", decay, "in (0, 1], such as 0.99", 5e-324, 1)
         losses, times, shown_times = _split_times(loaded(losses, "losses"), times)
+        name = "the index of losses" if times is None else "times"
+        times = _own_times(losses, window) if times is None else times
         samples = read_samples(losses, None, 0, "omit", join=False)
-        self._times = _row_times(losses, times, samples.values.shape[-1], window)
+        if times is not None:
+            times = read_times(times, rows_of(losses), samples.values.shape[-1], name)
+        self._times = times if is_span else None
         labels = samples.labels
         if labels is not None and shown_times is not None:
             labels = replace(labels, rows=shown_times)
@@ -104,25 +107,21 @@ def _split_times(losses: Any, times: Any) -> tuple[Any, Any, Any]:
         return losses, index.get_level_values(times), None
     raise ValueError(
         "times must have one time for each row, or be a level of the index or the name of a "
-        f"column of losses, got {times!r}"
+        f"column of losses, got {times!r} for a {type(losses).__name__}"
     )
 
 
-def _row_times(losses: Any, times: Any, length: int, window: Window) -> NDArray[Any] | None:
-    """Check that the rows are oldest first, and return their times if the window needs them."""
-    name = "times"
-    if times is None:
-        check_time_order(index := axes_of(losses).along(0))
-        if not _is_span(window):
-            return None
-        times, name = index_times(index), "the index of losses"
-        if times is None:
-            raise ValueError(
-                f"window is a span of time, {window!r}, but losses has no time index; pass times, "
-                "as a time for each row or the name of a column"
-            )
-    found = read_times(times, rows_of(losses), length, name)
-    return found if _is_span(window) else None
+def _own_times(losses: Any, window: Window) -> Any:
+    """Check that a time index is oldest first, and return its times if the window needs them."""
+    check_time_order(index := axes_of(losses).along(0))
+    if not _is_span(window):
+        return None
+    if (times := index_times(index)) is None:
+        raise ValueError(
+            f"window is a span of time, {window!r}, but losses has no time index; pass times, "
+            "as a time for each row or the name of a column"
+        )
+    return times
 
 
 def _own_copy(values: Any) -> Numbers:

@@ -187,3 +187,9 @@ def test_spans_and_times_as_long_as_can_be():
 def test_bad_input(window, options, error, message):
     with pytest.raises(error, match=message):
         bpoe.rolling([5, 4, 3, 2, 1], window, **options)
+
+
+def test_a_span_asks_for_the_name_of_a_frames_times():
+    frame = pl.DataFrame({"day": np.arange(3).astype("M8[D]"), "loss": [1, 2, 3]})
+    with pytest.raises(ValueError, match="pass times"):
+        bpoe.rolling(frame, "2d")

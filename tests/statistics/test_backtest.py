@@ -259,3 +259,35 @@ def test_scaling_by_volatility_mends_the_forecasts_of_the_sp500():
     assert result.zone.to_dict() == {"plain": "red", "scaled": "green"}
     assert result.joint_score.idxmin() == "scaled"
     assert result.independence.pvalue["scaled"] < 0.05 < result.shortfall.pvalue["scaled"]
+
+
+def test_a_polars_frames_dates_label_its_days():
+    dates = pd.date_range("2020", periods=200, tz="Europe/London")
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), dates, ["a", "b"])
+    frame = pl.from_pandas(table.reset_index(names="day"))
+    forecast = bpoe.rolling(frame, 50, closed="left", times="day").quantile(0.8)
+    expected = backtest(table, 0.8, quantile=bpoe.rolling(table, 50, closed="left").quantile(0.8))
+    for losses, quantile in [
+        (frame, forecast),
+        (frame.drop("day"), forecast),
+        (frame.sample(fraction=1, shuffle=True, seed=0), forecast[:20:-1].select("b", "day", "a")),
+        (table, forecast[::-1]),
+    ]:
+        assert repr(backtest(losses, 0.8, quantile=quantile)) == repr(expected)
+
+
+def test_forecasts_that_are_labelled_with_another_level_are_refused():
+    losses = pd.Series(np.random.default_rng(0).normal(size=100))
+    forecasts = bpoe.rolling(losses, 50, closed="left").quantile([0.8, 0.9])
+    assert backtest(losses, 0.8, quantile=forecasts[[0.8]]).days.tolist() == [50]
+    with pytest.raises(ValueError, match=r"levels \[0.8, 0.9\], but alpha is 0.8"):
+        backtest(losses, 0.8, quantile=forecasts)
+    with pytest.raises(TypeError, match="quantile must hold real numbers, got None"):
+        backtest(losses, 0.8, quantile=None)
+
+
+@pytest.mark.parametrize("unit", [1e-320, 1.0, 1e300])
+def test_the_joint_score_sums_logarithms_of_any_size(unit):
+    means = unit * np.random.default_rng(0).uniform(1, 100, 1500)
+    result = backtest(np.zeros(1500), 0.9, quantile=0, superquantile=means)
+    assert result.joint_score == pytest.approx(np.log(means).mean() - 1, rel=1e-13)

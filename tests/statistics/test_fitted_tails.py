@@ -218,3 +218,22 @@ def test_missing_losses_may_be_left_out():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("independent", [False, True])
+@pytest.mark.parametrize(("name", "measure"), [("alpha", "quantile"), ("threshold", "poe")])
+def test_below_the_threshold_an_interval_is_the_samples(name, measure, independent):
+    losses = np.random.default_rng(0).normal(size=500).repeat(4)
+    options = {name: 0.5, "measure": measure, "independent": independent}
+    found = confidence_interval(fit_tail(losses), **options)
+    assert found == confidence_interval(losses, **options)
+    assert found != confidence_interval(losses, **options | {"independent": not independent})
+
+
+def test_errors_offer_only_what_is_taken():
+    with pytest.raises(ValueError, match=r"to leave them out$"):
+        fit_tail(np.append(LOSSES, np.nan))
+    with pytest.raises(ValueError, match="one of 'raise', 'omit', got 'propagate'"):
+        fit_tail(LOSSES, nan_policy="propagate")
+    with pytest.raises(TypeError, match="a ParetoTail, which this function does not take"):
+        bpoe.tail_weights(fit_tail(LOSSES), alpha=0.9)

@@ -11,7 +11,7 @@ from bpoe._inputs.axes import Axes, axes_of, rows_of
 from bpoe._inputs.frames import loaded
 from bpoe._inputs.labels import Labels, labels_of
 from bpoe._inputs.numbers import as_numbers
-from bpoe._inputs.times import time_order
+from bpoe._inputs.times import split_dates, time_order
 
 
 class Record(NamedTuple):
@@ -30,21 +30,27 @@ class Record(NamedTuple):
 
 def read_record(losses: Any, **forecasts: Any) -> Record:
     """Align the forecasts with the losses. A day that a forecast lacks becomes NaN."""
-    given = {"losses": loaded(losses, "losses")}
-    given |= {name: loaded(forecast, name) for name, forecast in forecasts.items()}
+    given, dates = {}, {}
+    for name, data in ({"losses": losses} | forecasts).items():
+        if data is None:
+            raise TypeError(f"{name} must hold real numbers, got None")
+        given[name], dates[name] = split_dates(loaded(data, name))
     days = rows_of(*given.values())
+    if dates["losses"] or not days.has(0):
+        days = next((Axes((own,)) for own in dates.values() if own), days)
     tables = [data for data in given.values() if len(axes_of(data).labels) == 2]
     table = next((data for data in tables if axes_of(data).has(1)), None)
     columns = axes_of(table).only(1)
-    arrays = {name: _read(data, name, days, columns) for name, data in given.items()}
+    arrays = {name: _read(data, name, dates[name], days, columns) for name, data in given.items()}
     shape = _common_shape(arrays)
     order = time_order(days.along(0))
-    labels = days.along(0)[order] if days.has(0) else None
+    labels = np.array(own, object) if isinstance(own := days.along(0), list) else own
+    labels = None if labels is None else labels[order]
     rows = {name: _by_series(array, shape)[:, order] for name, array in arrays.items()}
     return Record(rows, Axes((labels, columns.along(0))), labels_of(table), len(shape) == 2)
 
 
-def _read(data: Any, name: str, days: Axes, columns: Axes) -> Numbers:
+def _read(data: Any, name: str, dates: list[Any] | None, days: Axes, columns: Axes) -> Numbers:
     if isinstance(data, Mapping) and name != "losses":
         array, own = as_numbers(list(data.values()), name), list(data)
         if not days.has(0) or array.ndim != 1:
@@ -55,7 +61,7 @@ def _read(data: Any, name: str, days: Axes, columns: Axes) -> Numbers:
     else:
         if len(axes_of(data).labels) == 2:
             data = aligned(data, Axes((None, columns.along(0)), days.dims + columns.dims), name)
-        array, own = as_numbers(data, name), axes_of(data).along(0)
+        array, own = as_numbers(data, name), dates or axes_of(data).along(0)
     if (order := positions_among(own, days.along(0), name)) is None:
         return array
     array = array[order].astype(np.float64, copy=False)

@@ -29,7 +29,8 @@ def backtest(losses: Any, alpha: float, *, quantile: Any, superquantile: Any = N
         The level of the forecasts, strictly between 0 and 1, such as 0.975.
     quantile : array-like, series, frame or float
         The forecast value at risk of each day, as a loss. Labelled days and columns are aligned
-        with those of `losses`. Against one series of losses, a table holds rival forecasts.
+        with those of `losses`. Against one series of losses, a table holds rival forecasts. A
+        polars frame's days are labelled by its column of dates, if it has one.
     superquantile : array-like, series, frame or float, optional
         The forecast expected shortfall at the same level: positive, and at least the quantile.
 
@@ -48,6 +49,7 @@ def backtest(losses: Any, alpha: float, *, quantile: Any, superquantile: Any = N
         raise ValueError(f"alpha must be strictly between 0 and 1 in a backtest, got {alpha}")
     forecasts = {} if superquantile is None else {"superquantile": superquantile}
     record = read_record(losses, quantile=quantile, **forecasts)
+    _check_levels(record.axes.along(1), alpha)
     tallies = _tallies(record, 1 - alpha)
     _check(record, tallies)
     figures = _figures(tallies, 1 - alpha, superquantile is not None)
@@ -56,6 +58,17 @@ def backtest(losses: Any, alpha: float, *, quantile: Any, superquantile: Any = N
         return Backtest(alpha, **labelled, _history=_history(record))
     names = record.axes.along(1) if record.axes.has(1) else range(len(tallies))
     return Backtest(alpha, **labelled, _names=list(map(str, names)))
+
+
+def _check_levels(columns: Any, alpha: float) -> None:
+    """A measure at several levels labels its columns with them, and only one can be `alpha`."""
+    if "alpha" in getattr(columns, "names", ()):
+        levels = columns.unique("alpha")
+        if levels.dtype.kind == "f" and not np.allclose(levels, alpha, rtol=1e-7, atol=0):
+            raise ValueError(
+                f"the forecasts are labelled with the levels {levels.tolist()}, but alpha is "
+                f"{alpha}; test each level's columns in a call of their own"
+            )
 
 
 def _tallies(record: Record, tail: float) -> Floats:

@@ -72,7 +72,7 @@ def _binary(number: float) -> tuple[float, int]:
     is_tiny = number < 1e-300
     bits = np.float64(number * 2.0**64 if is_tiny else number).view(np.int64)
     factor = np.int64(bits & (1 << FRACTION) - 1 | BIAS << FRACTION).view(np.float64)
-    return factor, (bits >> FRACTION) - (BIAS + 64 if is_tiny else BIAS)
+    return factor, int(bits >> FRACTION) - (BIAS + 64 if is_tiny else BIAS)
 
 
 @jitable_sums
