@@ -61,6 +61,22 @@ ON_LOSSES: dict[str, tuple[int, Callable[[np.ndarray], Any]]] = {
     "rolling": (10**6, lambda x: bpoe.rolling(x, 50).quantile(0.9)[-1]),
     "grouped": (10**6, lambda x: bpoe.grouped(x, np.arange(len(x)) % 50).bpoe(2.0)),
     "confidence_interval": (10**6, lambda x: bpoe.confidence_interval(x, threshold=2.0)),
+    "the quantile's interval": (
+        10**6,
+        lambda x: bpoe.confidence_interval(x, alpha=0.99, measure="quantile"),
+    ),
+    "rolling by time": (
+        10**6,
+        lambda x: bpoe.rolling(x, "50s", times=np.arange(len(x)).view("M8[s]")).cvar(0.9)[-1],
+    ),
+    "rolling with decay": (10**6, lambda x: bpoe.rolling(x, 50, decay=0.97).cvar(0.9)[-1]),
+    "backtest": (10**6, lambda x: bpoe.backtest(x, 0.95, quantile=2.35, superquantile=3.87).days),
+    "fit_tail": (10**6, lambda x: bpoe.confidence_interval(bpoe.fit_tail(x), alpha=0.9999)),
+    "tail_weights": (10**6, lambda x: bpoe.tail_weights(x, threshold=4.0)[-1]),
+    "LikelihoodRatios": (
+        10**6,
+        lambda x: bpoe.bpoe(x, 4.0, sample_weight=bpoe.LikelihoodRatios(abs(x))),
+    ),
 }
 ON_TABLES: dict[str, tuple[int, Callable[[Table], Any]]] = {
     "contributions": (300_000, lambda t: bpoe.contributions(t.X, _EVEN, 0.9)),
