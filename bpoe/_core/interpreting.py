@@ -12,9 +12,11 @@ import math
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 STEPS: set[Callable[..., Any]] = set()
 """The plain functions that are compiled into their callers."""
@@ -23,6 +25,16 @@ STAND_INS: dict[Any, Any] = {
     getattr(math, name): getattr(np, name) for name in ("exp", "log", "log1p", "log2", "sqrt")
 }
 """What Python calls in place of what only compiled code can, or can without raising."""
+
+
+def stands_in_for(loop: Any) -> Callable[[F], F]:
+    """Mark numpy code that does a loop's work on whole arrays, and so is interpreted far sooner."""
+
+    def register(function: F) -> F:
+        STAND_INS[getattr(loop, "py_func", loop)] = function
+        return function
+
+    return register
 
 
 def interpret(function: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -51,6 +63,8 @@ _unboxed = partial(_each, lambda value: value.item() if isinstance(value, np.gen
 
 @cache
 def _twin(function: FunctionType) -> Callable[..., Any]:
+    if function in STAND_INS:
+        return STAND_INS[function]
     names = set(_names(function.__code__))
     scope = {"__builtins__": builtins, "float": np.float64}
     scope |= _counterparts(function.__globals__, names)

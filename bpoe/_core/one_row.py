@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bpoe._core.compiling import jitable_sums
-from bpoe._core.interpreting import STAND_INS
+from bpoe._core.interpreting import stands_in_for
 from bpoe._core.intrinsics import prefetch
 from bpoe._core.types import Floats, Indices
 
@@ -85,11 +85,13 @@ def _entries(values: Floats, columns: Indices | None, row: Extent, squared: bool
     return slice(len(stored)) if columns is None else columns[span], stored
 
 
+@stands_in_for(row_dot)
 def _plain_dot(values: Floats, columns: Any, row: Extent, v: Floats, squared: bool) -> Any:
     j, x = _entries(values, columns, row, squared)
     return x.dot(v[j])
 
 
+@stands_in_for(add_row)
 def _plain_add(
     values: Floats, columns: Any, row: Extent, v: Floats, by: float, squared: bool
 ) -> None:
@@ -97,4 +99,4 @@ def _plain_add(
     v[j] += by * x
 
 
-STAND_INS.update({row_dot: _plain_dot, add_row: _plain_add})
+stands_in_for(fetch_ahead)(lambda *_: None)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpoe._core.compiling import jit, jit_sums, jitable, jitable_sums
+from bpoe._core.interpreting import stands_in_for
 from bpoe._core.lapack import add_products
 from bpoe._core.one_row import add_row, extent, row_dot
 from bpoe._core.types import Floats, Indices, Mask
@@ -25,6 +26,19 @@ def dot(left: Floats, right: Floats) -> float:
     for k in range(len(left)):
         total += left[k] * right[k]
     return total
+
+
+@jitable_sums
+def add_multiple(total: Floats, factor: float, values: Floats) -> None:
+    """Over the length of `total`."""
+    for k in range(len(total)):
+        total[k] += factor * values[k]
+
+
+stands_in_for(dot)(lambda left, right: left.dot(right[: len(left)]))
+stands_in_for(add_multiple)(
+    lambda total, by, values: np.add(total, by * values[: len(total)], total)
+)
 
 
 @jitable
@@ -125,6 +139,9 @@ def mirror(matrix: Floats) -> None:
     for j in range(len(matrix)):
         for k in range(j):
             matrix[k, j] = matrix[j, k]
+
+
+stands_in_for(mirror)(lambda matrix: np.copyto(matrix.T, matrix, where=np.tri(len(matrix)) > 0))
 
 
 @jit_sums

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.blas import dsymv
 
 from bpoe._core import (
     Extent,
@@ -16,6 +17,7 @@ from bpoe._core import (
     jit_sums,
     jitable_sums,
     row_dot,
+    stands_in_for,
 )
 
 # A batch, as a share of the rows seen. Long batches overshoot the corners of a norm that has them.
@@ -150,9 +152,7 @@ def _add_curvature(
         diagonal[j] += mass * x * x
         if len(lower):
             lower[width, j] += mass * x
-            for before in range(k):
-                other, factor = entry(values, columns, row, before)
-                lower[j, other] += mass * x * factor
+            add_row(values, columns, (row[0], np.uint64(k)), lower[j], mass * x, False)
     stream.tally[0].budget -= count * count if len(lower) else count
 
 
@@ -170,12 +170,7 @@ def _step(stream: Stream, C: float, norm: float) -> None:
     for j in range(size):
         gradient[j] += shrinkage * slope[j]
     if len(inverse):
-        for j in range(size):  # each entry of the triangle serves twice
-            move, factor = inverse[j, j] * gradient[j], step * gradient[j]
-            for k in range(j):
-                move += inverse[j, k] * gradient[k]
-                iterate[k] -= factor * inverse[j, k]
-            iterate[j] -= step * move
+        _move(iterate, step, inverse, gradient)
     else:
         for j in range(size):
             iterate[j] -= step * preconditioner[j] * gradient[j]
@@ -188,6 +183,22 @@ def _step(stream: Stream, C: float, norm: float) -> None:
     tally.length = norm_and_slope(iterate[:-1], norm, slope)
     tally.step = tally.gain / (tally.rows + tally.delay)
     tally.batch_rows = tally.batch_active = 0.0
+
+
+@jitable_sums
+def _move(iterate: Floats, step: float, inverse: Floats, gradient: Floats) -> None:
+    """Subtract `step` times a symmetric matrix, given by its lower triangle, times `gradient`."""
+    for j in range(len(iterate)):  # each entry of the triangle serves twice
+        move, factor = inverse[j, j] * gradient[j], step * gradient[j]
+        for k in range(j):
+            move += inverse[j, k] * gradient[k]
+            iterate[k] -= factor * inverse[j, k]
+        iterate[j] -= step * move
+
+
+@stands_in_for(_move)
+def _plain_move(iterate: Floats, step: float, inverse: Floats, gradient: Floats) -> None:
+    iterate -= step * dsymv(1.0, inverse.T, gradient)
 
 
 @jit_sums

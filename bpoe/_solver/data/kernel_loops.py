@@ -11,7 +11,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from bpoe._core.compiling import jit_sums, jitable_sums
-from bpoe._core.interpreting import STAND_INS
+from bpoe._core.interpreting import stands_in_for
 from bpoe._core.types import Floats, Indices
 
 HEIGHT, _WIDTH = 96, 256
@@ -47,9 +47,6 @@ def _exp2(power: float) -> float:
     odd = c[1] + s * (c[3] + s * (c[5] + s * (c[7] + s * c[9])))
     scale = np.int64(np.float64(whole + _BIAS).view(np.int64) << 52).view(np.float64)
     return scale * (1.0 + r * (even + r * odd))  # type: ignore[return-value]
-
-
-STAND_INS[_exp2] = lambda power: np.exp2(max(_LEAST_POWER, power))
 
 
 @jitable_sums
@@ -90,6 +87,14 @@ def to_values(dots: Floats, square: float, squares: Floats, formula: Formula) ->
     else:
         for j in range(len(dots)):
             dots[j] = (gamma * dots[j] + coef0) ** degree
+
+
+@stands_in_for(to_values)
+def _plain_values(dots: Floats, square: float, squares: Floats, formula: Formula) -> None:
+    if formula.is_radial:
+        np.exp2(np.fmax(formula.gamma * (2 * dots - squares - square), _LEAST_POWER), dots)
+    else:
+        dots[:] = (formula.gamma * dots + formula.coef0) ** formula.degree
 
 
 @jit_sums

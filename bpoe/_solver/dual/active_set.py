@@ -8,8 +8,9 @@ Cholesky factor of K by Givens rotations.
 import numpy as np
 
 from bpoe._core.compiling import jit_sums, jitable_sums
+from bpoe._core.interpreting import stands_in_for
 from bpoe._core.lapack import solve_definite
-from bpoe._core.row_loops import dot, mirror
+from bpoe._core.row_loops import add_multiple, dot, mirror
 from bpoe._core.types import Floats, Indices, Mask
 from bpoe._solver.dual.state import Box
 
@@ -64,12 +65,21 @@ def _gather(
     """Fill in the lower triangle of the moving rows' Hessian."""
     least = np.inf
     for i in range(len(rows)):
-        row, penalty = gram[rows[i]], stiffness * sign[rows[i]]
-        for j in range(i + 1):
-            hessian[i, j] = row[np.uint64(rows[j])] + penalty * sign[np.uint64(rows[j])]
+        _pick(gram[rows[i]], stiffness * sign[rows[i]], sign, rows, hessian[i, : i + 1])
         least = min(least, hessian[i, i] if hessian[i, i] > 0 else np.inf)
     for i in range(len(rows)):
         hessian[i, i] += damping * len(rows) * max(hessian[i, i], least if least < np.inf else 1.0)
+
+
+@jitable_sums
+def _pick(row: Floats, penalty: float, sign: Floats, rows: Indices, picked: Floats) -> None:
+    for j in range(len(picked)):
+        picked[j] = row[np.uint64(rows[j])] + penalty * sign[np.uint64(rows[j])]
+
+
+@stands_in_for(_pick)
+def _plain_pick(row: Floats, penalty: float, sign: Floats, rows: Indices, picked: Floats) -> None:
+    picked[:] = (row + penalty * sign)[rows[: len(picked)]]
 
 
 @jitable_sums
@@ -87,10 +97,8 @@ def _take(
     for i in range(len(rows)):
         row, step = gram[rows[i]], new[i] - a[rows[i]]
         a[rows[i]], shift = new[i], shift + stiffness * sign[rows[i]] * step
-        for k in range(len(gradient)):
-            gradient[k] -= step * row[k]
-    for k in range(len(gradient)):
-        gradient[k] -= shift * sign[k]
+        add_multiple(gradient, -step, row)
+    add_multiple(gradient, -shift, sign)
 
 
 @jitable_sums
@@ -148,13 +156,14 @@ def _close_up(entries: Floats) -> None:
         entries[k] = entries[k + 1]
 
 
+stands_in_for(_close_up)(lambda entries: np.copyto(entries[:-1], entries[1:]))
+
+
 @jitable_sums
 def _solve_transposed(factor: Floats, vector: Floats) -> None:
     for i in range(len(vector)):
         vector[i] /= factor[i, i]
-        row, rest, solved = factor[i, i + 1 :], vector[i + 1 :], vector[i]
-        for k in range(len(rest)):
-            rest[k] -= solved * row[k]
+        add_multiple(vector[i + 1 :], -vector[i], factor[i, i + 1 :])
 
 
 @jitable_sums
@@ -166,7 +175,17 @@ def _drop(factor: Floats, size: int, column: int, gradient: Floats, ones: Floats
         upper, lower = factor[i, i : size - 1], factor[i + 1, i : size - 1]
         length = np.hypot(upper[0], lower[0])
         cos, sin = upper[0] / length, lower[0] / length
-        for k in range(len(upper)):
-            upper[k], lower[k] = cos * upper[k] + sin * lower[k], cos * lower[k] - sin * upper[k]
+        _rotate(upper, lower, cos, sin)
         for z in (gradient, ones):
             z[i], z[i + 1] = cos * z[i] + sin * z[i + 1], cos * z[i + 1] - sin * z[i]
+
+
+@jitable_sums
+def _rotate(upper: Floats, lower: Floats, cos: float, sin: float) -> None:
+    for k in range(len(upper)):
+        upper[k], lower[k] = cos * upper[k] + sin * lower[k], cos * lower[k] - sin * upper[k]
+
+
+@stands_in_for(_rotate)
+def _plain_rotate(upper: Floats, lower: Floats, cos: float, sin: float) -> None:
+    upper[:], lower[:] = cos * upper + sin * lower, cos * lower - sin * upper

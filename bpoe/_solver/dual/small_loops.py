@@ -8,7 +8,8 @@ never violate cost no values but those against the set.
 import numpy as np
 
 from bpoe._core.compiling import jit_sums, jitable_sums
-from bpoe._core.row_loops import add_rows, dot, multiply
+from bpoe._core.interpreting import stands_in_for
+from bpoe._core.row_loops import add_multiple, add_rows, dot, multiply
 from bpoe._core.types import Floats, Indices
 from bpoe._solver.data.kernel_loops import Formula, to_values
 from bpoe._solver.dual.active_set import newton_steps
@@ -91,6 +92,14 @@ def _gathered(X: Floats, spans: Indices, is_centred: bool) -> tuple[Indices, Flo
     return place, rows, centre
 
 
+@stands_in_for(_gathered)
+def _plain_gathered(X: Floats, spans: Indices, is_centred: bool) -> tuple[Indices, Floats, Floats]:
+    place = np.append(np.arange(*spans[:2]), np.arange(*spans[2:]))
+    rows = X[place]
+    centre = rows[np.abs(rows).argmin(axis=0), np.arange(X.shape[1])] * is_centred
+    return place, rows - centre, centre
+
+
 @jitable_sums
 def _rounds(
     rows: Floats,
@@ -136,9 +145,8 @@ def _rounds(
         )
         scores[:] = 0.0
         for k in range(count):
-            factor, values = a[members[k]], strip[k]
-            for i in range(size if factor else 0):
-                scores[i] += factor * values[i]
+            if a[members[k]]:
+                add_multiple(scores, a[members[k]], strip[k])
         b = _intercept(table, has_intercept)
         seen = survey_of(sign, low, high, a, 0.0, scores, 1.0, b)
         worst, passes = seen[5], passes - (count == before)
@@ -156,9 +164,8 @@ def _enter(
     for i in range(len(slack)):
         high = max(high, slack[i] if sign[i] == side else 0.0)
     for halving in range(_HALVINGS):
-        cut, above = (low + high) / 2 if halving else low, 0
-        for i in range(len(slack)):
-            above += (slack[i] > cut) & (sign[i] == side)
+        cut = (low + high) / 2 if halving else low
+        above = _count_above(slack, cut, sign, side)
         if above <= 1.5 * most and (above >= most or not halving):
             low = cut
             break
@@ -171,14 +178,24 @@ def _enter(
 
 
 @jitable_sums
+def _count_above(slack: Floats, cut: float, sign: Floats, side: float) -> int:
+    above = 0
+    for i in range(len(slack)):
+        above += (slack[i] > cut) & (sign[i] == side)
+    return above
+
+
+stands_in_for(_count_above)(lambda slack, cut, sign, side: np.sum((slack > cut) & (sign == side)))
+
+
+@jitable_sums
 def _add_values(
     rows: Floats, squares: Floats, formula: Formula, new: Indices, values: Floats
 ) -> None:
     """The kernel between the `new` rows and all."""
-    left = np.empty((len(new), rows.shape[1]))
+    left = np.zeros((len(new), rows.shape[1]))
     for k in range(len(new)):
-        for j in range(rows.shape[1]):
-            left[k, j] = rows[new[k], j]
+        add_multiple(left[k], 1.0, rows[new[k]])
     np.dot(left, rows.T, values)
     for k in range(len(new)):
         to_values(values[k], squares[new[k]], squares, formula)
@@ -192,6 +209,9 @@ def _among(strip: Floats, members: Indices) -> Floats:
         for j in range(len(members)):
             row[j] = values[np.uint64(members[j])]
     return gram
+
+
+stands_in_for(_among)(lambda strip, members: strip[: len(members)].take(members, axis=1))
 
 
 @jitable_sums

@@ -6,12 +6,12 @@ second-order information (Fan, Chen and Lin, 2005). With no equality, one multip
 penalty term on the mass adds `stiffness` times the product of two rows' signs to their entry of K.
 """
 
-from struct import pack, unpack
+from typing import Any
 
 import numpy as np
 
-from bpoe._core.compiling import jit, jitable
-from bpoe._core.interpreting import STAND_INS
+from bpoe._core.compiling import jit, jitable, jitable_inline
+from bpoe._core.interpreting import stands_in_for
 from bpoe._core.types import Floats
 from bpoe._solver.dual.state import Box
 
@@ -50,16 +50,13 @@ def smo_steps(
 
 
 @jitable
-def _key(value: float, index: int) -> int:
+def _key(value: Any, index: Any) -> Any:
     """Sorts as a non-negative `value` does, and holds `index`: an argmax that vectorises."""
-    return (np.float64(value).view(np.int64) & ~_INDEX_BITS) | index  # type: ignore[return-value]
+    return (np.float64(value).view(np.int64) & ~_INDEX_BITS) | index
 
 
-def _plain_key(value: float, index: int) -> int:
-    return unpack("q", pack("d", value))[0] & ~_INDEX_BITS | index
-
-
-STAND_INS[_key] = _plain_key  # numpy's scalars make the interpreted loop far slower
+def _top_key(values: Floats) -> int:
+    return max(int(_key(values, np.arange(len(values))).max()), 0)
 
 
 @jitable
@@ -92,23 +89,15 @@ def _pair_steps(
     flat = _FLAT * diagonal.mean() + 1e-300
     floor, i, j, step = gradient.min(), 0, 0, 0.0
     for _ in range(steps):
-        first, second, shift = gram[i], gram[j], stiffness * step * (sign[i] - sign[j])
-        best = 0
-        for k in range(size):
-            gradient[k] -= step * (first[k] - second[k]) + shift * sign[k]
-            best = max(best, _key(gradient[k] - floor + rises[k], k))
+        shift = stiffness * step * (sign[i] - sign[j])
+        best = _rising(gram[i], gram[j], step, shift, sign, gradient, floor, rises)
         if best == 0 and not gradient[0] + rises[0] >= floor:
             floor, step = gradient.min(), 0.0
             continue
         i = best & _INDEX_BITS
         first, top, own = gram[i], gradient[i], diagonal[i] + 2 * stiffness
-        cross, best, widest = 2 * stiffness * sign[i], 0, 0
-        for k in range(size):
-            gain = top - gradient[k] + falls[k]
-            gain = gain if gain > 0 else 0.0
-            curvature = (own - cross * sign[k]) + diagonal[k] - 2 * first[k]
-            best = max(best, _key(gain * gain / (curvature if curvature > flat else flat), k))
-            widest = max(widest, _key(gain, k))
+        cross = 2 * stiffness * sign[i]
+        best, widest = _falling(first, diagonal, own, cross, sign, flat, gradient, top, falls)
         if widest <= _key(precision, _INDEX_BITS):
             return True
         j = (best if best > _INDEX_BITS else widest) & _INDEX_BITS
@@ -122,6 +111,63 @@ def _pair_steps(
     for k in range(size):
         gradient[k] -= step * (gram[i, k] - gram[j, k] + stiffness * (sign[i] - sign[j]) * sign[k])
     return False
+
+
+@jitable_inline
+def _rising(
+    first: Floats,
+    second: Floats,
+    step: float,
+    shift: float,
+    sign: Floats,
+    gradient: Floats,
+    floor: float,
+    rises: Floats,
+) -> int:
+    """Take the last step into the gradient. Returns the key of the row to raise next."""
+    best = 0
+    for k in range(len(gradient)):
+        gradient[k] -= step * (first[k] - second[k]) + shift * sign[k]
+        best = max(best, _key(gradient[k] - floor + rises[k], k))
+    return best
+
+
+@stands_in_for(_rising)
+def _plain_rising(*arguments: Any) -> int:
+    first, second, step, shift, sign, gradient, floor, rises = arguments
+    gradient -= step * (first - second) + shift * sign
+    return _top_key(gradient - floor + rises)
+
+
+@jitable_inline
+def _falling(
+    first: Floats,
+    diagonal: Floats,
+    own: float,
+    cross: float,
+    sign: Floats,
+    flat: float,
+    gradient: Floats,
+    top: float,
+    falls: Floats,
+) -> tuple[int, int]:
+    """The keys of the row whose fall gains most, and of that whose gradient differs most."""
+    best = widest = 0
+    for k in range(len(gradient)):
+        gain = top - gradient[k] + falls[k]
+        gain = gain if gain > 0 else 0.0
+        curvature = (own - cross * sign[k]) + diagonal[k] - 2 * first[k]
+        best = max(best, _key(gain * gain / (curvature if curvature > flat else flat), k))
+        widest = max(widest, _key(gain, k))
+    return best, widest
+
+
+@stands_in_for(_falling)
+def _plain_falling(*arguments: Any) -> tuple[int, int]:
+    first, diagonal, own, cross, sign, flat, gradient, top, falls = arguments
+    gain = np.fmax(top - gradient + falls, 0.0)
+    curvature = np.fmax((own - cross * sign) + diagonal - 2 * first, flat)
+    return _top_key(gain * gain / curvature), _top_key(gain)
 
 
 @jitable

@@ -1,11 +1,12 @@
 """The multipliers on their way to the optimum."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from bpoe._core.compiling import jit_sums
+from bpoe._core.interpreting import stands_in_for
 from bpoe._core.types import Floats, Indices, Mask
 from bpoe._solver.data.space import Space
 
@@ -291,6 +292,19 @@ def survey_of(
     )
 
 
+@stands_in_for(survey_of)
+def _plain_survey(*arguments: Any) -> Survey:
+    sign, low, high, a, total, scores, level, b = arguments
+    margin, cap, size, is_free = sign * (scores + b), high - low, np.abs(a), (low < a) & (a < high)
+    slack, mass, room = level - margin, size.sum(), np.minimum(cap - size, _REACH * size.max())
+    violation = np.append(slack[size < cap], -slack[size > 0]).max(initial=-np.inf)
+    short, beyond = np.maximum(slack, 0.0), np.maximum(-slack, 0.0)
+    gap = (short @ room + beyond @ size) / (level * mass) if mass else 1.0
+    least = margin[low < 0].min(initial=np.inf), margin[high > 0].min(initial=np.inf)
+    sums = mass, a.sum() - total, np.sqrt(a @ a), is_free.sum(), size @ ~is_free
+    return Survey(*sums, violation, gap, cap @ short, least)
+
+
 @jit_sums
 def intercept_of(low: Floats, high: Floats, a: Floats, gradient: Floats) -> float:
     total, free, rising, falling = 0.0, 0, -np.inf, np.inf
@@ -300,3 +314,10 @@ def intercept_of(low: Floats, high: Floats, a: Floats, gradient: Floats) -> floa
         rising = max(rising, gradient[i] if a[i] < high[i] else -np.inf)
         falling = min(falling, gradient[i] if a[i] > low[i] else np.inf)
     return total / free if free else (rising + falling) / 2
+
+
+@stands_in_for(intercept_of)
+def _plain_intercept(low: Floats, high: Floats, a: Floats, gradient: Floats) -> float:
+    if (is_free := (low < a) & (a < high)).any():
+        return gradient[is_free].mean()
+    return (gradient[a < high].max(initial=-np.inf) + gradient[a > low].min(initial=np.inf)) / 2
