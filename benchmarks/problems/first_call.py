@@ -11,6 +11,10 @@ from benchmarks.problem import Problem
 _MEASURE = "import bpoe; bpoe.superquantile(X[:, 0], 0.95)"
 _PORTFOLIO = "import bpoe; bpoe.minimize_superquantile(X, 0.95, budget=1, bounds=(0, 1))"
 _FIT = "import svm; svm.ECSVM({}).fit(X, X[:, 0] + X[::-1, 0] > 0)"
+_DIGITS = """
+import svm, sklearn.datasets
+svm.SoftMarginSVM({}).fit(*sklearn.datasets.load_digits(return_X_y=True))
+"""
 _README = """
 import bpoe, svm
 from sklearn.datasets import load_breast_cancer
@@ -51,4 +55,13 @@ PROBLEMS = [
     _row("least CVaR, 1,000 x 20", _PORTFOLIO, 1000, 20, large=True),
     _row("ECSVM, 500 x 30", _FIT.format(""), 500, 30, large=True),
     _row("ECSVM with RBF, 500 x 30", _FIT.format("kernel='rbf'"), 500, 30, large=True),
+    _row("SoftMarginSVM, digits", _DIGITS.format(""), 1, 1, large=True),
+    _row("SoftMarginSVM with RBF, digits", _DIGITS.format("kernel='rbf'"), 1, 1, large=True),
+    _row(
+        "StreamingECSVM, 500 x 30",
+        _FIT.format("").replace("EC", "StreamingEC"),
+        500,
+        30,
+        large=True,
+    ),
 ]

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from bpoe._core.canvas import BUFFER, BUFFERED, PLAIN, Axes, axes_or_new
     from bpoe._core.capacity import check_memory
     from bpoe._core.compiling import jit, jit_sums, jitable_sums
+    from bpoe._core.dispatcher import expect
     from bpoe._core.interpreting import stands_in_for
     from bpoe._core.matrix import canonical, dense, is_dense, row_squares, standardized, storage
     from bpoe._core.norms import dual_order, norm_gradient, vector_norm
@@ -25,14 +26,16 @@ else:
     __getattr__ = finder(
         __name__,
         ".blas .cached .capacity .compiling .matrix .norms .one_row .precompiling .quickselect "
-        ".row_loops .interpreting .threads .tolerances .types bpoe._stored .canvas",
+        ".row_loops .dispatcher .interpreting .threads .tolerances .types bpoe._stored "
+        ".canvas",
     )
 
 __all__ = [
     "BUFFER", "BUFFERED", "ENTRY_ROUNDING", "NEGLIGIBLE", "PLAIN", "Axes", "Calls", "Extent",
     "Floats", "Indices", "Mask", "Matrix", "State", "Stored", "StoredError", "add_row", "add_rows",
     "axes_or_new", "cached_property", "canonical", "check_memory", "dense", "dual_order", "entry",
-    "extent", "fetch_ahead", "fingerprints", "is_dense", "jit", "jit_sums", "jitable_sums",
-    "norm_gradient", "row_dot", "row_squares", "run_compiled", "single_threaded_blas",
-    "standardized", "stands_in_for", "storage", "tail_start", "thread_map", "vector_norm",
+    "expect", "extent", "fetch_ahead", "fingerprints", "is_dense", "jit", "jit_sums",
+    "jitable_sums", "norm_gradient", "row_dot", "row_squares", "run_compiled",
+    "single_threaded_blas", "standardized", "stands_in_for", "storage", "tail_start", "thread_map",
+    "vector_norm",
 ]  # fmt: skip

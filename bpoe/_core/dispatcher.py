@@ -126,6 +126,7 @@ class Loop(CPUDispatcher):
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
         super().__init__(function, targetoptions=options)
         self._interpreted = 0.0  # seconds
+        self.expected = 0.0  # entries
         with suppress(OSError, RuntimeError):  # there is no source to read, or nowhere to write
             # numba names a cache file after the function and watches only that function's file.
             # With this name, a callee or a constant that changes in another file is noticed too.
@@ -143,7 +144,7 @@ class Loop(CPUDispatcher):
 
     def _pays_to_compile(self, arguments: tuple[Any, ...]) -> bool:
         """Rent until the rents would reach the price, which costs at most twice the best choice."""
-        rent = self._interpreted + INTERPRET_ENTRY * _entries(arguments)
+        rent = self._interpreted + INTERPRET_ENTRY * max(_entries(arguments), self.expected)
         price = COMPILE_BYTE * _code_size(self.py_func) + START_COMPILER * (not _process.compiled)
         return rent > price or _process.interpreted > TOTAL_SECONDS
 
@@ -159,3 +160,9 @@ class Loop(CPUDispatcher):
         finally:
             self._interpreted += (seconds := thread_time() - start)
             _process.interpreted += seconds
+
+
+def expect(entries: float, *loops: Any) -> None:
+    """Say that many small calls will take each loop through so many entries in all."""
+    for loop in loops:
+        loop.expected = entries

@@ -12,14 +12,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bpoe._core import Floats, Indices, Matrix, single_threaded_blas, storage
+from bpoe._core import Floats, Indices, Matrix, expect, single_threaded_blas, storage
 from svm._stream import method
-from svm._stream.loops import Stream, end_batch
+from svm._stream.loops import Stream, end_batch, visit
 from svm._stream.memory import Memory, narrow, new_memory, offsets, resized, reweighed, sift
 from svm._stream.objective import MeanHinge, SignedRows
 from svm._stream.origin import Origin, new_origin
 from svm._stream.visits import one_pass
 
+_VISIT_ENTRIES = 20  # what an interpreted visit costs besides its row
 _FEWEST_ROWS = 16  # a memory of fewer is of no use
 _ROWS_PER_COLUMN, _SPARE_ROWS = 80, 2000  # more would only slow the solver
 _LEAST_GROWTH, _MOST_GROWTH = 1.1, 4.0
@@ -153,6 +154,7 @@ class Learner:
     ) -> None:
         """Take in the data `count` times. If it is long, one pass shows whether to keep rows."""
         X, signed, visits = one_pass(data.X, data.signed)
+        expect(count * len(visits) * (X.size / X.shape[0] + _VISIT_ENTRIES), sift, visit)
         needed = _SETTLED / min(count, _PASSES_THAT_COUNT)
         is_long = count > 2 and not self.weight and data.depth >= needed
         if budget.most and is_long and self.objective.norm == 2:  # at corners the steps need help

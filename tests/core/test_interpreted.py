@@ -82,6 +82,12 @@ def test_only_a_large_call_is_compiled(new_loop):
     assert (loop(MANY), len(loop.signatures)) == (2, 1)
 
 
+def test_a_small_call_is_compiled_if_many_are_expected(new_loop):
+    loop = new_loop()
+    dispatcher.expect(len(MANY), loop)
+    assert (loop(FEW), len(loop.signatures)) == (2, 1)
+
+
 def test_a_cached_loop_is_never_interpreted(new_loop):
     new_loop()(MANY)
     loop = new_loop()
