@@ -9,13 +9,15 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import gen_batches
 
-from bpoe._core import Floats, Matrix, check_memory
+from bpoe._core import Floats, Matrix, check_memory, is_dense
 from bpoe._inputs import is_lazy
 from svm import _inputs
 from svm._data import one_vs_one
+from svm._data.champions import champions
 from svm._estimators.model import Model
 
 _BATCH = 1 << 21  # scores
+_FEW_PAIRS, _FEW_ROWS = 10, 50  # with no more of either, a knockout spares nothing
 
 
 class PairwiseClassifier(ClassifierMixin, Model):
@@ -40,7 +42,13 @@ class PairwiseClassifier(ClassifierMixin, Model):
         """The class on whose side each row lies; of many, the one that wins most pairs."""
         if is_lazy(X):
             return self._lazily("predict", X)
-        winners = self._in_batches(self._new_rows(X), one_vs_one.winners)
+        rows, count = self._new_rows(X), len(self.classes_)
+        is_large = len(self.intercept_) > _FEW_PAIRS and rows.shape[0] > _FEW_ROWS
+        if not (is_large and is_dense(rows) and "coef_" in vars(self)):
+            return self.classes_[self._in_batches(rows, one_vs_one.winners)]
+        winners = champions(rows, self.coef_, self.intercept_, count)
+        if len(unclear := np.flatnonzero(winners < 0)):
+            winners[unclear] = self._in_batches(rows[unclear], one_vs_one.winners)
         return self.classes_[winners]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
