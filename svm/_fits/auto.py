@@ -17,6 +17,7 @@ from bpoe._inputs import is_lazy
 from bpoe._solver import KernelRows, bulk, relative_gap
 from svm._fits.ec import completed, fit_ec
 from svm._fits.penalised import Penalised
+from svm._fits.small import small_plane
 from svm._problems.ends import ConvexRange
 from svm._problems.formulation import least_bpoe
 from svm._problems.training import Hyperplane, TrainingData
@@ -66,10 +67,14 @@ def held_back(ends: ConvexRange) -> Choice | None:
 def is_swamped(ends: ConvexRange, found: Choice | None) -> bool:
     """Whether the heavier class leaves the `wanted` plane so near w = 0 that it ranks badly."""
     nu_max = ends.training.nu_max
-    if found is None or found.plane.value > 0.99 * nu_max:
+    if found is None or _is_faint(ends.training, found):
         return _is_uneven(ends.training) and ends.separator is None
     gain = 1 - found.plane.value / found.plane.level / nu_max
     return gain < _LEAST_GAIN * (1 - nu_max)
+
+
+def _is_faint(training: TrainingData, found: Choice) -> bool:
+    return found.plane.value > 0.99 * training.nu_max
 
 
 def _is_uneven(training: TrainingData) -> bool:
@@ -113,6 +118,12 @@ def least_disturbance(spreads: Floats, norm: float) -> float:
 def _by_disturbance(ends: ConvexRange, start: Hyperplane | None) -> Choice | None:
     training = ends.training
     C = disturbance(training)
+    least = (C / _SHARE_OF_SPREAD) ** 2 / (_SOFT_C * np.count_nonzero(training.rows.weight))
+    soft = small_plane(training, least)  # C rises with the penalty, so this may spare the fit at C
+    if soft and least * training.length(soft.w) > C * training.mass(soft):
+        found = _by_soft_margin(ends, least, soft, is_solved=True)
+        if found and not _is_faint(training, found):
+            return found
     if _is_uneven(training):  # `convex` would prove a w = 0, which costs a hundred fits
         plane = least_bpoe(training, C, training.at_margin(start, C))
         ends.separator = plane if plane and not plane.value else None
@@ -120,7 +131,6 @@ def _by_disturbance(ends: ConvexRange, start: Hyperplane | None) -> Choice | Non
         plane = ends.convex(C, start)
     if not plane or plane.value >= training.nu_max * (1 - NEGLIGIBLE):
         return None
-    least = (C / _SHARE_OF_SPREAD) ** 2 / (_SOFT_C * np.count_nonzero(training.rows.weight))
     penalty = C * plane.value * plane.level / training.length(plane.w)  # of the same hyperplane
     if penalty < least or plane.level > _HIGHEST_LEVEL:
         found = _by_soft_margin(ends, max(penalty, least), plane)
@@ -129,11 +139,14 @@ def _by_disturbance(ends: ConvexRange, start: Hyperplane | None) -> Choice | Non
     return Choice(C, completed(ends, C, plane))
 
 
-def _by_soft_margin(ends: ConvexRange, penalty: float, soft: Hyperplane | None) -> Choice | None:
+def _by_soft_margin(
+    ends: ConvexRange, penalty: float, soft: Hyperplane | None, *, is_solved: bool = False
+) -> Choice | None:
     """The C at which a soft margin is the EC-SVM, made softer until its level is low enough."""
     training = ends.training
-    for _ in range(_TRIES):
-        soft = Penalised(ends, penalty, power=2).fit(soft)
+    for attempt in range(_TRIES):
+        if attempt or not is_solved:
+            soft = small_plane(training, penalty) or Penalised(ends, penalty, power=2).fit(soft)
         if soft is None:
             return None
         length, mass = training.length(soft.w), training.mass(soft)

@@ -1,14 +1,17 @@
-"""The soft margins of all the pairs of classes at once, where each has few rows."""
+"""Soft margins on few dense rows, by the compiled driver."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bpoe._core import Floats, Indices, is_dense
-from bpoe._solver import SoftMargin, small_capacity, soft_margins
+from bpoe._solver import Rows, SoftMargin, small_capacity, soft_margins
 from svm._data.dataset import Dataset
+from svm._data.kernel import Kernel
 from svm._data.merge import merge_rows, places
+from svm._data.observations import LINEAR
 from svm._fits.penalised import FAINT_GAIN
+from svm._problems.training import Hyperplane, TrainingData
 
 
 class SmallFit(NamedTuple):
@@ -52,3 +55,22 @@ def small_fits(data: Dataset, C: float, options: dict[str, Any]) -> list[SmallFi
             dual = signed[merged.source[rows]] * merged.portion[rows]
             fits[index] = SmallFit(found, rows[dual != 0], dual[dual != 0], total, constant / total)
     return fits
+
+
+def small_plane(training: TrainingData, penalty: float) -> Hyperplane | None:
+    """The proved optimum of `Penalised` at a power of 2; None where that is left to it."""
+    rows, kernel, C = training.rows, Kernel(*LINEAR), 1 / (penalty * training.total)
+    is_plain = type(rows) is Rows and rows.is_dense and training.method == "auto"
+    capacity = is_plain and small_capacity(kernel, rows.shape, 1, rows.cache.size)
+    if not (capacity and training.norm == 2 and 1e-50 < C < 1e50 and rows.weight.all()):
+        return None
+    order, negatives = np.argsort(rows.sign, kind="stable"), int(np.sum(rows.sign < 0))
+    X, caps = rows.matrix[order] - rows.centre, C * rows.weight[order]
+    settings = training.fit_intercept, training.tol, training.max_iter, capacity
+    (found,) = soft_margins(kernel, X, caps, [(0, negatives, negatives, len(X))], *settings)
+    if not (found and (value := found.value * penalty) < training.nu_max * (1 - FAINT_GAIN)):
+        return None
+    shares = np.empty(len(X))
+    shares[order] = np.abs(found.a) / caps
+    plane = Hyperplane(found.w, found.b, 1.0, value, found.gap, shares, found.n_iter)
+    return training.with_central_intercept(plane)

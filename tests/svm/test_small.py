@@ -1,11 +1,16 @@
 """The compiled driver for small soft margins, against the general route."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from pytest import approx
 from sklearn.datasets import load_digits, load_iris
 
 import svm
+from bpoe._core.interpreting import interpret
+from bpoe._solver.dual import small
+from bpoe._solver.dual.state import intercept_of, survey_of
 from svm._fits.small import small_fits
 from tests.svm.samples import each_intercept
 from tests.svm.test_wide import forced
@@ -80,3 +85,51 @@ def test_larger_pairs_and_folds_on_the_threads_change_nothing(model, monkeypatch
     assert np.array_equal(*found)
     with pytest.raises(ValueError, match="classes 0 and 1: nu must be above"):  # the first pair
         svm.NuSVM(0.7).fit(X, y)
+
+
+@each_intercept
+@pytest.mark.parametrize("noise", [0, 0.3, 3])
+@pytest.mark.parametrize("units", [1, [1e-3, 1, 1, 30, 1e3]])
+def test_auto_chooses_as_it_does_without_the_driver(intercept, noise, units, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, weight = rng.normal(size=(90, 5)), rng.uniform(0.5, 2, 90)
+    y = X[:, 1] + X[:, 3] + noise * rng.normal(size=90) > 0.3
+    X = (X + np.outer(y, [0, 1, 0, 0, 0]) * (noise == 0) + 5 * intercept) * units
+    ours = svm.ECSVM(fit_intercept=intercept, tol=1e-10).fit(X, y, weight)
+    monkeypatch.setattr("svm._fits.auto.small_plane", lambda *_: None)
+    general = svm.ECSVM(fit_intercept=intercept, tol=1e-10).fit(X, y, weight)
+    assert ours.is_global_
+    assert (ours.C_, ours.bpoe_) == approx((general.C_, general.bpoe_), rel=1e-5)
+    assert ours.decision_function(X) == approx(general.decision_function(X), rel=1e-4, abs=1e-3)
+
+
+def test_auto_on_nearly_separate_classes_needs_only_the_driver(monkeypatch):
+    X, y = (part[:600] for part in load_digits(return_X_y=True))
+    monkeypatch.setattr("svm._problems.unknowns.solve", None)
+    assert svm.ECSVM().fit(X, y).is_global_.all()
+
+
+@each_intercept
+@pytest.mark.parametrize("kernel", KERNELS, ids=repr)
+def test_the_interpreted_driver_proves_the_same_optimum(kernel, intercept, monkeypatch):
+    X, y = load_iris(return_X_y=True)
+    X, model = X - X.mean(axis=0), svm.SoftMarginSVM(fit_intercept=intercept, tol=1e-10, **kernel)
+    objective, scores = model.fit(X, y).objective_, model.decision_function(X)
+    monkeypatch.setattr(small, "solve_small", partial(interpret, small.solve_small.py_func))
+    assert all(taken(model, X, y))
+    assert model.fit(X, y).objective_ == approx(objective, rel=2e-10)
+    assert model.decision_function(X) == approx(scores, abs=1e-4)
+
+
+@pytest.mark.parametrize("shares", [[0], [0, 1], [0, 0.3, 0.8, 1]], ids=repr)
+def test_the_interpreted_survey_is_the_compiled_one(shares):
+    rng = np.random.default_rng(0)
+    sign, caps, scores = rng.choice([-1.0, 1.0], 40), rng.uniform(1, 2, 40), rng.normal(size=40)
+    box = (
+        np.minimum(sign * caps, 0),
+        np.maximum(sign * caps, 0),
+        sign * caps * rng.choice(shares, 40),
+    )
+    given = sign, *box, 0.5, scores, 1.5, 0.2
+    assert np.hstack(interpret(survey_of.py_func, *given)) == approx(np.hstack(survey_of(*given)))
+    assert interpret(intercept_of.py_func, *box, scores) == approx(intercept_of(*box, scores))
