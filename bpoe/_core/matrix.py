@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from bpoe._core.capacity import check_loadable, check_square
-from bpoe._core.row_loops import add_gram, add_rows, mirror, standardize
+from bpoe._core.row_loops import add_gram, add_rows, mirror, sparse_squares, standardize
 from bpoe._core.threads import thread_map
 from bpoe._core.types import Floats, Indices, Matrix
 
@@ -58,8 +58,7 @@ def row_squares(matrix: Matrix) -> Floats:
     """Each row's sum of squares."""
     if is_dense(matrix):
         return np.einsum("ij,ij->i", matrix, matrix)
-    squares = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
-    return squares @ np.ones(matrix.shape[1])
+    return sparse_squares(storage(matrix)[0], matrix.indptr)
 
 
 def storage(matrix: Matrix) -> tuple[Floats, Indices | None, Indices | None]:

@@ -191,6 +191,33 @@ def pull(
     return sums
 
 
+@jit_sums
+def sparse_squares(values: Floats, pointers: Indices) -> Floats:
+    """Each CSR row's sum of squares."""
+    squares = np.empty(len(pointers) - 1)
+    for i in range(len(squares)):
+        (first, count), square = extent(pointers, i, 0), 0.0
+        for k in range(count):
+            square += values[first + k] ** 2
+        squares[i] = square
+    return squares
+
+
+@jit
+def full_entries(
+    values: Floats, columns: Indices, pointers: Indices, rows: Indices, full: Indices
+) -> Floats:
+    """The dense part of a CSR matrix in some rows, and in columns that are `full`."""
+    part = np.empty((len(rows), len(full)))
+    for i in range(len(rows)):
+        at = pointers[rows[i]]
+        for j in range(len(full)):
+            while columns[at] != full[j]:
+                at += 1
+            part[i, j] = values[at]
+    return part
+
+
 @jit
 def full_columns(columns: Indices, pointers: Indices) -> Indices:
     """The columns that every row of a CSR matrix has. Usually a few rows show that none does."""

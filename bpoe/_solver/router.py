@@ -1,5 +1,7 @@
 """Which method solves a problem. The choice depends on the problem's shape and on nothing else."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from bpoe._solver.data.kernel import KernelFunction
@@ -30,14 +32,14 @@ _THREADED_ENTRIES, _THREADED_ROWS = (50_000, 1 << 20), 700
 _DENSE_STEP, _SPARSE_STEP = 1000, 2500  # what a step towards a cap costs, in squared columns
 
 
-def route(problem: Problem) -> str:
+def route(problem: Problem, read: Callable[[Problem], BoxQP | None] = BoxQP.of) -> str:
     """The dual for curved norms on wide rows, the primal on narrow ones, and either between."""
     rows, norm = problem.hinges[0].rows, problem.norm or 2
     if isinstance(rows, KernelRows):
         return "dual"
     if any(isinstance(hinge.rows, PieceRows) for hinge in problem.hinges):
         return "piece generation"
-    if (is_wide(rows, norm) or _is_middling(rows, norm)) and (qp := BoxQP.of(problem)):
+    if (is_wide(rows, norm) or _is_middling(rows, norm)) and (qp := read(problem)):
         if norm != 2 and qp.is_plain:
             return "reweighted dual"
         if norm == 2 and (_has_many_columns(rows) or _needs_few_steps(qp)):

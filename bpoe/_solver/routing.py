@@ -1,7 +1,7 @@
 """The solver's entry point."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -50,7 +50,8 @@ def solve(
     """
     settings = Settings(tol, problem.scale, problem.floor, cutoff)
     with single_threaded_blas(), np.errstate(all="ignore"):
-        chosen = route(problem) if method == "auto" else method
+        read = cache(partial(BoxQP.of, problem))
+        chosen = route(problem, lambda _: read()) if method == "auto" else method
         if chosen == "piece generation":
             inner = partial(_primal, method=route_primal(problem), max_iter=max_iter)
             return replace(
@@ -58,7 +59,7 @@ def solve(
             )
         if chosen not in DUAL_METHODS:
             return _primal(problem, start, warm, settings, method, max_iter)
-        qp, after = _box_qp(problem, chosen), None
+        qp, after = _checked(read(), chosen), None
         if method == "auto" and chosen == "reweighted dual":
             after = "primal"
         elif method == "auto" and max_iter > PATIENCE:
@@ -75,8 +76,8 @@ def solve(
         return min(_in_row_space(qp, settings, max_iter), result, key=lambda each: each.gap)
 
 
-def _box_qp(problem: Problem, method: str) -> BoxQP:
-    qp, norm = BoxQP.of(problem), problem.norm or 2
+def _checked(qp: BoxQP | None, method: str) -> BoxQP:
+    norm = (qp and qp.problem.norm) or 2
     is_reweighted = method == "reweighted dual"
     if qp and (1 < norm < np.inf and qp.is_plain if is_reweighted else norm == 2):
         has_columns = not isinstance(qp.rows, KernelRows)

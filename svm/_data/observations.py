@@ -18,6 +18,7 @@ from svm._problems.training import TrainingData
 from svm._problems.verdicts import beyond_kernels
 
 LINEAR = "linear", 1.0, 1, 0.0
+_MARKED = 30  # with more columns than this for each entry, sorting the entries is quicker
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,14 @@ class Observations:
 
 def _used_columns(X: Matrix) -> tuple[Matrix, Indices]:
     """Sparse rows without their empty columns, and those that are left: at least one."""
-    columns, places = np.unique(X.indices, return_inverse=True)
+    if X.shape[1] > _MARKED * X.size:
+        columns, places = np.unique(X.indices, return_inverse=True)
+    else:
+        is_used, place = np.zeros(X.shape[1], bool), np.empty(X.shape[1], X.indices.dtype)
+        is_used[X.indices] = True
+        columns = np.flatnonzero(is_used).astype(place.dtype)
+        place[columns] = np.arange(len(columns))
+        places = place.take(X.indices)
     columns = columns if len(columns) else np.zeros(1, columns.dtype)
     parts = X.data, places.astype(columns.dtype), X.indptr
     return sparse.csr_array(parts, shape=(X.shape[0], len(columns))), columns

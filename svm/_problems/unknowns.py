@@ -49,11 +49,14 @@ class Unknowns:
         radius: float | None = None,
     ) -> None:
         self.training, self.start, self.tangent, self.radius = training, start, tangent, radius
-        spreads = np.where(training.rows.size > 0, training.rows.size, training.typical_spread)
+        spreads = training.rows.size
+        if not spreads.min() > 0:
+            spreads = np.where(spreads > 0, spreads, training.typical_spread)
         self.w = Variable(1 / np.maximum(spreads, least_spread), start.w if start else 0.0)
         self.b = Variable(start=start.b if start else 0.0) if training.fit_intercept else 0.0
         self.rho = Variable(start=start.level if start else 0.0)
-        usual = float(np.median(spreads[:: 1 + len(spreads) // 1000]))
+        probe = np.sort(spreads[:: 1 + len(spreads) // 1000])
+        usual = float((probe[(len(probe) - 1) // 2] + probe[len(probe) // 2]) / 2)
         known = [radius] * 4 if radius else [1 / max(usual, least_spread)]
         if start and not radius:
             known.append(size_of(start.w, training, tangent))

@@ -5,6 +5,7 @@ from scipy.linalg import get_lapack_funcs
 
 from bpoe._core.compiling import jit_sums
 from bpoe._core.types import Floats
+from bpoe._solver.data.kernel_points import flat
 
 SINGLE = 2e-7
 """The error allowed in a value, as the kernel may have been computed in float32."""
@@ -25,6 +26,7 @@ def check_definite(gram: Floats) -> None:
 
     Nearly all that pass do so in float32, in half the time. Only float64 may refuse.
     """
+    gram = flat(gram).reshape(gram.shape)
     sizes = np.abs(gram.diagonal())
     scales = (sizes + (np.median(sizes) or sizes.max() or 1.0)) ** -0.5  # no large row hides others
     if not any(_factorises(gram, scales, precision) for precision in (np.float32, np.float64)):

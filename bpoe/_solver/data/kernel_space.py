@@ -106,12 +106,7 @@ class KernelSpace(Space):
             gram = self.kernel.matrix(self.X[rows], self.X[rows])
         else:
             gram = _among(self.kernel.precomputed, numbers(self.X[rows]))
-        if not gram.diagonal().max() < 1e150:
-            raise ValueError(
-                f"kernel must have values below 1e150; got {gram.diagonal().max():g}. "
-                "Scale X, or lower gamma or degree."
-            )
-        return gram
+        return _checked(gram)
 
     def vouch(self) -> None:
         if not self.is_definite:
@@ -128,12 +123,19 @@ class KernelSpace(Space):
         """
         counted = np.flatnonzero(self.weight)
         if len(counted) <= self.capacity:
-            check_definite(self._gram if len(self.held) == len(counted) else self.gram(counted))
+            check_definite(self._gram if len(self.held) == len(counted) else self._whole(counted))
             return True
         groups = -(-len(counted) // min(_GROUP, self.capacity))
         for group in np.array_split(np.random.default_rng(0).permutation(counted), groups):
             check_definite(self.gram(np.sort(group)))
         return False
+
+    def _whole(self, rows: Indices) -> Floats:
+        """`gram` in any order, which spares the copy of a precomputed matrix."""
+        given = self.kernel.precomputed
+        if is_dense(given) and len(np.unique(self.X[rows])) == len(given):
+            return _checked(given)
+        return self.gram(rows)
 
     def _times(self, coefficients: Floats) -> Floats:
         if len(self.held) == self.height:
@@ -221,6 +223,15 @@ class KernelRows(Rows):
 def square_error(total: float, norm: float) -> float:
     """Of ``a @ K @ a``, from the sum and the norm of the sizes ``abs(a) * sqrt(diag(K))``."""
     return _NOISE * total * norm
+
+
+def _checked(gram: Floats) -> Floats:
+    if not gram.diagonal().max() < 1e150:
+        raise ValueError(
+            f"kernel must have values below 1e150; got {gram.diagonal().max():g}. "
+            "Scale X, or lower gamma or degree."
+        )
+    return gram
 
 
 def _among(matrix: Matrix, rows: Indices) -> Floats:

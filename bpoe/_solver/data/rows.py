@@ -308,12 +308,15 @@ def bulk(matrix: Matrix, weight: Floats, centred: bool) -> tuple[Floats, Floats]
     Both are 0 for a sparse column with gaps, which cannot be shifted without filling them.
     """
     centre, typical = np.zeros((2, matrix.shape[1]))
-    full = slice(None) if is_dense(matrix) else loops.full_columns(matrix.indices, matrix.indptr)
+    full: Any = (
+        slice(None) if is_dense(matrix) else loops.full_columns(matrix.indices, matrix.indptr)
+    )
     if not len(centre[full]):
         return centre, typical
     counted = np.flatnonzero(weight)
-    probe = matrix[counted[:: 1 + len(counted) // _PROBE]]
-    probe = probe if is_dense(matrix) else probe[:, full].toarray()
+    rows = counted[:: 1 + len(counted) // _PROBE].copy()
+    parts: tuple[Any, ...] = *storage(matrix), rows, full
+    probe = matrix[rows] if is_dense(matrix) else loops.full_entries(*parts)
     if centred:
         centre[full] = np.sort(probe, axis=0)[len(probe) // 2]
     with np.errstate(invalid="ignore"):  # the spread reports entries that are not finite

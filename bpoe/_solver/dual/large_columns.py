@@ -25,6 +25,8 @@ _STIFFNESS = 1.0  # the same ratio, once it is shrunk
 def large_columns(rows: Rows) -> Indices:
     """Those that dwarf all the others together, and not just in a few entries."""
     squares, most = rows.size**2, min(_MOST, rows.shape[0] // 2, rows.shape[1] - 1)
+    if squares.sum() > (most + 1) * squares.max():  # the rest outweigh any one of the largest
+        return np.empty(0, np.intp)
     top = np.argpartition(-squares, most)[:most]
     top = top[np.argsort(-squares[top])]
     smaller = np.delete(squares, top).sum() + np.append(np.cumsum(squares[top][:0:-1])[::-1], 0.0)
