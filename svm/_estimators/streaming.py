@@ -160,7 +160,8 @@ class StreamingECSVM(PairwiseClassifier):
         if any(learner.lacks_room for learner in pairs.learners):
             _inputs.warn(
                 f"cache_size = {self.cache_size!r} holds too few of these rows, so the model may "
-                "stay far from the optimum. Start again with more megabytes, or use ECSVM.",
+                "stay far from the optimum. Start again with more megabytes, and with the rows "
+                "shuffled if they are sorted, or use ECSVM.",
                 ConvergenceWarning,
             )
         return self

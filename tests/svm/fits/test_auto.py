@@ -104,6 +104,13 @@ def test_calibration_and_one_against_the_rest_do_as_well_as_with_the_soft_margin
     assert ours > soft - 0.01
 
 
+def test_one_against_the_rest_gives_each_label_its_own_fit():
+    X, y = load_breast_cancer(return_X_y=True)
+    tags = np.column_stack([y, X[:, 0] > 15, X[:, 1] > 25])
+    apart = np.column_stack([ECSVM().fit(X, tag).predict(X) for tag in tags.T])
+    assert np.array_equal(OneVsRestClassifier(ECSVM()).fit(X, tags).predict(X), apart)
+
+
 @pytest.mark.parametrize("width", [1, 3])
 @pytest.mark.parametrize("positive", [0.5, 0.1])
 @pytest.mark.parametrize("fault", ["times", "cell"])

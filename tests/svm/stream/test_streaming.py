@@ -128,6 +128,12 @@ def test_a_memory_too_small_for_the_optimum_warns_and_does_no_harm(cache_size):
     assert excess(whole, problem) < 1e-3
 
 
+def test_a_stream_that_overflows_on_one_class_is_told_to_shuffle():
+    rows = np.random.default_rng(0).standard_normal((3000, 5))
+    with pytest.warns(ConvergenceWarning, match="shuffled if they are sorted"):
+        StreamingECSVM(cache_size=0.1).partial_fit(rows, np.zeros(3000), classes=[0, 1])
+
+
 def test_wide_dense_rows_come_within_one_percent_by_default():
     problem = nearly_separable(5000, 600, 0.3)
     model = StreamingECSVM(0.03)
