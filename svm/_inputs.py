@@ -183,6 +183,8 @@ def check_row_labels(**arguments: Any) -> None:
 
 def encoded(y: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
     """The sorted classes, and each row's place among them."""
+    if not len(y):
+        return y, np.empty(0, np.intp)
     if y.dtype.kind in "biuf":
         low, high = y.min(), y.max()
         is_high = y == high

@@ -29,8 +29,7 @@ def encoded_by_blocks(y: Any) -> tuple[NDArray[Any], Indices]:
 
 
 def _encoded_block(block: Any) -> tuple[NDArray[Any], Indices]:
-    block = _inputs.label_array(block)
-    classes, labels = _inputs.encoded(block) if len(block) else (block, np.empty(0))
+    classes, labels = _inputs.encoded(_inputs.label_array(block))
     return classes, labels.astype(np.min_scalar_type(len(classes)))
 
 

@@ -109,3 +109,10 @@ def test_an_unproved_fit_names_the_loud_column():
     rows = pd.DataFrame(many.X, columns=FRAME.columns)
     with pytest.warns(ConvergenceWarning, match="Column 'pay' of X varies"):
         SoftMarginSVM(tol=1e-300, max_iter=1).fit(rows.assign(pay=1e9 * rows.pay), many.y)
+
+
+@pytest.mark.parametrize("rows", ROWS)
+@pytest.mark.parametrize("dtype", [float, int, str])
+def test_an_empty_y_is_named(rows, dtype):
+    with pytest.raises(ValueError, match=f"y must have one label for each of {len(X)} rows; got 0"):
+        SoftMarginSVM().fit(ROWS[rows], np.array([], dtype))
