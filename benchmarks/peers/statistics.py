@@ -60,3 +60,11 @@ def bpoe(law: Any, threshold: float) -> float:
     """The root of `superquantile`."""
     bracket = 0.5, law.cdf(threshold)
     return 1 - float(optimize.brentq(lambda alpha: superquantile(law, alpha) - threshold, *bracket))
+
+
+def tail_weights(losses: np.ndarray, alpha: float) -> np.ndarray:
+    """The superquantile's gradient in losses that have no ties, by a partition."""
+    mass, weights = (1 - alpha) * len(losses), np.zeros(len(losses))
+    start, worst = np.split(losses.argpartition(-int(mass) - 1)[-int(mass) - 1 :], [1])
+    weights[start], weights[worst] = 1 - int(mass) / mass, 1 / mass
+    return weights

@@ -56,18 +56,41 @@ BASELINES: dict[str, tuple[Run, float]] = {
     ),
 }
 
+KINDS = {"a span of time": (SPAN, 1.0), "decay 0.99": (WINDOW, 0.99)}
+SIZES = {"2,500": 2_500, "1e5": 10**5, "1e6": 10**6}
+
+
+def polars_poe(data: Ticks) -> np.ndarray:
+    """The rolling mean of an indicator."""
+    return (data.frame["loss"] > 2).cast(float).rolling_mean(WINDOW).to_numpy()
+
+
 PROBLEMS = [
+    *(
+        Problem(
+            name=f"rolling superquantile, N = {length}, {name}, against {baseline}",
+            data=ticks,
+            size=size,
+            quick_size=2 * WINDOW,
+            ours=partial(ours, *kind),
+            baselines={baseline: run},
+            target=target,
+            error=partial(error, *kind),
+            tolerance=1e-12,
+        )
+        for length, size in SIZES.items()
+        for name, kind in KINDS.items()
+        for baseline, (run, target) in BASELINES.items()
+        if size == 10**6 or "polars" in baseline
+    ),
     Problem(
-        name=f"rolling superquantile, N = 1e6, {name}, against {baseline}",
+        name="rolling POE, N = 1e6",
         data=ticks,
         size=10**6,
         quick_size=2 * WINDOW,
-        ours=partial(ours, window, decay),
-        baselines={baseline: run},
-        target=target,
-        error=partial(error, window, decay),
-        tolerance=1e-12,
-    )
-    for name, window, decay in (("a span of time", SPAN, 1.0), ("decay 0.99", WINDOW, 0.99))
-    for baseline, (run, target) in BASELINES.items()
+        ours=lambda data: bpoe.rolling(data.losses, WINDOW).poe(2),
+        peers={"polars": polars_poe},
+        target=2,
+        error=lambda data, answer: relative_error(answer[WINDOW:], polars_poe(data)[WINDOW:]),
+    ),
 ]

@@ -1,5 +1,6 @@
 """Intervals, sensitivities, buffered AUC and distributions."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,6 +52,44 @@ def contributions_row(size: int, name: str, peer: Any, target: float = 2) -> Pro
         target=target,
         error=lambda b, answer: relative_error(answer, plain.contributions(b[0], b[1], ALPHA)),
     )
+
+
+def sample_rows(size: int) -> list[Problem]:
+    """Tail weights, the intervals that rest on a count, and likelihood ratios."""
+    row = partial(Problem, data=lognormal, size=size, target=2)
+    interval = partial(bpoe.confidence_interval, independent=True)  # as scipy's are
+    return [
+        row(
+            name=f"tail weights, N = {size:,}",
+            ours=lambda x: bpoe.tail_weights(x, alpha=ALPHA),
+            peers={"numpy argpartition": lambda x: plain.tail_weights(x, ALPHA)},
+            error=lambda x, weights: relative_error(weights, plain.tail_weights(x, ALPHA)),
+        ),
+        row(
+            name=f"confidence interval of the quantile, N = {size:,}",
+            ours=lambda x: interval(x, alpha=ALPHA, measure="quantile"),
+            baselines={
+                "scipy quantile_test": lambda x: stats.quantile_test(
+                    x, p=ALPHA
+                ).confidence_interval()
+            },
+        ),
+        row(
+            name=f"confidence interval of POE, N = {size:,}",
+            ours=lambda x: interval(x, threshold=5, measure="poe"),
+            baselines={
+                "scipy binomtest": lambda x: stats.binomtest(
+                    np.count_nonzero(x > 5), len(x)
+                ).proportion_ci()
+            },
+        ),
+        row(
+            name=f"superquantile under likelihood ratios, N = {size:,}",
+            ours=lambda x: bpoe.cvar(x, ALPHA, sample_weight=bpoe.LikelihoodRatios(x[::-1])),
+            baselines={"our plain weights": lambda x: bpoe.cvar(x, ALPHA, sample_weight=x[::-1])},
+            target=1 / 2,
+        ),
+    ]
 
 
 def law_rows(name: str, law: Any) -> list[Problem]:
@@ -114,6 +153,7 @@ PROBLEMS = [
         target=1 / 4,
         error=lambda losses, weights: relative_error(weights @ losses, bpoe.cvar(losses, ALPHA)),
     ),
+    *(row for size in (1_000, 30_000, 10**6) for row in sample_rows(size)),
     contributions_row(20_000, "skfolio", plain.skfolio_contributions),
     contributions_row(1_000, "numpy argpartition", plain.contributions, target=1),
     contributions_row(200_000, "numpy argpartition", plain.contributions),

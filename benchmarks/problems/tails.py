@@ -23,8 +23,8 @@ class Forecasts(NamedTuple):
 
 
 def forecasts(size: int) -> Forecasts:
-    """Student-t losses of changing volatility, 2,500 days a series, with right forecasts."""
-    rng, shape = np.random.default_rng(0), (max(size // 2_500, 4), 2_500)
+    """Student-t losses of changing volatility, with right forecasts, in series of 2,500 days."""
+    rng, shape = np.random.default_rng(0), (max(size // 2_500, 1), min(size, 2_500))
     volatility, worst = rng.uniform(0.5, 2, shape).T, bpoe.tail(stats.t(5), alpha=ALPHA)
     losses = volatility * rng.standard_t(5, shape).T
     return Forecasts(losses, -losses, volatility * worst.quantile, volatility * worst.superquantile)
@@ -56,23 +56,43 @@ def our_quantile(data: tuple[pd.Series, float]) -> Any:
     return fit.quantile(FAR), *bpoe.confidence_interval(fit, alpha=FAR, measure="quantile")
 
 
-def quantile_error(data: tuple[pd.Series, float], answer: Any) -> float:
-    """Against scipy's fit, which stops at about four digits."""
-    losses, threshold = data
+def scipy_quantile(data: tuple[pd.Series, float]) -> float:
+    """From scipy's fit, which stops at about four digits."""
+    losses, threshold = data[0].to_numpy(), data[1]
     excesses = losses[losses > threshold] - threshold
     law = stats.genpareto(*stats.genpareto.fit(excesses, floc=0))
-    return relative_error(answer[0], threshold + law.isf((1 - FAR) * len(losses) / len(excesses)))
+    return float(threshold + law.isf((1 - FAR) * len(losses) / len(excesses)))
 
 
 PROBLEMS = [
-    Problem(
-        name="backtest, 1,000 series of 2,500 days",
-        data=forecasts,
-        size=1_000 * 2_500,
-        ours=our_backtest,
-        peers={"vetted": their_backtest},
-        target=20,
-        error=lambda data, answer: relative_error(answer, their_backtest(data)),
+    *(
+        Problem(
+            name=f"backtest, {name}",
+            data=forecasts,
+            size=size,
+            ours=our_backtest,
+            peers={"vetted": their_backtest},
+            target=target,
+            error=lambda data, answer: relative_error(answer, their_backtest(data)),
+        )
+        for name, size, target in (
+            ("one series of 250 days", 250, 2),
+            ("30 series of 2,500 days", 30 * 2_500, 2),
+            ("1,000 series of 2,500 days", 1_000 * 2_500, 20),
+        )
+    ),
+    *(
+        Problem(
+            name=f"fit_tail, N = {size:,}",
+            data=hourly,
+            size=size,
+            ours=lambda data: bpoe.fit_tail(data[0]).quantile(FAR),
+            peers={"scipy genpareto": scipy_quantile},
+            target=2,
+            error=lambda data, answer: relative_error(answer, scipy_quantile(data)),
+            tolerance=1e-3,
+        )
+        for size in (1_000, 30_000)
     ),
     Problem(
         name="fit_tail with an interval, N = 1e6",
@@ -81,7 +101,7 @@ PROBLEMS = [
         ours=our_quantile,
         peers={"pyextremes": lambda data: peers.fitted_quantile(data[0], data[1], FAR)},
         target=10,
-        error=quantile_error,
+        error=lambda data, answer: relative_error(answer[0], scipy_quantile(data)),
         tolerance=1e-3,
     ),
 ]
