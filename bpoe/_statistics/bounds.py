@@ -9,7 +9,7 @@ from bpoe._core.cuts import LOWER_QUANTILE, POE
 from bpoe._core.types import Floats
 from bpoe._inputs.goals import Goals
 from bpoe._inputs.ratios import normalised_level
-from bpoe._measures.functions import bpoe
+from bpoe._measures.functions import bpoe, poe
 from bpoe._measures.loops.band import Confidence, Draws, bound_sample, cut_counts
 from bpoe._statistics.dependence import Dependence, variance_factors
 
@@ -27,7 +27,7 @@ class Series(NamedTuple):
 
 
 class Sorted(NamedTuple):
-    """A copy of a series, whose last `depth` losses at least are its largest, in order."""
+    """A series whose last `depth` losses, if any, are its largest, in order. Then it is a copy."""
 
     ascending: Floats
     weights: Floats | None  # on the scale where the number of draws divides them
@@ -40,10 +40,10 @@ def bound(series: Series, goals: Goals, level: Confidence, out: Floats) -> None:
     if goals.name == "alpha" and series.mass is not None:
         normalised_level(goals.targets, series.mass)  # refuses what the measures refuse
     measure = goals.measures[0]
-    needs_only_top = measure not in (POE, LOWER_QUANTILE) and series.dependence is None
-    sample = _sorted(series, goals if needs_only_top else None, level)
-    values, most = sample.ascending, sample.ascending[-1]
+    sample = _sorted(series, goals, level)
+    values = sample.ascending
     least = values[0] if sample.depth == len(values) else values.min()
+    most = values[-1] if sample.depth else values.max()
     if least == -inf or most == inf:
         raise ValueError(f"losses must be finite, got {least if least == -inf else most}")
     if most > level.max_loss:
@@ -58,11 +58,13 @@ def bound(series: Series, goals: Goals, level: Confidence, out: Floats) -> None:
         _bound_by_band(series, sample, max(-least, most), goals, level, out)
 
 
-def _sorted(series: Series, tails: Goals | None, level: Confidence) -> Sorted:
+def _sorted(series: Series, goals: Goals, level: Confidence) -> Sorted:
     size = float(series.size)
     if series.weights is None:
-        values = series.values.copy()
-        depth = _sort_top(values, tails)
+        values, depth = series.values, 0
+        if goals.measures[0] != POE:  # which is only a count
+            values = values.copy()
+            depth = _sort_top(values, goals if series.dependence is None else None)
         return Sorted(values, None, Draws(False, (size, size, size), 1.0), depth)
     order, are_ratios = series.values.argsort(), series.mass is not None
     weights = series.weights[order] * (size * (series.mass or 1) / series.weights.sum())
@@ -114,10 +116,10 @@ def _bound_by_band(
 def _worth(series: Series, sample: Sorted, cuts: Floats) -> tuple[Floats, Floats]:
     """The POE at each cut, and how many independent, equal draws would give its variance."""
     values, weights, draws, _ = sample
-    above, size = len(values) - values.searchsorted(cuts, "right"), series.size
-    factors = variance_factors(series.dependence, cuts, of_counts=True)
+    size, factors = series.size, variance_factors(series.dependence, cuts, of_counts=True)
     if weights is None:
-        return above / size, size / factors
+        return poe(values, cuts), size / factors
+    above = len(values) - values.searchsorted(cuts, "right")
     share, squares = (np.append(0, np.cumsum(weights[::-1] ** k))[above] / size for k in (1, 2))
     share, rest = np.minimum(share, 1), draws.divisors[1] / size - squares
     if draws.are_ratios:
@@ -151,20 +153,22 @@ def _bound_quantile(
     from scipy.special import bdtrik
 
     descending, weights = sample.ascending[::-1], sample.weights
-    masses = np.arange(1.0, len(descending) + 1) if weights is None else weights[::-1].cumsum()
+    masses, last = None if weights is None else weights[::-1].cumsum(), len(descending) - 1
 
     def place(share: Floats) -> Floats:
         """That of the least loss which at most this share exceeds."""
+        if masses is None:
+            return np.fmin(share * series.size, last + 1).astype(np.intp)
         return masses.searchsorted(share * series.size, "right")
 
-    estimates = place(tails).clip(max=len(descending) - 1)
+    estimates = place(tails).clip(max=last)
     size = _worth(series, sample, descending[estimates])[1]
     with np.errstate(divide="ignore"):
         none = np.exp(size * np.log1p(-tails))  # the chance that no draw exceeds the quantile
     most = np.where(none < 1 - level.miss, bdtrik(1 - level.miss, size, tails) + 1, 0)
-    lows = np.where(tails < 1, place(most / size), len(descending))
+    lows = np.maximum(np.where(tails < 1, place(most / size), last + 1), estimates)
     highs = place(np.where(tails < 1, bdtrik(level.miss, size, tails) / size, 1))
-    low = np.append(descending, -inf)[np.maximum(lows, estimates)]
+    low = np.where(lows > last, -inf, descending[lows.clip(max=last)])
     return low, np.where(
         none <= level.miss, descending[np.minimum(highs, estimates)], level.max_loss
     )

@@ -238,3 +238,15 @@ def test_a_point_that_outweighs_the_rest_stays_inside(goal):
     estimate = getattr(bpoe, name)(SAMPLE, target, sample_weight=weights)
     low, high = confidence_interval(SAMPLE, sample_weight=weights, **goal)
     assert (low <= estimate + 1e-12).all() and (estimate - 1e-12 <= high).all()
+
+
+@pytest.mark.parametrize("decimals", [1, 12])
+@pytest.mark.parametrize(
+    "goal",
+    [{"alpha": [0.8, 0.999], "measure": "quantile"}, {"threshold": [1, 3], "measure": "poe"}],
+)
+def test_a_long_sample_that_is_not_sorted_whole_is_bounded_as_under_equal_weights(goal, decimals):
+    losses = np.random.default_rng(0).normal(size=40_000).round(decimals)
+    options = goal | {"independent": True, "confidence": 0.999999}
+    weighted = bpoe.confidence_interval(losses, sample_weight=np.ones(40_000), **options)
+    np.testing.assert_allclose(bpoe.confidence_interval(losses, **options), weighted, rtol=1e-9)

@@ -25,9 +25,9 @@ def normalised(goals: Goals, mass: float) -> Goals:
 
 def restored(answers: Floats, goals: Goals, masses: Floats) -> Floats:
     """The normalised answers of samples, along the last axis, as those of their ratios."""
-    is_probability = np.isin(goals.measures, PROBABILITIES)
-    if not is_probability.any():
+    if goals.name == "alpha":
         return answers
+    is_probability = (goals.measures[:, None] == PROBABILITIES).any(axis=1)
     scaled = np.minimum(np.where(is_probability, answers, 0) * masses[..., None], 1)
     return np.where(is_probability, scaled, answers)
 
@@ -36,7 +36,7 @@ def search_with_masses(
     search: Callable[[Samples, Goals], Found], samples: Samples, masses: Floats, goals: Goals
 ) -> Found:
     """Search the samples together, or if their normalised levels differ, one at a time."""
-    if goals.name != "alpha" or len(np.unique(masses)) < 2:
+    if goals.name != "alpha" or masses.size < 2 or masses.min() == masses.max():
         answers, status = search(samples, normalised(goals, masses.max(initial=0)))
         return restored(answers, goals, masses), status
     goals.check_room(*masses.shape)

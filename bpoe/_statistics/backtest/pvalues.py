@@ -30,23 +30,37 @@ def zones(days: Integers, exceptions: Integers, tail: float) -> Integers:
 
 def coverage(days: Integers, exceptions: Integers, tail: float) -> tuple[Floats, Floats]:
     """Kupiec's likelihood ratio, and the binomial probability of one as large."""
-    expected = days * tail
-
-    def ratio(count: Integers) -> Floats:
-        return 2 * (special.kl_div(count, expected) + special.kl_div(days - count, days - expected))
-
-    # Bisect for the nearest count on the other side of the mean that is as extreme.
-    statistic, is_high = np.maximum(ratio(exceptions), 0), exceptions > expected
-    near = np.floor(expected).astype(np.int64) + is_high
-    far = np.where(is_high, -1, days + 1)
-    while (is_open := np.abs(far - near) > 1).any():
-        middle = (near + far) // 2
-        is_extreme = ratio(middle) >= statistic - SUM_ROUNDING * days
-        far = np.where(is_open & is_extreme, middle, far)
-        near = np.where(is_open & ~is_extreme, middle, near)
+    statistic, far = np.empty(len(days)), np.empty_like(days)
+    _coverage(days, exceptions, tail, statistic, far)
     low, high = np.minimum(exceptions, far), np.maximum(exceptions, far)
     below = np.where(low < 0, 0, special.bdtr(np.maximum(low, 0), days, tail))
     return statistic, np.minimum(below + special.bdtrc(high - 1, days, tail), 1)
+
+
+@jitable
+def _kupiec_ratio(days: int, count: int, tail: float) -> float:
+    ratio = 0.0
+    for seen, expected in (count, days * tail), (days - count, days - days * tail):
+        ratio += (seen * np.log(seen / expected) if seen else 0.0) - seen + expected
+    return 2 * ratio
+
+
+@jit
+def _coverage(
+    days: Integers, exceptions: Integers, tail: float, statistics: Floats, opposite: Integers
+) -> None:
+    """Bisect for the nearest count on the other side of the mean that is as extreme."""
+    for row in range(len(days)):
+        total, is_high = days[row], exceptions[row] > days[row] * tail
+        statistics[row] = max(_kupiec_ratio(total, exceptions[row], tail), 0.0)
+        near, far = int(total * tail) + int(is_high), -1 if is_high else total + 1
+        while abs(far - near) > 1:
+            middle = (near + far) // 2
+            if _kupiec_ratio(total, middle, tail) >= statistics[row] - SUM_ROUNDING * total:
+                far = middle
+            else:
+                near = middle
+        opposite[row] = far
 
 
 def log_factorials(most: int) -> Floats:
