@@ -81,3 +81,13 @@ def test_pieces_share_a_problem_with_plain_rows_and_with_each_other(width):
     (one, held), (other, also_held) = drawdowns(first, y), drawdowns(second, y)
     total = cvar(first @ y, 0.1) + cvar(one, 0.2) / 10 + 50 * cp.pos(cvar(other, 0.1) / 10 - 0.2)
     assert result.value == pytest.approx(least(total, y, held + also_held))
+
+
+def test_a_huge_gain_leaves_the_later_drawdowns_their_digits():
+    losses = market(5, 60, 3)
+    values = []
+    for gain in 1e3, 1e15:  # either ends every drawdown of a portfolio that holds some of it
+        losses[20] = -gain
+        x, rows = long_only(3), DrawdownRows.of_path(losses.copy())
+        values.append(solved(x, tail(rows, x, 0.2, 10.0)).value)
+    assert values[1] == pytest.approx(values[0], rel=1e-12)

@@ -3,12 +3,14 @@
 A hinge on them is convex if its gain is positive. The solver generates the pieces that it needs.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import isqrt
 from typing import Self
 
 import numpy as np
 
-from bpoe._core.types import Floats, Matrix
+from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._solver.data.rows import Rows
 
 
@@ -58,24 +60,40 @@ class SeriesRows(PieceRows):
 
 @dataclass(frozen=True)
 class DrawdownRows(PieceRows):
-    """`matrix` has the running sums c of the losses. Row t's pieces are ``c[t] - c[s]``, s <= t."""
+    """With c the running sums of the losses from ``c[0] = 0``, day t's pieces are ``c[t] - c[s]``.
+
+    One huge loss or gain must not cost the later differences their digits.
+    """
 
     @classmethod
     def of_path(cls, losses: Floats) -> Self:
         """The statistics are those of a fall over a typical drawdown's length."""
-        height, sums = len(losses), np.cumsum(losses, axis=0)
-        lag = int(np.sqrt(height))
-        falls = sums.copy()
-        falls[lag:] -= sums[:-lag]
-        own = Rows.of(falls, np.ones(height))
-        return cls(
-            sums, own.weight, own.sign, own.offset, own.centre, own.spread, own.size, own.sums
-        )
+        own, days = Rows.of(losses, np.ones(len(losses))), np.arange(1, len(losses) + 1)
+        rows = cls(losses, own.weight, own.sign, own.offset, *np.zeros((4, own.shape[1])))
+        own = Rows.of(rows.falls(np.maximum(days - isqrt(len(days)), 0), days), own.weight)
+        return replace(rows, spread=own.spread, size=own.size, sums=own.sums)
+
+    def falls(self, starts: Indices, ends: Indices) -> Floats:
+        """``c[ends] - c[starts]``."""
+        sums, errors = self._sums
+        return (sums[ends] - sums[starts]) + (errors[ends] - errors[starts])
 
     def path(self, w: Floats) -> Floats:
-        """The running sum of the losses of `w`, from the 0 before the first."""
-        return np.append(0.0, self.matrix @ w)
+        """The running sums for `w`, with a gain cut short if it dwarfs every drawdown."""
+        losses = self.matrix @ w
+        path = np.cumsum(np.append(0.0, losses))
+        deepest = (path - np.minimum.accumulate(path)).max() + 1e-15 * np.abs(path).max()
+        usual = np.median(np.abs(losses[losses != 0])) if losses.any() else 0.0
+        return np.cumsum(np.append(0.0, np.maximum(losses, -2 * deepest - usual)))
 
     def worst(self, w: Floats, shift: float) -> Floats:
         path = self.path(w)
         return (path - np.minimum.accumulate(path))[1:]
+
+    @cached_property
+    def _sums(self) -> tuple[Floats, Floats]:
+        """The running sums, and those of their rounding errors (Knuth's two-sum)."""
+        sums = np.cumsum(np.pad(self.matrix, ((1, 0), (0, 0))), axis=0)
+        added = np.diff(sums, axis=0)
+        errors = (sums[:-1] - (sums[1:] - added)) + (self.matrix - added)
+        return sums, np.cumsum(np.pad(errors, ((1, 0), (0, 0))), axis=0)

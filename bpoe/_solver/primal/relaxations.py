@@ -173,11 +173,11 @@ class DrawdownRelaxation(Relaxation):
             len(following),
         )
         first = np.searchsorted(of_peak, np.arange(count))
-        base, anchor = self._sums(peaks[first]), self.anchor.copy()  # the base keeps rows small
-        anchor[tied] = peaks[first][of_tied]
-        hinged = self._affine(self._sums(days) - self._sums(anchor[days]), 0.0, 1, count)
+        base, anchor = peaks[first], self.anchor.copy()  # the base keeps rows small
+        anchor[tied] = base[of_tied]
+        hinged = self._affine(self.rows.falls(anchor[days], days), 0.0, 1, count)
         hinged[np.searchsorted(days, tied), len(v) + of_tied] = 1.0
-        falls = np.vstack([base[of_peak] - self._sums(peaks), np.diff(base, axis=0)])
+        falls = self.rows.falls(np.append(peaks, base[:-1]), np.append(base[of_peak], base[1:]))
         below, chain = self._affine(falls, 0.0, 0, count), np.arange(count - 1)
         heights = below[:, : len(v)] @ v
         start = np.maximum.reduceat(heights[: len(peaks)], first)
@@ -186,6 +186,3 @@ class DrawdownRelaxation(Relaxation):
         below[np.arange(len(below)), len(v) + np.append(of_peak, chain + 1).astype(np.intp)] = -1.0
         below[len(peaks) + chain, len(v) + chain] = 1.0
         return Relaxed(start, hinged, self.weight[days], below)
-
-    def _sums(self, times: Indices) -> Floats:
-        return self.rows.matrix[times - 1] * (times > 0)[:, None]

@@ -1,11 +1,13 @@
 """The best ratio of gain to risk, as the least risk for a gain of 1."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
 from bpoe._core.types import Floats
+from bpoe._solver.result import SolverError
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.least_risk import RiskProblem
 from bpoe.optimize._programs.proof import unproved
@@ -18,6 +20,7 @@ from bpoe.optimize._solution import InfeasibleError, NotAttainedError, Unbounded
 
 _CLEAR_GAIN = 0.01  # of its scale
 _ROOM = 10.0  # the best gain is within so many units
+_DROWNED = 1e-5  # of its unit
 _VANISHING = 1e9  # an x so many times smaller than its units has no curvature left
 _NO_GAIN = 1e-13  # of its terms
 _NO_RISK = 1e-8  # of the value below which a gap is absolute
@@ -29,7 +32,7 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
     x, units = first_guess(region, risks)
     gain, reach, best = -float(loss.linear @ x + loss.level), loss.scale(units), x
     if limits or loss.parts or gain < _CLEAR_GAIN * reach:
-        least = _least_loss(RiskProblem(loss, region, limits))
+        least = _least_loss(RiskProblem(loss, region, limits, any_below=0.0))
         best, gain = least.x, -least.value
         reach = reach if least.result.is_boxed else gain
     shrinks = bool(risk.forms) and _allows_zero(region, [risk, loss, *limits])
@@ -39,10 +42,19 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
             "nears 0. Give it a budget."
         )
     a_unit = 2 / reach
-    quotient = partial(_risk_per_gain, risk, loss, region.budget, a_unit * risks[0].scale(units))
+    unit, most_a = a_unit * risks[0].scale(units), _VANISHING * a_unit if shrinks else np.inf
     units = np.maximum(np.append(units, 1.0) * a_unit, np.abs(np.append(best, 1.0)) / gain / _ROOM)
+    quotient = partial(_risk_per_gain, risk, loss, region.budget, unit)
     program = ScaledProgram(quotient, limits, region, Start(np.append(x, 1.0) * a_unit), units)
-    optimum = program.solve(_VANISHING * a_unit if shrinks else np.inf)
+    optimum = program.solve(most_a)
+    if optimum.value < _DROWNED * unit and (units := _narrowed(risks[0], optimum.x, units)).all():
+        unit = units[-1] * risks[0].scale(units[:-1] / units[-1])
+        quotient = partial(_risk_per_gain, risk, loss, region.budget, unit)
+        narrow = ScaledProgram(
+            quotient, limits, region, Start(np.clip(optimum.x, -units, units)), units
+        )
+        with suppress(SolverError):
+            program, optimum = narrow, narrow.solve(most_a)
     if optimum.value <= _NO_RISK * optimum.scale:
         _check_riskless(risk, optimum.x, region)
         raise UnboundedError(
@@ -58,6 +70,18 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
         f"{motion}. Give it a budget, bounds or constraints that prevent that.",
         1 / optimum.value,
     )
+
+
+def _narrowed(risk: Risk, scaled: Floats, units: Floats) -> Floats:
+    """Units of ``(y, a)`` in which no column moves the risk more than the usual ones in use do.
+
+    A wild column that the optimum leaves out would otherwise drown the risk of the others.
+    """
+    sizes = sum((np.sqrt(form.matrix.diagonal()) for form in risk.forms), risk.sizes)
+    sizes, y = np.maximum(sizes, 1e-300), np.abs(scaled[:-1])
+    in_use = y >= _DROWNED * units[:-1]
+    usual = (sizes * y).max(where=in_use, initial=0.0)
+    return np.append(np.minimum(units[:-1], usual / sizes), max(scaled[-1], units[-1]))
 
 
 def _allows_zero(region: Region, risks: Sequence[Risk]) -> bool:
@@ -78,7 +102,7 @@ def _check_riskless(risk: Risk, scaled: Floats, region: Region) -> None:
 
 
 def _least_loss(problem: RiskProblem) -> Optimum:
-    """Or, if it falls without limit, some loss below 0."""
+    """Or, if that is far away, some loss below 0."""
     least, loss = problem.solve(good_enough=0.0), problem.objective
     if least.value >= -_NO_GAIN * (loss.sizes @ np.abs(least.x) + abs(loss.level)):
         raise InfeasibleError(

@@ -36,6 +36,8 @@ class RiskProblem:
     region: Region
     limits: Sequence[Risk] = ()
     near_zero: float = RiskProgram.near_zero
+    any_below: float = -np.inf
+    """Once a box holds a value below this, the search goes no farther."""
 
     def solve(self, good_enough: float = -np.inf, start: Start | None = None) -> Optimum:
         """If the objective is unbounded, settle for a value below `good_enough` or else raise."""
@@ -56,6 +58,8 @@ class RiskProblem:
 
         def is_enough(optimum: Optimum) -> bool:
             nonlocal falls_for_ever
+            if optimum.value < self.any_below:
+                return True
             falls_for_ever = falls_for_ever or self._falls_for_ever(units, optimum.x)
             if falls_for_ever and good_enough == -np.inf:
                 raise UnboundedError(
