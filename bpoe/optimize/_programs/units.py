@@ -52,6 +52,8 @@ def first_guess(region: Region, risks: Sequence[Risk]) -> tuple[Floats, Floats]:
         size = max(size, *(_size_to_offset(risk, shape) for risk in risks))
     units = np.maximum((size or _nearest_side(region, shape)) * shape, np.abs(x))
     for risk in risks:  # a variable must be able to make up a level, as one of the largest could
+        if abs(risk.level) <= (risk.sizes * units).max():
+            continue
         needed = abs(risk.level) / np.where(risk.sizes > 0, risk.sizes, np.inf)
         units = np.maximum(units, np.minimum(needed / BOX, units.max()))
     return x, np.where(region.extent > 0, np.minimum(units, region.extent), units)
