@@ -16,7 +16,7 @@ from bpoe._core.intrinsics import pointer
 from bpoe._core.types import Floats, Integers
 from bpoe._measures.loops.wide import ZERO, Wide, plus
 
-GROUP = 5  # places are counted in groups of 2 ** GROUP, so that empty ones can be skipped
+GROUP, WITHIN = 5, 31  # a place's group is place >> GROUP, and its bit there place & WITHIN
 # How many times a sum may be taken from it again. The masses' terms are exact, the excess's not.
 MASS_TURNS, EXCESS_TURNS = 2.0**40, 32.0
 
@@ -29,7 +29,7 @@ class Ranks(NamedTuple):
     values: Any
     weights: Any
     rows: Any
-    counts: Any  # of the places with a weight, in each group
+    marks: Any  # for each group, a bit for each place with a weight
     places: Any  # of each row
 
 
@@ -46,8 +46,8 @@ class Top(NamedTuple):
 def storage(size: int, length: int) -> tuple[Floats, Floats, Integers, Integers, Integers]:
     """Room for a list of `size` points, from a line of `length` rows."""
     values, weights = np.empty(size + 2), np.empty(size + 2)
-    rows, counts = np.zeros(size + 2, np.int64), np.empty((size + 2 >> GROUP) + 1, np.int64)
-    return values, weights, rows, counts, np.empty(length + 1, np.int64)
+    rows, marks = np.zeros(size + 2, np.int64), np.empty((size + 2 >> GROUP) + 1, np.int64)
+    return values, weights, rows, marks, np.empty(length + 1, np.int64)
 
 
 @jitable
@@ -60,20 +60,36 @@ def _rounded(wide: Wide) -> float:
     return wide[0] + wide[1] if wide[0] < np.inf else wide[0]
 
 
+@jitable
+def _highest_bit(bits: int) -> int:
+    """The exponent of the number as a double."""
+    return int(np.float64(bits).view(np.int64) >> 52) - 1023
+
+
 @jitable_inline
-def _neighbour(ranks: Ranks, place: int, step: int) -> int:
-    """The nearest place with a weight, downwards for a step of 1 and upwards for -1."""
-    place += step
-    while ranks.weights[place] == 0:
-        if ranks.counts[place >> GROUP] == 0:
-            place = ((place >> GROUP) + (step > 0) << GROUP) - (step > 0)
-        place += step
-    return place
+def _next(ranks: Ranks, place: int) -> int:
+    """The nearest place with a weight, downwards."""
+    group = place >> GROUP
+    bits = ranks.marks[group] & (-2 << (place & WITHIN))
+    while bits == 0:
+        group, bits = group + 1, ranks.marks[group + 1]
+    return (group << GROUP) + _highest_bit(bits & -bits)
+
+
+@jitable_inline
+def _previous(ranks: Ranks, place: int) -> int:
+    """The nearest place with a weight, upwards."""
+    group = place >> GROUP
+    bits = ranks.marks[group] & ~(-1 << (place & WITHIN))
+    while bits == 0:
+        group, bits = group - 1, ranks.marks[group - 1]
+    return (group << GROUP) + _highest_bit(bits)
 
 
 @jitable
 def _weigh(ranks: Ranks, place: int, weight: float) -> None:
-    ranks.counts[place >> GROUP] += int(weight > 0) - int(ranks.weights[place] > 0)
+    """Give a place that has no weight some, or the reverse."""
+    ranks.marks[place >> GROUP] ^= 1 << (place & WITHIN)
     ranks.weights[place] = weight
 
 
@@ -114,16 +130,16 @@ def _reweigh(
     """Weigh a window's rows by their age at row `last`; sum them all, and those on `target`."""
     totals = ZERO, ZERO
     for group in range((end >> GROUP) + 1):
-        ranks.counts[group] = 0
-    for place in range(1, end):
-        row = ranks.rows[place]
-        weight = powers[np.uintp(last - row)] * ((row >= tail) & (row < head))
-        ranks.weights[place], ranks.places[row] = weight, place
-        ranks.counts[place >> GROUP] += int(weight > 0)
-        totals = _counted(totals, weight, ranks.values[place] == target)
-    for place in (0, end):
-        ranks.weights[place] = 1.0
-        ranks.counts[place >> GROUP] += 1
+        bits = 0
+        for place in range(max(group << GROUP, 1), min(group + 1 << GROUP, end)):
+            row = ranks.rows[place]
+            weight = powers[np.uintp(last - row)] * ((row >= tail) & (row < head))
+            ranks.weights[place], ranks.places[row] = weight, place
+            bits |= int(weight > 0) << (place & WITHIN)
+            totals = _counted(totals, weight, ranks.values[place] == target)
+        ranks.marks[group] = bits
+    _weigh(ranks, 0, 1.0)
+    _weigh(ranks, end, 1.0)
     return totals
 
 
@@ -145,7 +161,7 @@ def _without(ranks: Ranks, top: Top, place: int) -> Top:
     if place < top.last:
         top = _changed(top, top.last, -weight, -weight * gap(values[place], values[top.last]))
     else:
-        last, rest = _neighbour(ranks, place, -1), _rounded(plus(top.mass, (-weight, 0.0)))
+        last, rest = _previous(ranks, place), _rounded(plus(top.mass, (-weight, 0.0)))
         top = _changed(top, last, -weight, -rest * gap(values[last], values[place]))
     is_sound = top.mass_taken <= MASS_TURNS * _rounded(top.mass)
     is_sound &= top.excess_taken <= EXCESS_TURNS * _rounded(top.excess)
@@ -165,14 +181,14 @@ def _settle(
     above = _breakpoint(ranks, top)
     while reached(goal, above):
         top, below = _without(ranks, top, top.last), top.last
-        above, below = _breakpoint(ranks, top), below if top.last else _neighbour(ranks, 0, 1)
+        above, below = _breakpoint(ranks, top), below if top.last else _next(ranks, 0)
     while below < end:
         value, weight = ranks.values[below], ranks.weights[below]
         cut = step_down(above, value, weight, 0.0)
         if reached(goal, cut):
             return top, below, above, cut
         top = _changed(top, below, weight, above.mass * gap(above.value, value) if top.last else 0)
-        above, below = _breakpoint(ranks, top), _neighbour(ranks, below, 1)
+        above, below = _breakpoint(ranks, top), _next(ranks, below)
     return top, below, above, above
 
 
@@ -191,7 +207,7 @@ def _leave(ranks: Ranks, top: Top, below: int, place: int) -> tuple[Top, int]:
         top = _without(ranks, top, place)
         has_moved = top.last == 0
     _weigh(ranks, place, 0.0)
-    return top, _neighbour(ranks, top.last, 1) if has_moved else below
+    return top, _next(ranks, top.last) if has_moved else below
 
 
 @jitable_inline
@@ -237,7 +253,7 @@ def _walk(
                 first, last = row - row % block, row - row % block + block - 1
                 end = _merge(ranks, _keep(ranks, end, tail), line, first, order[first // block])
                 totals = _reweigh(ranks, end, tail, row, last, powers, goal.target)
-                top, below = _no_top(), _neighbour(ranks, 0, 1)
+                top, below = _no_top(), _next(ranks, 0)
             new, weight = line[np.uintp(row)], powers[np.uintp(last - row)]
             if new == new:
                 totals = _counted(totals, weight, new == goal.target)
@@ -268,10 +284,8 @@ def search_decaying(
     ``orders[i, b]`` sorts block b of line i upwards. A row that is j rows before the end of the
     newest block weighs ``powers[j]``, which must be positive for every row in a window.
     """
-    values, weights, rows, counts, places = room
-    ranks = Ranks(
-        pointer(values), pointer(weights), pointer(rows), pointer(counts), pointer(places)
-    )
+    values, weights, rows, marks, places = room
+    ranks = Ranks(pointer(values), pointer(weights), pointer(rows), pointer(marks), pointer(places))
     goal, status = Goal(measure, target, 0.0), 0
     for i in range(len(lines)):
         status |= _walk(lines[i], orders[i], starts, stops, powers, goal, ranks, out[i])
