@@ -68,6 +68,11 @@ def variance_factors(found: Dependence | None, cuts: Floats, *, of_counts: bool 
     return np.interp(cuts, knots, factors).clip(1, factors.max())  # a slope can overflow
 
 
+def score_factor(found: Dependence, scores: Floats) -> float:
+    """Like `variance_factors`, for the mean of a score that each row has, of a size near 1."""
+    return max(_ratios(for_loop(scores), EXCESS, scores.min(), 1.0)[found.run], found.floor)
+
+
 def _centre_and_scale(series: Floats) -> tuple[float, float]:
     """The median of some of the losses, and what brings 98% of them within 1 of it."""
     some = np.sort(series[:: len(series) // 512 or 1])

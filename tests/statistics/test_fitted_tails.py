@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import optimize, stats
+from skfolio.datasets import load_sp500_index
 
 import bpoe
 from bpoe import confidence_interval, fit_tail
@@ -237,3 +238,10 @@ def test_errors_offer_only_what_is_taken():
         fit_tail(LOSSES, nan_policy="propagate")
     with pytest.raises(TypeError, match="a ParetoTail, which this function does not take"):
         bpoe.tail_weights(fit_tail(LOSSES), alpha=0.9)
+
+
+def test_market_crises_leave_a_finite_interval_inside_the_sample():
+    losses = -100 * load_sp500_index()["SP500"].pct_change().dropna()
+    for goal in {"alpha": 0.975}, {"threshold": 5}:
+        low, high = confidence_interval(losses, **goal)
+        assert high - low < np.ptp(confidence_interval(fit_tail(losses), **goal)) < 2 * (high - low)

@@ -9,7 +9,7 @@ from bpoe._core import cuts
 from bpoe._core.types import Floats
 from bpoe._inputs.goals import Goals
 from bpoe._measures.functions import bpoe, superquantile
-from bpoe._statistics.dependence import dependence_of, variance_factors
+from bpoe._statistics.dependence import dependence_of, score_factor, variance_factors
 from bpoe._statistics.intervals import confidence_interval
 from bpoe._statistics.pareto.law import Pareto
 from bpoe._statistics.pareto.likelihood import Likelihood
@@ -38,6 +38,33 @@ def plausible_laws(
     return Plausible(*(Pareto(threshold, *region) for region in regions))
 
 
+def _allowing_for_dependence(
+    losses: Floats, law: Pareto, confidence: float, independent: bool
+) -> Plausible:
+    """Bursts of losses blur the tail's share and scale far more than its shape."""
+    is_above, dependence = losses > law.threshold, None if independent else dependence_of(losses)
+    excesses = losses[is_above] - law.threshold
+    inflation = min(variance_factors(dependence, np.array([law.threshold]))[0], len(excesses))
+    laws = plausible_laws(excesses, law.threshold, len(losses), confidence, inflation)
+    if dependence is None:
+        return laws
+    # The shape's score, with the scale fitted, is about this polynomial in exponential quantiles.
+    _, places, ties = np.unique(excesses, return_inverse=True, return_counts=True)
+    ranks = (ties.cumsum() - ties / 2)[places]
+    quantiles, scores = -np.log1p(-ranks / len(ranks)), np.zeros(len(losses))
+    scores[is_above] = quantiles**2 / 2 - 2 * quantiles + 1
+    if (own := score_factor(dependence, scores)) >= inflation:
+        return laws
+    nearer = plausible_laws(excesses, law.threshold, None, confidence, own)
+    return Plausible(*map(_with_shapes_of, laws, nearer))
+
+
+def _with_shapes_of(laws: Pareto, others: Pareto) -> Pareto:
+    """Those of the laws whose shape lies among the others'."""
+    kept = (laws.shape >= others.shape.min()) & (laws.shape <= others.shape.max())
+    return Pareto(laws.threshold, *(parameter[kept] for parameter in laws[1:]))
+
+
 def interval(
     losses: Floats, law: Pareto, goals: Goals, confidence: float, independent: bool
 ) -> Floats:
@@ -45,10 +72,8 @@ def interval(
     bounds = np.empty((2, len(goals.targets)))
     if not bounds.size:
         return bounds
-    measure, excesses = int(goals.measures[0]), losses[losses > law.threshold] - law.threshold
-    dependence = None if independent else dependence_of(losses)
-    inflation = min(variance_factors(dependence, np.array([law.threshold]))[0], len(excesses))
-    laws = plausible_laws(excesses, law.threshold, len(losses), confidence, inflation)
+    measure = int(goals.measures[0])
+    laws = _allowing_for_dependence(losses, law, confidence, independent)
     uses_mean = measure in (cuts.SUPERQUANTILE, cuts.UPPER_BPOE)
     if law.shape >= 1:  # errors are then measured from the least mean that is plausible
         least = laws.lower.mean_excess.argmin()
