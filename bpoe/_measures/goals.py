@@ -1,6 +1,6 @@
 """The goals of each measure, and the errors for what a search for them met."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
@@ -41,15 +41,21 @@ def bpoe_goals(threshold: ArrayLike, kind: Kind) -> Goals:
     return Goals.of("threshold", threshold, _BPOES[check_choice("kind", kind, _BPOES)])
 
 
+def one_target(alpha: ArrayLike | None, threshold: ArrayLike | None) -> tuple[str, Any]:
+    """The name and value of the one that was given."""
+    if (alpha is None) == (threshold is None):
+        given = "neither" if alpha is None else "both"
+        raise ValueError(f"give exactly one of alpha and threshold, got {given}")
+    return ("threshold", threshold) if alpha is None else ("alpha", alpha)
+
+
 def tail_goals(alpha: ArrayLike | None, threshold: ArrayLike | None) -> Goals:
     """The goals of `tail`, in the order of its fields. A level's probability needs no search."""
-    if alpha is not None and threshold is None:
-        return Goals.of("alpha", alpha, cuts.SUPERQUANTILE, *_QUANTILES.values())
-    if threshold is not None and alpha is None:
-        measures = cuts.UPPER_BPOE, cuts.TAIL_MEAN, cuts.LOWER_MINIMISER, cuts.UPPER_MINIMISER
-        return Goals.of("threshold", threshold, *measures)
-    given = "neither" if alpha is None else "both"
-    raise ValueError(f"give exactly one of alpha and threshold, got {given}")
+    name, given = one_target(alpha, threshold)
+    if name == "alpha":
+        return Goals.of(name, given, cuts.SUPERQUANTILE, *_QUANTILES.values())
+    measures = cuts.UPPER_BPOE, cuts.TAIL_MEAN, cuts.LOWER_MINIMISER, cuts.UPPER_MINIMISER
+    return Goals.of(name, given, *measures)
 
 
 def check_status(

@@ -75,7 +75,7 @@ def loss_gradients(samples: Samples, tails: Tails) -> Floats:
         for k, *index in np.ndindex(out.shape[:-1]):
             probability, start, slope = (float(part[*index, k]) for part in tails)
             _spread_long(samples.part(tuple(index)), probability, start, slope, out[k, *index])
-    out[np.isnan(np.moveaxis(tails.starts, -1, 0))] = np.nan
+    out[np.isnan(tails.starts.transpose(-1, *range(len(shape))))] = np.nan
     return out
 
 

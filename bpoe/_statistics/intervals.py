@@ -17,7 +17,7 @@ from bpoe._inputs.numbers import flat
 from bpoe._inputs.options import check_choice, check_flag, check_number
 from bpoe._inputs.samples import NanPolicy, Samples, read_samples
 from bpoe._inputs.times import time_order
-from bpoe._measures.goals import check_status, tail_goals
+from bpoe._measures.goals import check_status, one_target
 from bpoe._measures.loops.band import Confidence
 from bpoe._measures.search.memory import CHUNK
 from bpoe._statistics.bounds import Series, bound
@@ -115,11 +115,11 @@ def confidence_interval(
 
 
 def _read_goals(alpha: ArrayLike | None, threshold: ArrayLike | None, measure: str | None) -> Goals:
-    goals = tail_goals(alpha, threshold)
-    allowed = _MEASURES[goals.name]
+    name, given = one_target(alpha, threshold)
+    allowed = _MEASURES[name]
     chosen = next(iter(allowed)) if measure is None else measure
-    check_choice(f"measure, with {goals.name},", chosen, allowed)
-    return Goals.of(goals.name, goals.given, allowed[chosen])
+    check_choice(f"measure, with {name},", chosen, allowed)
+    return Goals.of(name, given, allowed[chosen])
 
 
 def _read_confidence(confidence: float, max_loss: float | None) -> Confidence:

@@ -10,7 +10,7 @@ from bpoe._core.docstrings import filled_with
 from bpoe._inputs.axes import axes_of
 from bpoe._inputs.frames import loaded
 from bpoe._inputs.samples import NanPolicy, read_samples
-from bpoe._measures.goals import bpoe_goals, check_status, tail_goals
+from bpoe._measures.goals import bpoe_goals, check_status, one_target
 from bpoe._statistics.book import contributions_if_plain, read_book
 from bpoe._statistics.gradients import find_tails, loss_gradients, start_goals
 
@@ -63,15 +63,14 @@ def tail_weights(
     >>> tail_weights([4, 1, 3, 2, 0], alpha=0.5).tolist()
     [0.4, 0.0, 0.4, 0.2, 0.0]
     """
-    goals = tail_goals(alpha, threshold)
-    goals, losses = start_goals(goals.name, goals.given), loaded(losses, "losses")
+    goals, losses = start_goals(*one_target(alpha, threshold)), loaded(losses, "losses")
     samples = read_samples(losses, sample_weight, axis, nan_policy, ratios=True, by_rows=True)
     remedy = f"Pass fewer values of {goals.name} in each call."
     check_memory((*goals.shape, *samples.values.shape), "The weights", remedy)
     tails, status = find_tails(samples, goals)
     check_status(status, samples, axes_of(losses), axis)
     gradients = loss_gradients(samples, tails)
-    if axis is not None:
+    if axis is not None and samples.values.ndim > 1:
         gradients = np.moveaxis(gradients, -1, 1 + axis % samples.values.ndim)
     result = gradients.reshape(goals.shape + np.shape(losses))
     return result if samples.labels is None else samples.labels.by_row(result, goals)
