@@ -55,3 +55,8 @@ def test_classifiers_that_were_once_wrong(seed):
 @pytest.mark.parametrize("seed", [2526, 4210, 7765])
 def test_a_hard_margin_is_found_from_a_separator_of_huge_norm(seed):
     assert run("classifiers", seed).is_right
+
+
+@pytest.mark.parametrize("seed", [284, 1022, 1321])
+def test_least_bpoe_is_found_where_a_far_column_cancels_the_threshold(seed):
+    assert run("optimisers", seed).status is Status.SOLVED

@@ -105,6 +105,18 @@ class Region:
             row_names=self.row_names + (lambda: name,) * len(rows),
         )
 
+    def around(self, x: Floats) -> Self:
+        """The moves that lead from x, a point of the region, to another."""
+        values, is_equality = self.matrix @ x, self._sides[0]
+        return replace(
+            self,
+            lower=self.lower - x,
+            upper=self.upper - x,
+            low=np.where(is_equality, 0.0, np.minimum(self.low - values, 0.0)),
+            high=np.where(is_equality, 0.0, np.maximum(self.high - values, 0.0)),
+            budget=None if self.budget is None else 0.0,
+        )
+
     def directions(self, at: Floats | None = None) -> "Region":
         """The directions in which one can go for ever, or some way from the point `at`."""
         near: Floats | float = np.finfo(float).max

@@ -1,6 +1,7 @@
 """The one place where a caller's table of losses, weights and offset become the solver's rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -54,10 +55,26 @@ class Scenarios:
 
     def losses(self, x: Floats, common: float = 0.0) -> Floats:
         """The loss in each scenario, in one pass, with `common` taken from every entry."""
-        losses = self.rows.project(x)
-        losses += self.rows.offset
+        losses = self.centred_losses(x)
         losses += (self.rows.centre - common) @ x + self.level
         return losses
+
+    def centred_losses(self, x: Floats) -> Floats:
+        losses = self.rows.project(x)
+        losses += self.rows.offset
+        return losses
+
+    def room(self, threshold: float, x: Floats) -> float:
+        """The threshold, less what all of x's losses share, with one rounding at the end."""
+        pairs = zip(self.rows.centre.tolist(), x.tolist(), strict=True)
+        shared = sum(Fraction(centre) * Fraction(held) for centre, held in pairs)
+        return float(Fraction(threshold) - Fraction(self.level) - shared)
+
+    def around(self, x: Floats) -> "Scenarios":
+        """The losses of a move from x, without what x's own share. The rows must be linear."""
+        offset = self.centred_losses(x)
+        size = float(np.average(np.abs(offset), weights=self.rows.weight))
+        return replace(self, rows=replace(self.rows, offset=offset), level=0.0, offset_size=size)
 
     def plain_losses(self, x: Floats) -> Floats:
         """`losses`, rounded just as the caller's own ``losses @ x + offset`` is."""

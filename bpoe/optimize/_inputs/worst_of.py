@@ -23,8 +23,8 @@ from bpoe.optimize._inputs.scenarios import Scenarios, read_scenarios, read_weig
 class WorstOf(Scenarios):
     rows: PieceRows
 
-    def losses(self, x: Floats, common: float = 0.0) -> Floats:
-        return self.rows.worst(x, 1.0) + ((self.rows.centre - common) @ x + self.level)
+    def centred_losses(self, x: Floats) -> Floats:
+        return self.rows.worst(x, 1.0)
 
     def plain_losses(self, x: Floats) -> Floats:
         return (self.rows.matrix @ x + (0.0 if self.offset is None else self.offset)).max(axis=1)

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from bpoe._solver.data.pieces import PieceRows
 from bpoe._solver.result import SolverError
 from bpoe._solver.terms import Variable, hinge, scores
 from bpoe.optimize._inputs.region import Marginals, Region
@@ -26,6 +27,21 @@ def least_bpoe(
     scenarios: Scenarios, threshold: float, region: Region, limits: Sequence[Risk]
 ) -> Optimum:
     """The least bPOE; where that is 1 the least mean loss, and where it is 0 the least worst."""
+    try:
+        return _least_bpoe(scenarios, threshold, region, limits)
+    except SolverError:
+        if limits or isinstance(scenarios.rows, PieceRows) or np.isinf(region.lower).all():
+            raise
+    # A column far from 0 may sit on a bound, and cancel the threshold. Moves from there do not.
+    origin = RiskProblem(Risk.superquantile(scenarios, _TYPICAL), region).solve().x
+    moves = scenarios.around(origin), scenarios.room(threshold, origin), region.around(origin)
+    best = _least_bpoe(*moves, [])
+    return best._replace(x=np.clip(origin + best.x, region.lower, region.upper))
+
+
+def _least_bpoe(
+    scenarios: Scenarios, threshold: float, region: Region, limits: Sequence[Risk]
+) -> Optimum:
     mean, worst = (
         RiskProblem(Risk.superquantile(scenarios, probability), region, limits)
         for probability in (1.0, 0.0)

@@ -22,6 +22,8 @@ from bpoe.optimize._terms.reading import Limit, Measured, Reading, no_limit
 
 _WHOLE = 1 - 1e-9  # of a scenario; the rest is the rounding of 1 - alpha
 
+_FAR = 1e3  # times the losses' range
+
 
 @documented
 @dataclass(frozen=True, eq=False, repr=False)
@@ -252,9 +254,13 @@ def _bpoe(scenarios: Scenarios, threshold: float, budget: float | None, x: Float
     """What the columns share under a budget is left out of the sums, whose digits it would take."""
     common = 0.0 if budget is None else Risk(scenarios.rows.centre).common
     shift, losses = common * (budget or 0.0), scenarios.losses(x, common)
+    room = threshold - shift
     if not shift and scenarios.rounding_at(threshold, losses, x):
         losses = scenarios.plain_losses(x)
-    found = tail(losses, threshold=threshold - shift, sample_weight=scenarios.sample_weight)
+    elif not shift and abs(threshold) > _FAR * np.ptp(losses):  # and so is what the rows share
+        losses, room = scenarios.centred_losses(x), scenarios.room(threshold, x)
+        shift = threshold - room
+    found = tail(losses, threshold=room, sample_weight=scenarios.sample_weight)
     fields = "quantile", "upper_quantile", "superquantile"
     moved = {name: getattr(found, name) + shift for name in fields}
     found = replace(found, probability=min(scenarios.mass * found.probability, 1.0), **moved)
