@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import gen_batches
 
-from bpoe._core import Floats, Matrix, check_memory, is_dense
+from bpoe._core import Floats, Matrix, check_memory, is_dense, single_threaded_blas
 from bpoe._inputs import is_lazy
 from svm import _inputs
 from svm._data import one_vs_one
@@ -48,7 +48,8 @@ class PairwiseClassifier(ClassifierMixin, Model):
             return self.classes_[self._in_batches(rows, one_vs_one.winners)]
         winners = champions(rows, self.coef_, self.intercept_, count)
         if len(unclear := np.flatnonzero(winners < 0)):
-            winners[unclear] = self._in_batches(rows[unclear], one_vs_one.winners)
+            with single_threaded_blas():
+                winners[unclear] = self._in_batches(rows[unclear], one_vs_one.winners)
         return self.classes_[winners]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
