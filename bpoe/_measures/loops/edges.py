@@ -31,29 +31,32 @@ def oldest_within(ticks: NDArray[np.uint64], age: np.uint64, out: Integers) -> i
 
 @jitable
 def _count_above(line: Floats, threshold: float, counts: Integers) -> None:
-    """How many of the first 0, 1, 2... rows exceed a threshold."""
+    """How many of the first 0, 1, 2... rows exceed a threshold. Every number exceeds NaN."""
     count = counts[0] = 0
     for row in range(len(line)):
-        count += int(line[np.uintp(row)] > threshold)
+        value = line[np.uintp(row)]
+        count += int(value == value if threshold != threshold else value > threshold)
         counts[np.uintp(row + 1)] = count
 
 
 @jitable
-def _count_missing(line: Floats) -> Integers:
-    """How many of the first 0, 1, 2... rows are NaN. It is empty if none is."""
-    count = 0
+def _count_within(counts: Integers, starts: Integers, stops: Integers, out: Floats) -> None:
+    for k in range(len(starts)):
+        out[k] = counts[np.uintp(stops[k])] - counts[np.uintp(starts[k])]
+
+
+@jitable
+def _sizes(line: Floats, starts: Integers, stops: Integers, counts: Integers, out: Floats) -> None:
+    """How many numbers each window has. `counts` is overwritten."""
+    missing = 0
     for row in range(len(line)):
-        count += int(np.isnan(line[np.uintp(row)]))
-    counts, count = np.zeros(len(line) + 1 if count else 0, np.int64), 0
-    for row in range(len(counts) - 1):
-        count += int(np.isnan(line[np.uintp(row)]))
-        counts[np.uintp(row + 1)] = count
-    return counts
-
-
-@jitable
-def _between(counts: Integers, start: int, stop: int) -> int:
-    return counts[np.uintp(stop)] - counts[np.uintp(start)]
+        missing += int(np.isnan(line[np.uintp(row)]))
+    if missing:
+        _count_above(line, np.nan, counts)
+        _count_within(counts, starts, stops, out)
+    else:
+        for k in range(len(starts)):
+            out[k] = stops[k] - starts[k]
 
 
 @jit
@@ -64,25 +67,23 @@ def share_above(
 
     A window with under `least` numbers gets NaN.
     """
-    above = np.empty(lines.shape[1] + 1, np.int64)
+    counts, sizes = np.empty(lines.shape[1] + 1, np.int64), np.empty(len(starts))
     for i in range(len(lines)):
-        missing = _count_missing(lines[i])
+        _sizes(lines[i], starts, stops, counts, sizes)
         for g in range(len(thresholds)):
-            _count_above(lines[i], thresholds[g], above)
             shares = out[i, g]
+            _count_above(lines[i], thresholds[g], counts)
+            _count_within(counts, starts, stops, shares)
             for k in range(len(starts)):
-                start, stop = starts[k], stops[k]
-                total = stop - start - (_between(missing, start, stop) if len(missing) else 0)
-                shares[k] = _between(above, start, stop) / total if total >= least else np.nan
+                shares[k] = shares[k] / sizes[k] if sizes[k] >= least else np.nan
 
 
 @jit
 def blank_short(lines: Floats, starts: Integers, stops: Integers, least: int, out: Floats) -> None:
     """Put NaN in ``out[i, :, k]`` if ``lines[i, starts[k]:stops[k]]`` has under `least` numbers."""
+    counts, sizes = np.empty(lines.shape[1] + 1, np.int64), np.empty(len(starts))
     for i in range(len(lines)):
-        missing = _count_missing(lines[i])
-        for k in range(len(starts)):
-            start, stop = starts[k], stops[k]
-            if stop - start - (_between(missing, start, stop) if len(missing) else 0) < least:
-                for g in range(out.shape[1]):
-                    out[i, g, k] = np.nan
+        _sizes(lines[i], starts, stops, counts, sizes)
+        for g in range(out.shape[1]):
+            for k in range(len(starts)):
+                out[i, g, k] = out[i, g, k] if sizes[k] >= least else np.nan
