@@ -56,7 +56,10 @@ BASELINES: dict[str, tuple[Run, float]] = {
     ),
 }
 
-KINDS = {"a span of time": (SPAN, 1.0), "decay 0.99": (WINDOW, 0.99)}
+KINDS: dict[str, tuple[int | str, float]] = {
+    "a span of time": (SPAN, 1.0),
+    "decay 0.99": (WINDOW, 0.99),
+}
 SIZES = {"2,500": 2_500, "1e5": 10**5, "1e6": 10**6}
 
 
