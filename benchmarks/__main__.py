@@ -26,7 +26,7 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         default=Path("benchmark-results"),
         metavar="DIR",
-        help="where to keep the JSON, the table and the chart (default: benchmark-results)",
+        help="where to keep the JSON, the tables and the charts (default: benchmark-results)",
     )
     return parser
 
@@ -40,10 +40,9 @@ def main() -> int:
     files = sorted(options.data.glob("*.npz")) if options.data else []
     if options.data and not files:
         parser.error(f"no .npz file in {options.data}")
-    known = list(all_problems(files))
     problems = [
         problem
-        for problem in known
+        for problem in all_problems(files)
         if (options.large or not problem.large)
         and any(text.lower() in problem.name.lower() for text in options.filters or [""])
     ]
@@ -61,9 +60,9 @@ def main() -> int:
         results.append(compare(problem, quick=options.quick, cap=options.cap))
         print(table.row(results[-1]), flush=True)
         if not options.quick:
-            records = save(options.out, record(results[-1]), [each.name for each in known])
+            save(options.out, list(map(record, results)))
     if not options.quick:
-        publish(options.out, records)
+        publish(options.out, list(map(record, results)))
     return int(any(result.wrong for result in results))
 
 

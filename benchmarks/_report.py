@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from benchmarks._compare import Result
+from benchmarks.areas import kind_of
 
 WIDTHS = {
     "ours": 9,
@@ -65,6 +66,8 @@ def record(result: Result) -> dict[str, Any]:
     """Everything measured for one problem, as plain values."""
     return {
         "name": result.problem.name,
+        "area": result.problem.area,
+        "kind": kind_of(result.problem),
         "ours": asdict(result.ours),
         "rivals": [asdict(rival) for rival in result.rivals],
         "ratio": result.ratio,

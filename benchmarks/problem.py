@@ -42,6 +42,8 @@ class Problem:
         The most extra memory wanted, as a multiple of the input's largest array.
     large : bool
         Whether the row runs only under ``--large``.
+    area : str
+        Under which heading it is published; `all_problems` fills it in.
     """
 
     name: str
@@ -57,6 +59,7 @@ class Problem:
     within: float = 0.0
     memory: float | None = None
     large: bool = False
+    area: str = ""
 
 
 def relative_error(answer: Any, exact: Any) -> float:
