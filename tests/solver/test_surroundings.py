@@ -21,7 +21,9 @@ posix = pytest.mark.skipif(os.name != "posix", reason="this system has no forks 
 
 
 def blas_threads():
-    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+    """Without the BLAS that cvxpy's SCS brings, which is built with no threads."""
+    pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    return {pool["num_threads"] for pool in pools if pool.get("threading_layer") != "disabled"}
 
 
 @pytest.fixture
