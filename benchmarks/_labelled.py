@@ -7,13 +7,15 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
+from benchmarks.problem import SEED
+
 Labelled = tuple[Any, np.ndarray]
 """Dense or CSR rows, and labels of -1 and 1."""
 
 
 def overlapping_classes(n: int, *, scaled: bool, d: int = 50, noise: float = 0.5) -> Labelled:
     """Labels from a noisy linear rule. Unscaled columns are off centre and span four decades."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     X = rng.standard_normal((n, d))
     y = np.sign(X @ rng.standard_normal(d) / np.sqrt(d) + noise * rng.standard_normal(n) + 0.2)
     if not scaled:
@@ -23,21 +25,21 @@ def overlapping_classes(n: int, *, scaled: bool, d: int = 50, noise: float = 0.5
 
 def separable_classes(n: int, d: int = 50) -> Labelled:
     """Standard normal rows, pushed apart to leave a margin of 0.05."""
-    X = np.random.default_rng(0).standard_normal((n, d))
+    X = np.random.default_rng(SEED).standard_normal((n, d))
     y = np.sign(X.sum(axis=1))
     return X + 0.05 * y[:, None] / np.sqrt(d), y
 
 
 def clusters(n: int, d: int = 60, classes: int = 12) -> Labelled:
     """Normal clusters that overlap a little. The labels count from 0."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     y = np.arange(n) % classes
     return 0.5 * rng.standard_normal((classes, d))[y] + rng.standard_normal((n, d)), y
 
 
 def embeddings(n: int, d: int = 768) -> Labelled:
     """Like those of sentences: correlated columns, and rows of length 1."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     X = rng.standard_normal((n, d // 8)) @ rng.standard_normal((d // 8, d)) / np.sqrt(d // 8)
     X += 0.5 * rng.standard_normal((n, d))
     scores = X @ rng.standard_normal(d)
@@ -47,7 +49,7 @@ def embeddings(n: int, d: int = 768) -> Labelled:
 
 def census(n: int) -> Labelled:
     """Like a9a: 14 one-hot blocks in 123 columns, so rank-deficient, and a quarter positive."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     sizes = [5, 8, 5, 16, 5, 7, 14, 6, 5, 2, 2, 2, 5, 41]
     blocks = [np.eye(size)[rng.choice(size, n, p=_zipf(size, 1.5))] for size in sizes]
     return _by_noisy_rule(sparse.csr_array(np.hstack(blocks)), rng, positive=0.24, noise=0.7)
@@ -55,7 +57,7 @@ def census(n: int) -> Labelled:
 
 def web_pages(n: int) -> Labelled:
     """Like w8a: 300 binary keywords, 3% positive, and many duplicate and empty rows."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     counts = _word_counts(rng, rng.geometric(1 / 13, n) - 1, _zipf(300, 0.7))
     rows = counts.sign()[rng.integers(0, n, n)]
     return _by_noisy_rule(rows, rng, positive=0.03, noise=0.6)
@@ -63,7 +65,7 @@ def web_pages(n: int) -> Labelled:
 
 def messages(n: int) -> Labelled:
     """Like TF-IDF of short texts: about nine columns a row, and 27 entries in each row."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     y = np.where(rng.random(n) < 0.13, 1.0, -1.0)
     usual = _zipf(30 * n, 0.9)
     topical = np.roll(_zipf(30 * n, 0.8), 50)
@@ -75,7 +77,7 @@ def messages(n: int) -> Labelled:
 
 def topics(n: int, classes: int = 100, words: int = 40_000) -> Labelled:
     """TF-IDF of documents of about 100 words, a fifth of which come from their topic's own."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     y, lengths = np.arange(n) % classes, rng.poisson(100, n)
     rows = np.repeat(np.arange(n), lengths)
     columns = rng.choice(words, len(rows), p=_zipf(words, 1.05))
@@ -89,7 +91,7 @@ def topics(n: int, classes: int = 100, words: int = 40_000) -> Labelled:
 
 def genes(d: int, n: int = 102) -> Labelled:
     """Like gene expression: few rows, and many correlated, positive columns."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     y = np.resize([-1.0, 1.0], n)
     shared = rng.standard_normal((n, 5)) @ rng.standard_normal((5, d)) / 2
     signal = np.outer(y, rng.standard_normal(d) * (rng.random(d) < 0.02))

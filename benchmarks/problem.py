@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 Run = Callable[[Any], Any]
+SEED = 30
+"""Of the generated data. Change it before publishing a run, so that it has not been tuned to."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """The table of problems.
 
-Each module here belongs to one of the `areas`, and lists its rows in ``PROBLEMS``. It may also define
-``problems_on(path)``, the rows for one of the user's ``.npz`` sets.
+Each module here belongs to one of the `areas`, and lists its rows in ``PROBLEMS``. It may also
+define ``problems_on(path)``, the rows for one of the user's ``.npz`` sets.
 """
 
 from collections.abc import Iterator, Sequence

@@ -8,7 +8,7 @@ import polars as pl
 
 import bpoe
 from benchmarks.peers import polars
-from benchmarks.problem import Problem, Run, relative_error
+from benchmarks.problem import SEED, Problem, Run, relative_error
 
 ALPHA, WINDOW, SPAN = 0.95, 1_000, "1000s"
 
@@ -23,7 +23,7 @@ class Ticks(NamedTuple):
 
 def ticks(size: int) -> Ticks:
     """Seeded normal losses at the times of a Poisson process."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     losses, waits = rng.normal(size=size), rng.exponential(1000, size).astype(np.int64) + 1
     times = np.datetime64("2024-01-01", "ms") + waits.cumsum()
     return Ticks(losses, times, pl.DataFrame({"loss": losses, "time": times}))

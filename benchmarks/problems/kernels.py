@@ -16,7 +16,7 @@ import svm
 from benchmarks import _labelled as sets
 from benchmarks._labelled import Labelled
 from benchmarks.peers import kernel_svc
-from benchmarks.problem import Problem, relative_error
+from benchmarks.problem import SEED, Problem, relative_error
 from bpoe._core.matrix import dense, is_dense
 from svm._data.kernel import Kernel
 from svm._data.one_vs_one import sides, unpacked
@@ -40,7 +40,7 @@ class Task(NamedTuple):
 
 def curved_classes(n: int) -> Labelled:
     """Like magic04: ten standardised columns, and a noisy boundary that is not flat."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     X = rng.standard_normal((n, 10)) * rng.gamma(4, 0.25, (n, 1))
     score = X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3] - X[:, 4] ** 2 / 2
     return scale(X), np.sign(score + 0.8 * rng.standard_normal(n) + 1)

@@ -7,7 +7,7 @@ import dask.array as da
 import numpy as np
 
 import bpoe
-from benchmarks.problem import Problem
+from benchmarks.problem import SEED, Problem
 from svm import ECSVM
 
 _CHUNK_ROWS = 250_000
@@ -19,7 +19,7 @@ class Table(NamedTuple):
 
 
 def _table(n: int, d: int = 20) -> Table:
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     X = rng.standard_normal((n, d))
     return Table(X, X @ rng.standard_normal(d) / np.sqrt(d) + 0.5 * rng.standard_normal(n) > 0.2)
 

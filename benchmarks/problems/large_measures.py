@@ -8,7 +8,7 @@ import dask.array as da
 import numpy as np
 
 import bpoe
-from benchmarks.problem import Problem, relative_error
+from benchmarks.problem import SEED, Problem, relative_error
 
 THRESHOLD = 2.0
 CHUNK = 10**7
@@ -16,7 +16,7 @@ CHUNK = 10**7
 
 def generated(size: int) -> da.Array:
     """Seeded normal losses, which are made again in each pass."""
-    return da.random.default_rng(0).standard_normal(size, chunks=min(CHUNK, size // 4))
+    return da.random.default_rng(SEED).standard_normal(size, chunks=min(CHUNK, size // 4))
 
 
 def proved_error(losses: da.Array, answer: float) -> float:

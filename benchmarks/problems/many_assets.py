@@ -8,7 +8,7 @@ import numpy as np
 import bpoe
 from benchmarks.peers import cvqp
 from benchmarks.peers import numpy as plain
-from benchmarks.problem import Problem
+from benchmarks.problem import SEED, Problem
 from bpoe.optimize import Linear, Quadratic, Superquantile, minimize
 
 ALPHA, LIMIT = 0.95, 0.3
@@ -24,7 +24,7 @@ class Market(NamedTuple):
 
 def market(height: int, width: int, has_variance: bool) -> Market:
     """Returns are N(0.2, 1) in calm scenarios and N(-0.2, 4) in the others."""
-    rng, width = np.random.default_rng(0), min(width, height // 2)
+    rng, width = np.random.default_rng(SEED), min(width, height // 2)
     losses, is_calm = rng.standard_normal((height, width)), rng.random((height, 1)) < CALM
     losses *= np.where(is_calm, 1.0, 2.0)
     losses += np.where(is_calm, -0.2, 0.2)

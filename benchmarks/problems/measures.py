@@ -11,7 +11,7 @@ import numpy as np
 import bpoe
 from benchmarks.peers import numpy as plain
 from benchmarks.peers import skfolio
-from benchmarks.problem import Problem, relative_error
+from benchmarks.problem import SEED, Problem, relative_error
 
 ALPHA = 0.95
 LONG = 10**7
@@ -39,13 +39,13 @@ SHAPES: dict[str, Callable[[np.random.Generator, Any], np.ndarray]] = {
 
 def sample(size: Any, shape: str = "normal") -> Sample:
     """Seeded losses of one of the shapes."""
-    losses = SHAPES[shape](np.random.default_rng(0), size)
+    losses = SHAPES[shape](np.random.default_rng(SEED), size)
     return Sample(losses, -losses, float(plain.superquantile(losses.ravel(), ALPHA)))
 
 
 def weighted_sample(size: int) -> Sample:
     """Normal losses with uniform weights."""
-    return sample(size)._replace(weights=np.random.default_rng(1).random(size))
+    return sample(size)._replace(weights=np.random.default_rng(SEED + 1).random(size))
 
 
 OURS: dict[str, Callable[[Sample], Any]] = {

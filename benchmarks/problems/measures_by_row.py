@@ -11,7 +11,7 @@ import polars as pl
 import bpoe
 from benchmarks.peers import numpy as plain
 from benchmarks.peers import pandas, polars
-from benchmarks.problem import Problem, Run, relative_error
+from benchmarks.problem import SEED, Problem, Run, relative_error
 from benchmarks.problems.measures import ALPHA, LONG, sample
 
 WINDOW = 1_000
@@ -28,7 +28,7 @@ def rows(size: int, shape: str = "normal") -> dict[str, Rows]:
     """The same rows for each library, in groups of about 500."""
     losses, keys = (
         sample(size, shape).losses,
-        np.random.default_rng(1).integers(size // 500, size=size),
+        np.random.default_rng(SEED + 1).integers(size // 500, size=size),
     )
     makers = {"numpy": np.asarray, "pandas": pd.Series, "polars": pl.Series}
     return {library: Rows(make(losses), make(keys)) for library, make in makers.items()}
@@ -111,7 +111,7 @@ def keys_row(name: str, keys_of: Callable[[np.ndarray], pl.Series]) -> Problem:
     """Groups by keys that are made from random integers, against polars' grouped quantile."""
 
     def data(size: int) -> Rows:
-        numbers = np.random.default_rng(1).integers(size, size=size)
+        numbers = np.random.default_rng(SEED + 1).integers(size, size=size)
         return Rows(pl.Series(sample(size).losses), keys_of(numbers))
 
     return Problem(

@@ -8,7 +8,7 @@ import numpy as np
 import bpoe
 from benchmarks.peers import linprog, portfolios
 from benchmarks.peers import numpy as plain
-from benchmarks.problem import Problem, Run, relative_error
+from benchmarks.problem import SEED, Problem, Run, relative_error
 
 ALPHA = 0.95
 FACTORS = 5
@@ -26,7 +26,7 @@ class Market(NamedTuple):
 
 def scenarios(height: int, width: int) -> np.ndarray:
     """Heavy-tailed daily losses, driven by a market and a few other factors."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     volatility = rng.uniform(0.01, 0.03, width)
     loadings = np.vstack([rng.uniform(0.5, 1.5, width), rng.normal(0, 0.4, (FACTORS - 1, width))])
     losses = rng.standard_t(5, (height, width))

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.svm import SVC
 
 import svm
-from benchmarks.problem import Problem, relative_error
+from benchmarks.problem import SEED, Problem, relative_error
 
 
 class Fitted(NamedTuple):
@@ -19,7 +19,7 @@ class Fitted(NamedTuple):
 
 
 def _fitted(model: Any, n: int) -> Fitted:
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     X = rng.uniform(-1, 1, (n, 50)) / np.sqrt(50)
     y = np.sign(X.sum(axis=1) + 0.3 * rng.standard_normal(n))
     return Fitted(clone(model).fit(X, y), X, y)

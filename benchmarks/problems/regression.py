@@ -13,7 +13,7 @@ import numpy as np
 import bpoe
 import svm
 from benchmarks.peers import kernel_svc, regression
-from benchmarks.problem import Problem, relative_error
+from benchmarks.problem import SEED, Problem, relative_error
 from svm._data.kernel import Kernel
 
 LEVEL, EPSILON, GAMMA, ROUGH = 0.9, 0.1, 0.1, 1e-4
@@ -29,13 +29,13 @@ class Task(NamedTuple):
 
 def _sloped(n: int, width: int) -> tuple[np.ndarray, np.ndarray]:
     """Heavy-tailed noise, whose spread grows with the first column."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     X = rng.standard_normal((n, width))
     return X, 1 + X @ rng.standard_normal(width) + np.exp(0.3 * X[:, 0]) * rng.standard_t(3, n)
 
 
 def _curved(n: int) -> tuple[np.ndarray, np.ndarray]:
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     X = rng.standard_normal((n, 10))
     return X, X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3] + 0.5 * rng.standard_normal(n)
 

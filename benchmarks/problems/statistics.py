@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 import bpoe
 from benchmarks.peers import statistics as plain
-from benchmarks.problem import Problem, relative_error
+from benchmarks.problem import SEED, Problem, relative_error
 
 ALPHA = 0.95
 
@@ -24,21 +24,21 @@ class Book(NamedTuple):
 
 def book(size: int) -> Book:
     """Seeded Student-t losses."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     positions = rng.dirichlet(np.ones(50))
     return Book(rng.standard_t(5, (size, 50)), positions, 2.7 * float(np.linalg.norm(positions)))
 
 
 def scored(size: int) -> tuple[np.ndarray, np.ndarray]:
     """Labels, and scores with an AUC of about 0.92."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     y = rng.integers(2, size=size)
     return y, rng.normal(size=size) + 2 * y
 
 
 def lognormal(size: int) -> np.ndarray:
     """Seeded losses."""
-    return np.random.default_rng(0).lognormal(size=size)
+    return np.random.default_rng(SEED).lognormal(size=size)
 
 
 def contributions_row(size: int, name: str, peer: Any, target: float = 2) -> Problem:

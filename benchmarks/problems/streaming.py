@@ -12,7 +12,7 @@ from sklearn.preprocessing import scale
 import bpoe
 import svm
 from benchmarks.peers import approximate
-from benchmarks.problem import Problem
+from benchmarks.problem import SEED, Problem
 from benchmarks.problems.growth import _rows
 
 C = 0.03
@@ -34,12 +34,12 @@ def _task(X: Any, y: np.ndarray, piece: int = 1000) -> Task:
     X = scale(X, with_mean=False).tocsr() if sparse.issparse(X) else scale(X)
     exact = svm.ECSVM(C).fit(X, y)
     alpha = 1 / (svm.equivalent(exact, svm.SoftMarginSVM).C * len(y))
-    pieces = np.array_split(np.random.default_rng(0).permutation(len(y)), -(-len(y) // piece))
+    pieces = np.array_split(np.random.default_rng(SEED).permutation(len(y)), -(-len(y) // piece))
     return Task(X, y, [(X[rows], y[rows]) for rows in pieces], exact.bpoe_, alpha)
 
 
 def _correlated(n: int, d: int = 50) -> tuple[np.ndarray, np.ndarray]:
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     causes = rng.standard_normal((n, d))
     y = np.sign(causes @ rng.standard_normal(d) / np.sqrt(d) + 0.5 * rng.standard_normal(n))
     return causes @ (np.eye(d) + 0.2 * rng.standard_normal((d, d))), y
@@ -47,7 +47,7 @@ def _correlated(n: int, d: int = 50) -> tuple[np.ndarray, np.ndarray]:
 
 def _words(n: int, d: int = 300, length: int = 15) -> tuple[Any, np.ndarray]:
     """Counts of common and rare words."""
-    rng, chance = np.random.default_rng(0), 1 / (5 + np.arange(d))
+    rng, chance = np.random.default_rng(SEED), 1 / (5 + np.arange(d))
     words = rng.choice(d, n * length, p=chance / chance.sum())
     places = np.array([np.arange(n * length) // length, words], np.int32)
     X = sparse.csr_array((np.ones(n * length), tuple(places)), shape=(n, d))
@@ -106,7 +106,7 @@ def problems_on(path: Path) -> Iterator[Problem]:
 
 
 def _ellipsoid(n: int) -> np.ndarray:
-    return np.random.default_rng(0).standard_normal((n, 20)) * np.geomspace(2, 0.2, 20)
+    return np.random.default_rng(SEED).standard_normal((n, 20)) * np.geomspace(2, 0.2, 20)
 
 
 def _cloud(n: int, count: int) -> tuple[np.ndarray, float]:

@@ -8,7 +8,7 @@ from scipy import stats
 
 import bpoe
 from benchmarks.peers import tails as peers
-from benchmarks.problem import Problem, relative_error
+from benchmarks.problem import SEED, Problem, relative_error
 
 ALPHA, FAR = 0.975, 1 - 1e-6
 
@@ -24,7 +24,7 @@ class Forecasts(NamedTuple):
 
 def forecasts(size: int) -> Forecasts:
     """Student-t losses of changing volatility, with right forecasts, in series of 2,500 days."""
-    rng, shape = np.random.default_rng(0), (max(size // 2_500, 1), min(size, 2_500))
+    rng, shape = np.random.default_rng(SEED), (max(size // 2_500, 1), min(size, 2_500))
     volatility, worst = rng.uniform(0.5, 2, shape).T, bpoe.tail(stats.t(5), alpha=ALPHA)
     losses = volatility * rng.standard_t(5, shape).T
     return Forecasts(losses, -losses, volatility * worst.quantile, volatility * worst.superquantile)
@@ -46,7 +46,7 @@ def their_backtest(data: Forecasts) -> Any:
 def hourly(size: int) -> tuple[pd.Series, float]:
     """Lognormal losses, and the threshold that `fit_tail` chooses, which the peer is given."""
     hours = pd.date_range("1900", periods=size, freq="h")
-    losses = pd.Series(np.random.default_rng(0).lognormal(size=size), hours)
+    losses = pd.Series(np.random.default_rng(SEED).lognormal(size=size), hours)
     return losses, bpoe.fit_tail(losses).threshold
 
 
