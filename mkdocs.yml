@@ -6,9 +6,9 @@ theme:
   font: false
   features: [content.code.copy, navigation.footer, navigation.sections]
 
-# Not pages: a table that benchmarks.md includes, and the code that builds the manual.
+# Not pages: the tables that benchmarks.md includes, and the code that builds the manual.
 exclude_docs: |
-  /benchmarks/results.md
+  /benchmarks/*.md
   *.py
   __pycache__/
 
