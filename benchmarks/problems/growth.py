@@ -12,6 +12,7 @@ import numpy as np
 import bpoe
 import svm
 from benchmarks.problem import Problem
+from bpoe import optimize as opt
 
 _MOST_GROWTH = 15  # ten times the rows, and room for a logarithm and for leaving the cache
 _WIDTH = 13
@@ -47,6 +48,23 @@ def _fitted(n: int) -> tuple[Any, ...]:
 
 def _fit(model: Any) -> Callable[[Table], Any]:
     return lambda table: model.fit(*table).n_features_in_
+
+
+def _regress(model: Any) -> Callable[[Table], Any]:
+    """The first column on the others."""
+    return lambda table: model.fit(table.X[:, 1:], table.X[:, 0]).n_features_in_
+
+
+def _mandate(table: Table) -> Any:
+    risk = opt.Mean(table.X) + opt.Superquantile(table.X, 0.9) + 0.01 * opt.Turnover(_EVEN)
+    tracking = opt.Quadratic(np.eye(_WIDTH), centre=_EVEN)
+    limits = [opt.Leverage() <= 1.6, opt.Groups(np.arange(_WIDTH) % 3) <= 0.4, tracking <= 0.02]
+    return opt.minimize(risk, limits, budget=1, bounds=(-0.1, 0.3)).x
+
+
+def _series_system(table: Table) -> Any:
+    modes = table.X[:, :12].reshape(-1, 3, 4)
+    return opt.minimize(opt.Bpoe(modes, 6.0), budget=1).x
 
 
 _EVEN = np.full(_WIDTH, 1 / _WIDTH)
@@ -92,6 +110,17 @@ ON_TABLES: dict[str, tuple[int, Callable[[Table], Any]]] = {
         lambda t: bpoe.minimize_cost(-np.arange(_WIDTH), bpoe.BpoeLimit(t.X, 3.0, 0.1), budget=1).x,
     ),
     "frontier": (100_000, lambda t: len(bpoe.frontier(t.X, 0.9, budget=1, points=5))),
+    "minimize, a mandate": (300_000, _mandate),
+    "minimize, a series system": (300_000, _series_system),
+    "minimize, a drawdown": (
+        30_000,
+        lambda t: opt.minimize(opt.Drawdown(t.X - 0.2, 0.95), budget=1).x,
+    ),
+    "maximize_ratio": (
+        300_000,
+        lambda t: opt.maximize_ratio(opt.Linear(_EVEN), opt.Superquantile(t.X, 0.9), budget=1).x,
+    ),
+    "risk_parity": (300_000, lambda t: opt.risk_parity(t.X, 0.9).x),
     "minimize_normalized_bpoe": (
         300_000,
         lambda t: svm.minimize_normalized_bpoe(np.where(t.y[:, None], -t.X, t.X), -0.1).x,
@@ -104,6 +133,11 @@ ON_TABLES: dict[str, tuple[int, Callable[[Table], Any]]] = {
     "HardMarginSVM": (300_000, lambda t: svm.HardMarginSVM().fit(t.X, t.X @ _EVEN > 0).coef_),
     "ECSVMCV": (30_000, _fit(svm.ECSVMCV(Cs=4, cv=2))),
     "StreamingECSVM": (100_000, _fit(svm.StreamingECSVM(0.03))),
+    "QuantileRegressor": (300_000, _regress(svm.QuantileRegressor(0.9))),
+    "SuperquantileRegressor": (300_000, _regress(svm.SuperquantileRegressor())),
+    "SVR, linear": (300_000, _regress(svm.SVR(kernel="linear"))),
+    "NuSVR, linear": (300_000, _regress(svm.NuSVR(kernel="linear"))),
+    "OneClassSVM, linear": (300_000, lambda t: svm.OneClassSVM(kernel="linear").fit(t.X + 9).coef_),
     "path": (100_000, lambda t: len(svm.path(*t, [0.01, 0.02, 0.04]))),
     "parameter_range": (30_000, lambda t: svm.parameter_range(*t).C_max),
 }

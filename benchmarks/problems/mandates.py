@@ -112,12 +112,14 @@ JOBS = {
 }
 
 
-def row(name: str, width: int, target: float, has_peer: bool = True) -> Problem:
+def row(
+    name: str, width: int, target: float, has_peer: bool = True, height: int = 2_500
+) -> Problem:
     job = JOBS[name]
     return Problem(
-        name=f"{name}, 2,500 x {width}",
+        name=f"{name}, {height:,} x {width}",
         data=partial(book, width=width),
-        size=2_500,
+        size=height,
         quick_size=200 if width < 100 else 60,
         ours=lambda b: job.ours(b).x,
         peers={"skfolio": job.peer} if has_peer else {},
@@ -142,6 +144,7 @@ def walk_forward(height: int, width: int) -> Problem:
 
 
 PROBLEMS = [
+    *(row(name, 5, target=2, height=250) for name in JOBS),
     row("130/30 with costs", 20, target=30),
     row("130/30 with costs", 200, target=50),
     row("best ratio", 20, target=20),

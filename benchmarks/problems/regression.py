@@ -85,6 +85,27 @@ def _quantile_row(size: int, width: int, target: float, large: bool = False) -> 
     )
 
 
+def _superquantile_row(size: int) -> Problem:
+    """The peer is a quantile regression, followed by numpy's least squares."""
+
+    def two_steps(task: Task) -> np.ndarray:
+        plane = regression.pinball_qr(task.X, task.y, LEVEL, "fn" if size <= 1_000 else "pfn")
+        excess = np.maximum(_residuals(task, plane), 0) / (1 - LEVEL)
+        return plane + np.linalg.lstsq(np.column_stack([task.X, np.ones_like(excess)]), excess)[0]
+
+    return Problem(
+        name=f"superquantile regression, {size:,} x 10",
+        data=lambda n: Task(*_sloped(n, 10), np.nan),
+        size=size,
+        quick_size=500,
+        ours=lambda task: _plane(svm.SuperquantileRegressor(LEVEL).fit(task.X, task.y)),
+        peers={"pinball-qr and lstsq": two_steps},
+        target=2,
+        error=lambda task, plane: relative_error(plane, two_steps(task)),
+        tolerance=1e-4,  # the peer stops short of the vertex
+    )
+
+
 def _signed(model: Any, count: int) -> np.ndarray:
     return np.bincount(model.support_, model.dual_coef_[0], count)
 
@@ -114,11 +135,31 @@ def _efforts(tool: Callable[..., np.ndarray]) -> list[Callable[[Task], np.ndarra
     return [partial(run, max_iter) for max_iter in (100, 1_000, 10_000)]
 
 
+def _linear_row(size: int, target: float) -> Problem:
+    return Problem(
+        name=f"linear SVR, {size:,} x 50",
+        data=_linear_task,
+        size=size,
+        quick_size=300,
+        ours=lambda task: _plane(svm.SVR(kernel="linear").fit(task.X, task.y)),
+        peers={
+            "LinearSVR": _efforts(regression.linear_svr),
+            "ReHLine": _efforts(regression.rehline_svr),
+        },
+        target=target,
+        error=_linear_error,
+        within=ROUGH,
+        large=size > 10_000,
+    )
+
+
 def _kernel_scores(X: np.ndarray, signed: np.ndarray) -> np.ndarray:
     return Kernel("rbf", GAMMA, 1, 0.0).times(X, X[signed != 0], signed[signed != 0])
 
 
-def _kernel_row(name: str, nu: float | None, packages: dict[str, str], target: float) -> Problem:
+def _kernel_row(
+    name: str, nu: float | None, packages: dict[str, str], target: float, size: int = 15_000
+) -> Problem:
     settings = {"gamma": GAMMA} | ({"nu": nu} if nu else {})
     share = nu or 0.0
 
@@ -145,16 +186,16 @@ def _kernel_row(name: str, nu: float | None, packages: dict[str, str], target: f
         return relative_error(signed @ scores / 2 + loss, task.optimum)
 
     return Problem(
-        name=f"RBF {name}{f' at nu = {nu}' if nu else ''}, 15,000 x 10",
+        name=f"RBF {name}{f' at nu = {nu}' if nu else ''}, {size:,} x 10",
         data=data,
-        size=15_000,
+        size=size,
         quick_size=300,
         ours=partial(fit, "svm"),
         peers={label: partial(fit, f"{package}.svm") for label, package in packages.items()},
         target=target,
         error=error,
         tolerance=1e-6,
-        large=nu == 0.5,
+        large=nu == 0.5 and size > 10_000,
     )
 
 
@@ -175,20 +216,14 @@ PROBLEMS = [
         baselines={"one level": lambda data: svm.QuantileRegressor().fit(*data)},
         target=1 / 4,
     ),
-    Problem(
-        name="linear SVR, 100,000 x 50",
-        data=_linear_task,
-        size=100_000,
-        quick_size=300,
-        ours=lambda task: _plane(svm.SVR(kernel="linear").fit(task.X, task.y)),
-        peers={
-            "LinearSVR": _efforts(regression.linear_svr),
-            "ReHLine": _efforts(regression.rehline_svr),
-        },
-        target=20,
-        error=_linear_error,
-        within=ROUGH,
-        large=True,
+    *map(_superquantile_row, (1_000, 10_000, 1_000_000)),
+    _linear_row(1_000, 2),
+    _linear_row(10_000, 2),
+    _linear_row(100_000, 20),
+    *(
+        _kernel_row(name, nu, _SCIKIT_LEARN, 2, size)
+        for name, nu in (("SVR", None), ("NuSVR", 0.5), ("OneClassSVM", 0.1))
+        for size in (300, 3_000)
     ),
     _kernel_row("SVR", None, _FASTEST, 2),
     _kernel_row("NuSVR", 0.5, _FASTEST, 2),
