@@ -1,11 +1,8 @@
 """Where a user's rows, labels, weights and options become clean arrays and numbers."""
 
-import warnings
 from copy import copy
-from inspect import currentframe
-from itertools import combinations, takewhile
+from itertools import combinations
 from numbers import Real
-from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -17,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from bpoe._core import Floats, Indices, Matrix, canonical
+from bpoe._core import warn as warn
 from bpoe._inputs import (
     as_numbers,
     axes_of,
@@ -37,13 +35,6 @@ from bpoe._solver import Rows
 MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
 _NO_TARGET = "This call requires y to be passed, but the target y is None"
 _LARGEST_TARGET = 1e150
-
-
-def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warn at the line that called into this package, however deep the call has gone."""
-    names = [frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe())]
-    inside = takewhile(lambda name: name.startswith(("svm.", "sklearn.callback.")), names)
-    warnings.warn(message, category, stacklevel=1 + len(list(inside)))
 
 
 def nameless(model: Any) -> Any:

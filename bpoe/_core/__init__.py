@@ -21,13 +21,14 @@ if TYPE_CHECKING:
     from bpoe._core.threads import thread_map
     from bpoe._core.tolerances import ENTRY_ROUNDING, NEGLIGIBLE
     from bpoe._core.types import Floats, Indices, Mask, Matrix
+    from bpoe._core.warning import warn
     from bpoe._stored import State, Stored, StoredError
 else:
     __getattr__ = finder(
         __name__,
         ".blas .cached .capacity .compiling .matrix .norms .one_row .precompiling .quickselect "
         ".row_loops .dispatcher .interpreting .threads .tolerances .types bpoe._stored "
-        ".canvas",
+        ".canvas .warning",
     )
 
 __all__ = [
@@ -37,5 +38,5 @@ __all__ = [
     "expect", "extent", "fetch_ahead", "fingerprints", "is_dense", "jit", "jit_sums",
     "jitable_sums", "norm_gradient", "row_dot", "row_squares", "run_compiled",
     "single_threaded_blas", "standardized", "stands_in_for", "storage", "tail_start", "thread_map",
-    "vector_norm",
+    "vector_norm", "warn",
 ]  # fmt: skip

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from bpoe._core.types import Floats
+from bpoe._core.warning import warn
 from bpoe._solver.problem import relative_gap
 from bpoe.optimize._docs import documented
 from bpoe.optimize._inputs.variables import Variables
 from bpoe.optimize._problem import Problem
 from bpoe.optimize._programs.parity import equal_contributions
-from bpoe.optimize._report import warn
 from bpoe.optimize._solution import Solution
 from bpoe.optimize._terms.linear import Whole
 from bpoe.optimize._terms.tails import Mean, Superquantile
@@ -57,7 +57,8 @@ def risk_parity(
     risk, measure, _ = objective._read(variables)
     x, bound, n_iter = equal_contributions(risk, _read_shares(shares, variables), problem.region)
     value, tail, mean_loss, doubts = measure(x)
-    warn(doubts)
+    for doubt in doubts:
+        warn(doubt)
     return Solution(
         x=variables.attach(x),
         value=value,

@@ -1,15 +1,12 @@
 """From an optimum to the caller's `Solution`."""
 
-import warnings
 from collections.abc import Sequence
-from inspect import currentframe
-from itertools import takewhile
-from traceback import walk_stack
 from typing import Any
 
 import numpy as np
 
 from bpoe._core.types import Floats
+from bpoe._core.warning import warn
 from bpoe._solver.problem import relative_gap
 from bpoe.optimize._inputs.constraints import Block
 from bpoe.optimize._problem import Problem
@@ -31,7 +28,8 @@ def report(problem: Problem, optimum: Optimum, found: Measured, warns: bool = Tr
         raise unproved(gap, tables, region.axes)
     limits = [limit.measure(x) for limit in problem.limits]
     if warns:
-        warn([doubt for each in (found, *limits) for doubt in each.doubts])
+        for doubt in dict.fromkeys(doubt for each in (found, *limits) for doubt in each.doubts):
+            warn(doubt)
     first = next((each for each in (found, *limits) if each.tail), found)
     of_limits = [
         float(0.0 - multiplier * limit.slope(each))
@@ -52,14 +50,6 @@ def report(problem: Problem, optimum: Optimum, found: Measured, warns: bool = Tr
         binding=_binding(problem, optimum, of_limits),
         n_iter=optimum.n_iter,
     )
-
-
-def warn(doubts: Sequence[str]) -> None:
-    """At the line that called the optimiser."""
-    for doubt in dict.fromkeys(doubts):
-        names = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
-        inside = takewhile(lambda name: name.startswith("bpoe."), names)
-        warnings.warn(doubt, stacklevel=1 + len(list(inside)))
 
 
 def _multipliers(problem: Problem, optimum: Optimum, of_limits: Sequence[float]) -> Multipliers:
