@@ -16,6 +16,7 @@ from sklearn.utils.validation import column_or_1d, validate_data
 from bpoe._core import Floats, Indices, Matrix, canonical
 from bpoe._core import warn as warn
 from bpoe._inputs import (
+    LikelihoodRatios,
     as_numbers,
     axes_of,
     check_choice,
@@ -190,6 +191,11 @@ def sample_weights(sample_weight: ArrayLike | None, count: int) -> Floats:
     """One finite, non-negative weight for each row, not all zero."""
     if sample_weight is None:
         return np.ones(count)
+    if isinstance(sample_weight, LikelihoodRatios):
+        raise TypeError(
+            "sample_weight must be numbers; got LikelihoodRatios, which only bpoe's measures and "
+            "optimisers take. Pass its .ratios to count each row by its ratio."
+        )
     sample_weight = loaded(sample_weight)
     if isinstance(sample_weight, Real):
         sample_weight = np.full(count, sample_weight)

@@ -19,11 +19,15 @@ if TYPE_CHECKING:
         check_numbers,
         read_number,
     )
+    from bpoe._inputs.ratios import LikelihoodRatios
 else:
-    __getattr__ = finder(__name__, ".aligning .axes .frames .missing .numbers .options .lazy")
+    __getattr__ = finder(
+        __name__, ".aligning .axes .frames .missing .numbers .options .ratios .lazy"
+    )
 
 __all__ = [
-    "Axes", "as_numbers", "axes_of", "check_choice", "check_columns", "check_count", "check_flag",
-    "check_number", "check_numbers", "has_labels", "header", "is_frame", "is_lazy", "library_of",
-    "loaded", "plain_array", "read_number", "whole_rows", "without_column_axis",
+    "Axes", "LikelihoodRatios", "as_numbers", "axes_of", "check_choice", "check_columns",
+    "check_count", "check_flag", "check_number", "check_numbers", "has_labels", "header",
+    "is_frame", "is_lazy", "library_of", "loaded", "plain_array", "read_number", "whole_rows",
+    "without_column_axis",
 ]  # fmt: skip

@@ -26,7 +26,7 @@ _UNITS = {
 _PART = r"(\d+(?:\.\d+)?|) ?([A-Za-z]+) ?"
 
 
-def check_time_order(index: Any) -> None:
+def check_time_order(index: Any, harm: str = "its windows would look into the future") -> None:
     """Refuse a pandas index whose times fall anywhere. Of several levels, the first with times."""
     times = index_times(index)
     if times is None or times.is_monotonic_increasing:
@@ -38,7 +38,7 @@ def check_time_order(index: Any) -> None:
             remedy = "sort it by time, or unstack it into a column for each series"
         raise ValueError(
             f"losses has a time index that runs backwards, from {shown(times[falls[0]])} to "
-            f"{shown(times[falls[0] + 1])}, so its windows would look into the future; {remedy}"
+            f"{shown(times[falls[0] + 1])}, so {harm}; {remedy}"
         )
 
 

@@ -72,7 +72,11 @@ def normal(model: Any) -> Floats:
 
 def _signs(model: Any, y: ArrayLike) -> Floats:
     if not (hasattr(model, "classes_") and hasattr(model, "intercept_")):
-        raise TypeError(f"model must be an SVM or a linear classifier; got {type(model).__name__}")
+        raise TypeError(
+            f"model must be an SVM or a linear classifier; got {type(model).__name__}, which has "
+            "no classes or no intercept. explain and normalized_losses also read an SVR, a NuSVR "
+            "and a OneClassSVM."
+        )
     if len(model.classes_) != 2:
         raise ValueError(
             f"model must have two classes; got {len(model.classes_)}. Fit it to one pair of them."

@@ -72,7 +72,7 @@ def test_terms_with_several_values_are_labelled():
         (lambda: Mean(FRAME) / CVAR, "maximize_ratio"),
         (lambda: Leverage() >= 1, "only a linear term takes >= and =="),
         (lambda: CVAR == 1, "only a linear term takes >= and =="),
-        (lambda: Leverage() >= CVAR, r"Leverage\(\) is convex"),
+        (lambda: Leverage() >= CVAR, "not convex: a term that is the bound must be linear"),
         (lambda: Bpoe(FRAME, 1) + Leverage(), "stands alone"),
         (lambda: Bpoe(FRAME, 1) <= 5, "for 5% pass 0.05"),
         (lambda: Groups(SECTOR) + Leverage(), "cannot be added up"),
@@ -165,3 +165,35 @@ def test_a_tail_of_less_than_one_scenario_warns_once_at_the_callers_line(solve):
 def test_one_scenario_or_the_worst_case_does_not_warn():
     worst = minimize(Superquantile(FRAME, 1), Bpoe(FRAME, 9) <= 0, budget=1)
     assert minimize(Superquantile(FRAME, 119 / 120), budget=1).value == pytest.approx(worst.value)
+
+
+def test_a_drawdown_refuses_a_time_index_that_runs_backwards():
+    dated = FRAME.set_axis(pd.date_range("2020", periods=len(FRAME)))
+    assert Drawdown(dated, 0.9)(X) == Drawdown(FRAME, 0.9)(X)
+    with pytest.raises(ValueError, match=r"runs backwards.*drawdowns.*sort_index"):
+        minimize(Drawdown(dated[::-1], 0.9), budget=1)
+
+
+def test_a_dict_names_the_variables_of_a_term_that_has_no_table():
+    x = X[::-1].to_dict()
+    assert Leverage()(x) == 1.5
+    assert Linear({"D": 2, "B": 1})(x) == 0.75
+    assert Turnover(HELD.to_dict())(x) == pytest.approx((X - HELD).abs().sum())
+    assert Groups(SECTOR.to_dict())(x) == {"oil": 0.5, "health": 0, "tech": 0.5}
+
+
+def test_dicts_alone_give_a_problem_its_variables_only_by_position():
+    assert minimize(Linear({0: 2, 1: 3}) + Linear({2: 1}), budget=1).x.tolist() == [0, 0, 1]
+    with pytest.raises(ValueError, match=r"a dict may leave some out.*pd\.Series"):
+        minimize(Linear({"A": 1}), Groups(SECTOR.to_dict()) <= 0.5, budget=1)
+
+
+@pytest.mark.parametrize("caps", [{"health": 0.1}, {"tech": 0.2, "health": 0.1}])
+def test_a_polars_row_caps_groups_by_label(caps):
+    as_row, as_dict = (Groups(SECTOR) <= each for each in (pl.DataFrame([caps]), caps))
+    assert minimize(CVAR, as_row, budget=1).x.equals(minimize(CVAR, as_dict, budget=1).x)
+
+
+def test_the_remedy_is_named_for_a_constant_by_group():
+    with pytest.raises(ValueError, match="to the other side"):
+        Groups(SECTOR) - Groups(SECTOR)(HELD)

@@ -9,7 +9,7 @@ from scipy.optimize import LinearConstraint
 
 from bpoe._core.types import Floats
 from bpoe._inputs.aligning import as_vector
-from bpoe._inputs.axes import Axes, axes_of, without_column_axis
+from bpoe._inputs.axes import Axes, axes_of, first_line, without_column_axis
 from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.options import read_number
 from bpoe.optimize._inputs.arguments import is_number
@@ -67,7 +67,9 @@ def read_linear_constraint(constraint: LinearConstraint, name: str, width: int) 
 
 def read_sides(bound: Any, relation: str, rows: Axes, count: int, by_label: bool) -> Floats:
     """The lower and upper side of each row. One that a labelled bound leaves out has neither."""
-    bound = without_column_axis(bound)
+    own = axes_of(bound)
+    is_row = rows.has(0) and own.has(1) and not own.has(0) and len(bound) == 1  # as polars has them
+    bound = first_line(bound, 0) if is_row else without_column_axis(bound)
     labels = axes_of(bound).along(0) if rows.has(0) and not isinstance(bound, Mapping) else None
     if labels is not None and len(set(labels)) == len(labels):
         bound = dict(zip(labels, as_numbers(bound, "the bound"), strict=True))

@@ -16,11 +16,20 @@ from bpoe.optimize._inputs.scenarios import Scenarios
 
 
 class Variables(Names):
-    """They lie along the last axis of each source. The first that can tell decides."""
+    """They lie along the last axis of each source. The first that can tell decides.
 
-    def __init__(self, sources: Sequence[Any]) -> None:
+    A dict may leave variables out, so only one known to be `whole` can tell, and it comes last.
+    """
+
+    def __init__(self, sources: Sequence[Any], whole: Mapping[Any, Any] | None = None) -> None:
         super().__init__(*sources)
-        self.width = _width(sources)
+        shaped = [each for each in sources if not (isinstance(each, Mapping) or is_number(each))]
+        if shaped:
+            self.width = _width(shaped[0])
+        elif whole is not None:
+            self.axes, self.width = Axes((list(whole),)), len(whole)
+        else:
+            self.width = _count_positions([each for each in sources if isinstance(each, Mapping)])
         self.tables: dict[Any, Scenarios] = {}
 
     def scenarios(self, read: Callable[..., Scenarios], losses: Any, *others: Any) -> Scenarios:
@@ -72,16 +81,20 @@ def filled(name: str, given: Mapping[Any, Any], axes: Axes, count: int, rest: fl
     return [given.get(label, rest) for label in labels]
 
 
-def _width(sources: Sequence[Any]) -> int:
-    for source in sources:
-        if is_lazy_table(source):
-            return len(source.columns) if source.ndim == 2 else 1
-        if not (isinstance(source, Mapping) or is_number(source)):
-            shape = source.shape if hasattr(source, "shape") else as_numbers(source, "losses").shape
-            return int(shape[-1]) if shape else 1
-    if lengths := [len(source) for source in sources if isinstance(source, Mapping)]:
-        return max(lengths)
-    raise ValueError(
-        "the number of variables is not known: no term has a table, or a vector with an entry for "
-        "each variable. Add one, such as Linear(np.zeros(count))"
-    )
+def _width(source: Any) -> int:
+    if is_lazy_table(source):
+        return len(source.columns) if source.ndim == 2 else 1
+    shape = source.shape if hasattr(source, "shape") else as_numbers(source, "losses").shape
+    return int(shape[-1]) if shape else 1
+
+
+def _count_positions(mappings: Sequence[Mapping[Any, Any]]) -> int:
+    """Where the dicts' keys are 0, 1, 2 and so on."""
+    keys = set().union(*mappings)
+    if not keys or keys != set(range(len(keys))):
+        raise ValueError(
+            "the number of variables is not known: no term has a table, or a vector with an entry "
+            "for each variable, and a dict may leave some out. Add one, such as "
+            "Linear(np.zeros(count)), or for labels Linear(pd.Series(0.0, labels))"
+        )
+    return len(keys)

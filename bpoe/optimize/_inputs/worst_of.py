@@ -14,6 +14,7 @@ from bpoe._inputs.frames import loaded
 from bpoe._inputs.missing import check_columns
 from bpoe._inputs.numbers import as_numbers
 from bpoe._inputs.ratios import weights_and_mass
+from bpoe._inputs.times import check_time_order
 from bpoe._solver.data.pieces import DrawdownRows, PieceRows, SeriesRows
 from bpoe.optimize._inputs.arguments import Names
 from bpoe.optimize._inputs.scenarios import Scenarios, read_scenarios, read_weight, split_offset
@@ -48,7 +49,9 @@ class WorstOf(Scenarios):
 
 def read_drawdowns(losses: Any) -> Scenarios:
     """The drawdown after each row, in the rows' order."""
-    path = read_scenarios(loaded(losses), centred=False)
+    losses = loaded(losses)
+    check_time_order(axes_of(losses).along(0), "its drawdowns would be those of another path")
+    path = read_scenarios(losses, centred=False)
     return WorstOf(DrawdownRows.of_path(dense(path.rows.matrix)), path.labels, None)
 
 

@@ -57,10 +57,20 @@ class Term(Stored):
     def _as_sum(self) -> "Sum":
         return Sum(((1.0, self),))
 
+    def _constant(self, given: Any) -> float:
+        if self._has_rows and not is_number(given):
+            raise ValueError(
+                f"only one number can be added to {self!r}; move a number for each row or group to "
+                "the other side, as in Groups(keys) <= benchmark + 0.05"
+            )
+        return read_number("What is added to a term", given)
+
     def __call__(self, x: Any) -> Any:
         """The value at x, which is matched by label; or one for each row or group."""
         x = without_column_axis(x)
-        variables = Variables([*self._tables(), *self._vectors(), x])
+        variables = Variables(
+            [*self._tables(), *self._vectors(), x], x if isinstance(x, Mapping) else None
+        )
         reading = self._read(variables)
         value = reading.measure(variables.read("x", x, variables.width)).value
         return float(value) if reading.rows is None else variables.attach_to(value, reading.rows)
@@ -68,7 +78,7 @@ class Term(Stored):
     def __add__(self, other: Any) -> "Sum":
         own = self._as_sum()
         if not isinstance(other, Term):
-            return Sum(own.terms, own.constant + read_number("What is added to a term", other))
+            return Sum(own.terms, own.constant + self._constant(other))
         other = other._as_sum()
         return Sum(own.terms + other.terms, own.constant + other.constant)
 
@@ -95,7 +105,7 @@ class Term(Stored):
         return self * -1
 
     def __sub__(self, other: Any) -> "Sum":
-        return self + (-other if isinstance(other, Term) else -read_number("A constant", other))
+        return self + (-other if isinstance(other, Term) else -self._constant(other))
 
     def __rsub__(self, other: Any) -> "Sum":
         return -self + other
@@ -212,6 +222,8 @@ class Constraint(Stored):
             raise ValueError(
                 f"{self!r} is not convex: only a linear term takes >= and ==, and this one only <="
             )
+        if isinstance(self.bound, Term) and not self.bound._is_linear:
+            raise ValueError(f"{self!r} is not convex: a term that is the bound must be linear")
         term, bound = self._sides()
         numbers = as_numbers(list(bound.values()) if isinstance(bound, Mapping) else bound, "bound")
         if np.isnan(numbers).any() or (not is_number(bound) and not term._has_rows):

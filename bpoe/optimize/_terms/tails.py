@@ -117,7 +117,8 @@ class Drawdown(Term):
     Parameters
     ----------
     losses : array-like of shape (periods, variables)
-        The loss of one unit of each variable in each period, the earliest first.
+        The loss of one unit of each variable in each period, the earliest first. A time index
+        must not run backwards.
     %(alpha)s
 
     Examples

@@ -202,3 +202,8 @@ def test_a_bad_level(cls, level):
 def test_bad_targets(targets, message):
     with pytest.raises((TypeError, ValueError), match=message):
         QuantileRegressor().fit(X, targets)
+
+
+def test_likelihood_ratios_are_refused_with_the_remedy():
+    with pytest.raises(TypeError, match=r"sample_weight must be numbers.*\.ratios"):
+        QuantileRegressor().fit([[0], [1]], [0, 1], bpoe.LikelihoodRatios([1, 2]))
