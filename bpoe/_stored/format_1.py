@@ -98,10 +98,12 @@ def _balance(classes: Any, class_weight: Any) -> dict[str, Any]:
 
 
 def _stream(state: dict[str, Any]) -> dict[str, Any]:
-    """No column was centred, and the steps and the memory shared one array."""
+    """No column was centred, no order was watched, and the steps and memory shared one array."""
     state = dict(state)
     size, shared = len(state["iterate"]), state.pop("reach")
     state |= {"preconditioner": shared} | ({"metric": shared.copy()} if "ledger" in state else {})
+    counts = np.zeros(1, [(name, float) for name in ("rows", "probes", "last", "repeats")])
+    state |= {"counts": counts, "trend": np.zeros((3, size))}
     return state | {"centre": np.zeros(size - 1), "moments": np.zeros((size, 3))}
 
 

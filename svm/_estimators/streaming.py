@@ -30,14 +30,15 @@ _TERMS = "C_", "threshold_", "class_weight_", "total_weight_"
 """Those that it also leaves under ``C="auto"``."""
 _MEGABYTE = 2**20
 _LEAST_CACHE, _MOST_CACHE = 8 * _MEGABYTE, 2048 * _MEGABYTE  # for each pair, and for all of them
+_SAMPLED = 0.25  # how a given cache_size is split: the reservoir's part over the memory's
 
 
 @dataclass(repr=False, eq=False)
 class StreamingECSVM(PairwiseClassifier):
     """The convex EC-SVM by stochastic subgradients, for streams. It proves no gap.
 
-    It approaches the minimum of ``sum(s * max(1 + C * norm(w) - y * (X @ w + b), 0))``. The rows
-    should come in random order. For data that fits in memory, `ECSVM` is exact.
+    It approaches the minimum of ``sum(s * max(1 + C * norm(w) - y * (X @ w + b), 0))``. If the rows
+    are sorted or drift, it fits a sample of them all. For data in memory, `ECSVM` is exact.
 
     Parameters
     ----------
@@ -51,6 +52,7 @@ class StreamingECSVM(PairwiseClassifier):
         The megabytes of rows near the margin that may be kept for each pair of classes. Their exact
         fit corrects the steps on short, wide or nearly separable streams. 0 keeps no rows.
         "auto" is 8, or ten rows for each column if that is more, up to 2,048 for all pairs.
+        A uniform sample takes a fifth of a number; "auto" adds as much again, or 50 rows a column.
     store_rows : bool
         Whether a pickle holds the kept rows. Without them it predicts the same and goes on
         learning; with them it goes on exactly as the model itself would.
@@ -171,6 +173,13 @@ class StreamingECSVM(PairwiseClassifier):
         if is_pending and "_streams" in vars(self):
             pairs = self._last_pairs()
             self._publish(pairs, pairs.results())
+            if any(learner.is_misled for learner in pairs.learners):
+                _inputs.warn(
+                    "The rows are not in random order, and too few are kept to make up for it, so "
+                    "the model may be far from the optimum. Shuffle them, or start again with a "
+                    "larger cache_size and, if the model is pickled on the way, store_rows=True.",
+                    ConvergenceWarning,
+                )
         return super().__getattribute__(name)
 
     def _to_state(self) -> State:
@@ -205,10 +214,11 @@ class StreamingECSVM(PairwiseClassifier):
         """That of each pair of classes."""
         if _inputs.is_auto(self.cache_size):
             share = _MOST_CACHE / len(one_vs_one.sides(len(classes)))
-            return Budget(_LEAST_CACHE, max(share, _LEAST_CACHE))
+            return Budget(_LEAST_CACHE, max(share, _LEAST_CACHE), 1.0)
         allowed = '"auto" or a number of megabytes from 0 to 16,000'  # offsets have 32 bits
         size = _MEGABYTE * check_number("cache_size", self.cache_size, allowed, 0, 16_000)
-        return Budget(size, size)
+        size /= 1 + _SAMPLED
+        return Budget(size, size, _SAMPLED)
 
     def _validated(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool
@@ -272,7 +282,7 @@ class StreamingECSVM(PairwiseClassifier):
         self.bpoe_ = per_pair([min(mean, 1.0) for mean in means])
         self.objective_ = per_pair(np.multiply(means, totals).tolist())
         is_useless = (
-            each.weight and 0 < each.constant <= mean
+            each.weight and 0 < each.constant <= mean and not each.is_misled
             for each, mean in zip(pairs.learners, means, strict=True)
         )
         if not pairs.auto and any(is_useless):

@@ -2,7 +2,8 @@
 
 Uneven classes are balanced by their weights so far. C is the rule's own choice on the kept rows
 while those are the whole stream, and stays there afterwards. The cut comes from a histogram of
-scores, each taken under the plane of the last revision.
+scores, each taken under the plane of the last revision. If the rows are not in random order, both
+come from a sample of the whole stream.
 """
 
 from dataclasses import dataclass
@@ -78,7 +79,7 @@ class Auto:
         self._balance(learners)
         results = []
         for index, learner in enumerate(learners):
-            whole = learner.whole()
+            whole = learner.stand_in()
             if whole is not None or not (learner.is_long and self.Cs[index]):
                 self._choose(index, learner, whole)
             results.append(learner.result())
@@ -98,7 +99,7 @@ class Auto:
         return weight
 
     def aim(self, index: int, learner: Learner, plane: Floats, whole: SignedRows | None) -> None:
-        """Make `plane` a pair's guide. If all its rows are at hand, score them afresh."""
+        """Make `plane` a pair's guide. If rows stand for its whole stream, score them afresh."""
         self.guides[index] = plane / learner.objective.level(plane)
         self.counts[index] *= _FADING * (whole is None)
         if whole is not None:

@@ -67,8 +67,7 @@ class Memory(NamedTuple):
     @property
     def size(self) -> tuple[int, int]:
         """The number of rows kept, and their bytes."""
-        count = int(self.ledger["count"][0])
-        return count, _ROW_BYTES * count + _ENTRY_BYTES * int(self.pointers[count])
+        return size_of(int(self.ledger["count"][0]), self.pointers)
 
     @property
     def is_whole(self) -> bool:
@@ -90,6 +89,11 @@ class Memory(NamedTuple):
             X = sparse.vstack([X, means], format="csr")
             signed = np.append(signed, (weight * [-1, 1])[present])
         return SignedRows(X, signed, float(ledger["weight"]), float(ledger["typical"]))
+
+
+def size_of(count: int, pointers: NDArray[Any]) -> tuple[int, int]:
+    """A number of rows in CSR form, and their bytes."""
+    return count, _ROW_BYTES * count + _ENTRY_BYTES * int(pointers[count])
 
 
 def new_memory(width: int, rows: int, entries: int) -> Memory:

@@ -110,12 +110,15 @@ def test_a_memory_that_overflows_keeps_the_rows_that_matter_and_its_size(noise):
     assert excess(fit(StreamingECSVM, problem, 0.003, max_iter=5, cache_size=0.25), problem) < 0.01
 
 
-@pytest.mark.parametrize(("count", "cache_size"), [(300, 0), (12_000, 8)])
-def test_no_row_is_kept_without_room_or_once_the_steps_have_settled(count, cache_size):
-    problem = blobs(count, 2)
-    model = StreamingECSVM(0.03, cache_size=cache_size, store_rows=True)
-    stored = pickle.dumps(model.partial_fit(problem.X, problem.y))
-    assert not any(row.tobytes() in stored for row in problem.X)
+def test_no_row_is_kept_without_room():
+    stored = pickle.dumps(StreamingECSVM(0.03, cache_size=0, store_rows=True).partial_fit(X, y))
+    assert not any(row.tobytes() in stored for row in X)
+
+
+def test_only_a_bounded_sample_is_kept_once_the_steps_have_settled():
+    problem, model = blobs(30_000, 2), StreamingECSVM(0.03, store_rows=True)
+    sizes = {len(pickle.dumps(model.partial_fit(problem.X, problem.y))) for _ in range(4)}
+    assert max(sizes) == approx(min(sizes), rel=0.001) and max(sizes) < 2**19
 
 
 @pytest.mark.parametrize("cache_size", [1e-4, 0.1])
