@@ -41,6 +41,13 @@ def _fit(cls: type, options: dict[str, Any], height: int, width: int, **data: An
     return lambda: _scores(cls(**options), height, width, **data)
 
 
+def _sorted_stream(form: Any) -> Floats:
+    """The plane of a stream that is sorted by class, and overflows its sample."""
+    X, y = np.random.default_rng(0).normal(size=(600, 2)), np.arange(600) // 300
+    model = StreamingECSVM(0.03, cache_size=0.08).partial_fit(form(X + y[:, None]), y)
+    return np.append(model.coef_, model.intercept_)
+
+
 _RBF = {"kernel": "rbf"}
 _FORGETFUL = {"max_iter": 2, "cache_size": 0.02}
 
@@ -65,6 +72,8 @@ CALLS: Calls = {
     "a stream": _fit(StreamingECSVM, {"max_iter": 5}, 60, 3),
     "a stream beyond its memory": _fit(StreamingECSVM, _FORGETFUL, 600, 3),
     "a sparse stream": _fit(StreamingECSVM, {"max_iter": 5}, 60, 12, is_sparse=True),
+    "a sorted stream": lambda: _sorted_stream(np.asarray),
+    "a sorted sparse stream": lambda: _sorted_stream(sparse.csr_array),
     "regression": _fit(QuantileRegressor, {}, 61, 3, classes=0),
     "regression with a kernel": _fit(SVR, _RBF, 60, 3, classes=0),
     "one class": _fit(OneClassSVM, {}, 60, 3),
