@@ -41,6 +41,15 @@ class Part:
         signed *= self.sign[support]
         return (support if self.position is None else self.position[support]), signed
 
+    def joint_support(self, *shares: Floats) -> tuple[Indices, Floats]:
+        """`support` for several sets of shares: the rows that have any, and each set's values."""
+        supports = [self.support(each) for each in shares]
+        rows = np.unique(np.concatenate([support for support, _ in supports]))
+        values = np.zeros((len(shares), len(rows)))
+        for own, (support, signed) in zip(values, supports, strict=True):
+            own[np.searchsorted(rows, support)] = signed
+        return rows, values
+
     def gathered(self, values: Floats) -> Floats:
         """For each merged row, the sum of the values of the rows of X that it holds."""
         values, merged = values if self.position is None else values[self.position], self.merged

@@ -120,8 +120,9 @@ class ExactModel(Reporting, Model):
         is_global = bool(plane.is_global and gap <= self._tol())
         numbers = dict(numbers, duality_gap_=gap, is_global_=is_global, n_iter_=int(plane.n_iter))
         if training.is_kernel:
-            support, signed = part.support(plane.shares)
-            expansion = training.multiplier(plane) * signed
+            support, (expansion, signed) = part.joint_support(
+                training.own_shares(plane), plane.shares
+            )
             return Solved(expansion, plane.b, support, multiplier * signed, numbers)
         support, signed = part.support(plane.shares, multiplier)
         w, b = plane.w, plane.b - training.rows.centre @ plane.w

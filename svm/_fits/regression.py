@@ -79,7 +79,8 @@ class Regression:
     def _clipped(self, tube: Tube, start: Hyperplane | None) -> Hyperplane | None:
         """The fit to targets whose outliers were moved in, if it leaves them all outside the tube.
 
-        Moving such a target back out adds the same to the objective and to its bound.
+        Moving such a target back out adds the same to the objective and to its bound, but for
+        the share by which its multiplier falls short of its cap.
         """
         centre, unit = self._frame
         reach = _FAR * unit + tube.epsilon
@@ -92,10 +93,11 @@ class Regression:
         )
         excess = (self.y - near)[moved]
         slopes = tube.quantile - (excess < 0)
-        if np.abs(plane.shares[moved] / slopes - 1).max() > _FULL:
+        shortfall = float(np.abs(plane.shares[moved] / slopes - 1).max())
+        if shortfall > self.training.tol:
             return None
         value = plane.value + float((rows.weight[moved] * slopes) @ excess) / self.training.total
-        return replace(plane, value=value)
+        return replace(plane, value=value, gap=max(plane.gap, shortfall))
 
     def _solved(self, y: Floats, tube: Tube, start: Hyperplane | None) -> Hyperplane:
         (centre, unit), training = self._frame, self.training

@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bpoe._core import dense
+from bpoe._inputs import is_lazy
 from bpoe._solver import Term, hinge, relative_gap, scores, superquantile
 from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Unknowns
 
 _NEAR_ZERO = 1e-6  # an objective, in the scores' unit, below which the solver's gap is absolute
+_DENSE = 10**7  # entries
 _SPARE = 1e-13  # of the weight, left out of a tail so that its start is bounded
 
 
@@ -37,6 +40,45 @@ def least_loss(training: TrainingData, tube: Tube, start: Hyperplane | None = No
 
     Its shares are the slopes of the rows' losses, from ``quantile - 1`` to `quantile`.
     """
+    best = _least_loss(training, tube, start)
+    if best.gap <= training.tol:
+        return best
+    other = _without_width(training, tube, start) if tube.nu else _interpolant(training, tube, best)
+    return other if other and (other.gap, other.value) < (best.gap, best.value) else best
+
+
+def _without_width(
+    training: TrainingData, tube: Tube, start: Hyperplane | None
+) -> Hyperplane | None:
+    """The fit at epsilon = 0, if its multipliers fit within nu, so that its bound holds there too.
+
+    A free tube that closes has multipliers on both its sides, whose cancelling costs digits.
+    """
+    plane = _least_loss(training, tube._replace(nu=None), start)
+    mass = training.rows.weight @ np.abs(plane.shares) / training.total
+    return plane if mass <= (tube.nu or 0.0) / 2 else None
+
+
+def _interpolant(training: TrainingData, tube: Tube, found: Hyperplane) -> Hyperplane | None:
+    """With no penalty and few rows, the short w through every target. No loss is below 0.
+
+    The solver's w may drift in the directions that no row sees, until its scores lose digits.
+    """
+    rows, (height, width) = training.rows, training.rows.shape
+    if tube.penalty or height > width + 1 or height * width > _DENSE or is_lazy(rows.matrix):
+        return None
+    units, counted = np.where(rows.spread > 0, rows.spread, np.inf), rows.weight > 0
+    columns = (dense(rows.matrix) - rows.centre) / units
+    design = np.column_stack([columns, np.full(height, float(training.fit_intercept))])
+    z = np.linalg.lstsq(design[counted], rows.offset[counted])[0]
+    w, b = z[:-1] / units, float(z[-1]) * training.fit_intercept
+    residuals, tau = rows.offset - rows.project(w) - b, tube.quantile
+    value = float(rows.weight @ np.maximum(tau * residuals, (tau - 1) * residuals)) / training.total
+    gap = relative_gap(value, 0.0, _NEAR_ZERO)
+    return Hyperplane(w, b, 0.0, value, gap, np.zeros(height), found.n_iter, bound=0.0)
+
+
+def _least_loss(training: TrainingData, tube: Tube, start: Hyperplane | None) -> Hyperplane:
     tau, rows, total = tube.quantile, training.rows, training.total
     plane = Unknowns(training, start, tube.penalty ** (1 / tube.power))
     residuals, objective = -scores(rows, plane.b, -1.0), _penalty(plane, tube)

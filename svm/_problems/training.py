@@ -9,6 +9,8 @@ from bpoe._core import NEGLIGIBLE, Floats, Indices, Matrix, cached_property, dua
 from bpoe._inputs import Axes
 from bpoe._solver import DUAL_METHODS, KernelRows, Rows, Warm, blame, is_wide
 
+_RESIDUE = 1e-13  # of the largest coefficient: what rounding leaves of one that went back to 0
+
 
 @dataclass(frozen=True)
 class Hyperplane:
@@ -135,10 +137,15 @@ class TrainingData:
             shares /= shares.max()
             self.rows.cache.shares = np.where(shares > 1 - NEGLIGIBLE, 1.0, shares)
 
-    def multiplier(self, plane: Hyperplane) -> float:
-        """With a kernel, a row's coefficient in w is this times its sign, weight and share."""
-        size = np.abs(plane.w[: self.rows.shape[0]]).sum()
-        return float(size and size / (self.rows.weight @ np.abs(plane.shares)))
+    def own_shares(self, plane: Hyperplane) -> Floats:
+        """With a kernel, each row's coefficient in w, over its sign and weight.
+
+        The plane's shares were made feasible for the bound, so they give only nearly the same w.
+        """
+        rows, own = self.rows, plane.w[: self.rows.shape[0]]
+        is_used = (plane.shares != 0) | (np.abs(own) > _RESIDUE * np.abs(own).max())
+        counted = is_used & (rows.weight > 0)
+        return np.divide(rows.sign * own, rows.weight, out=np.zeros(len(own)), where=counted)
 
     def length(self, w: Floats) -> float:
         return self.rows.norm(w, self.norm)

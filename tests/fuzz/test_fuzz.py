@@ -57,6 +57,25 @@ def test_a_hard_margin_is_found_from_a_separator_of_huge_norm(seed):
     assert run("classifiers", seed).is_right
 
 
+def test_a_kernel_model_stores_the_normal_that_was_proved():
+    assert run("classifiers", 12360).status is Status.SOLVED
+
+
+@pytest.mark.parametrize("seed", [10810, 11412, 11770, 12540, 12753])
+def test_a_free_tube_that_closes_is_proved(seed):
+    assert run("regressors", seed).status is Status.SOLVED
+
+
+@pytest.mark.parametrize("seed", [11239, 13020])
+def test_an_outlier_does_not_drown_the_other_rows(seed):
+    assert run("regressors", seed).status is Status.SOLVED
+
+
+@pytest.mark.parametrize("seed", [12054, 12819, 13266])
+def test_wide_rows_without_a_penalty_are_interpolated(seed):
+    assert run("regressors", seed).status is Status.SOLVED
+
+
 @pytest.mark.parametrize("seed", [284, 1022, 1321])
 def test_least_bpoe_is_found_where_a_far_column_cancels_the_threshold(seed):
     assert run("optimisers", seed).status is Status.SOLVED

@@ -8,7 +8,7 @@ from bpoe._core.tolerances import LAST_DIGITS
 from bpoe._core.types import Floats
 from bpoe._solver.data.linear_space import LinearSpace
 from bpoe._solver.dual.large_columns import AnchoredSpace
-from bpoe._solver.dual.objectives import Objective
+from bpoe._solver.dual.objectives import Objective, Shifted
 from bpoe._solver.dual.state import State, Survey
 
 _NEAR = 1e-3  # the share of the mass that the free multipliers may be asked to make up
@@ -44,6 +44,13 @@ def primal(state: State, seen: Survey, objective: Objective) -> Primal:
     return min(found, Primal(*objective.primal(level, length, 0.0), state.b + shift, level))
 
 
+def shifted_hinge(state: State, objective: Shifted, constants: Floats) -> float:
+    """`Survey.hinge` from w itself, as the base may have drowned the state's scores."""
+    box, levels = state.box, objective.unit * constants + (state.level - objective.base)
+    slack = levels - box.sign * (state.space.project(state.w) + state.b)
+    return float((box.high - box.low) @ slack.clip(0.0))
+
+
 def dual(state: State, seen: Survey, objective: Objective, constants: Floats, tol: float) -> Dual:
     """From the state's multipliers, made feasible."""
     box, space, w, a, mass = state.box, state.space, state.w, state.box.a, seen.mass
@@ -54,7 +61,7 @@ def dual(state: State, seen: Survey, objective: Objective, constants: Floats, to
             mass = (low + high) / 2
     if mass != seen.mass or (state.has_intercept and abs(seen.excess) > LAST_DIGITS * mass):
         a = box.with_mass(mass, state.has_intercept)
-        mass = float(box.sign @ a)
+        mass, w = float(box.sign @ a), w if is_apart else w + space.combine(a - box.a)
     if isinstance(space, AnchoredSpace):
         a = space.aligned(replace(box, a=a), w, state.has_intercept)
         mass = float(box.sign @ a)

@@ -94,7 +94,8 @@ def _cold_start(qp: BoxQP, space: Space) -> tuple[State, Objective]:
     if objective.mass:  # the free level falls by no more than the constants' superquantile
         tail = box.filled(np.argsort(-constants), objective.mass)
         state.level += abs(float(np.abs(tail) @ constants)) / objective.mass
-    state.level = state.level or space.square(state.w) / (box.mass or 1.0) or space.variance
+    usual_score = min(space.square(state.w) / (box.mass or 1.0), box.mass * space.variance)
+    state.level = state.level or usual_score or space.variance
     state.offset = qp.sign * (constants - state.level)
     state.rescore()
     state.place_intercept()
@@ -158,6 +159,8 @@ def _may_end(rounds: Rounds, cutoff: float) -> bool:
 
 def _prove(rounds: Rounds, qp: BoxQP, cutoff: float) -> _Proof:
     state, seen, objective = rounds.state, rounds.seen, rounds.objective
+    if isinstance(objective, Shifted):
+        seen = seen._replace(hinge=certificate.shifted_hinge(state, objective, qp.constants))
     primal = certificate.primal(state, seen, objective)
     dual = certificate.dual(state, seen, objective, qp.constants, rounds.tol)
     if cutoff == 0 and dual.bound > -inf and state.space.is_rounding(state.box.a, state.w):
