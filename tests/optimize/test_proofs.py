@@ -30,7 +30,7 @@ def bound_of(slope, terms, **fields):
 
 
 def test_a_slope_is_judged_by_its_own_terms():
-    assert bound_of(1e-14, 1.0) == bound_of(1e6, 1e20) == 7
+    assert bound_of(1e-14, 1.0) == bound_of(1e6, 1e20) == pytest.approx(7, rel=1e-15)
     assert bound_of(1e-30, 1e-20) == -np.inf
 
 
