@@ -18,6 +18,8 @@ from bpoe._solver.problem import Problem
 
 FEASIBLE = 1e-13
 """The share of its terms by which a point may miss a constraint."""
+_SUMMED = 2e-16  # of its terms: the error in the bound's own sum, which huge multipliers make felt
+_ALL_NOISE = 100  # a bound within so many such errors of 0 may be nothing else
 _UNDERFLOW = 1e-305  # below this, a sum has no relative accuracy
 
 
@@ -52,9 +54,16 @@ def lower_bound(problem: Problem, lagrangian: Lagrangian, v: Floats, boxed: bool
     if problem.norm is not None:
         t = problem.width
         at_v[t], at_v[:t] = at_v[: t + 1].sum(), 0.0
-    bound = slope[-1] + min(ENTRY_ROUNDING * terms[-1], 0.0)
-    bound += np.minimum(minima(problem, lagrangian, boxed), at_v).sum()
+    parts = np.minimum(minima(problem, lagrangian, boxed), at_v)
+    bound = slope[-1] + min(ENTRY_ROUNDING * terms[-1], 0.0) + parts.sum()
+    noise = _SUMMED * max(terms[-1], np.abs(parts).sum())
+    bound -= noise * (1 if abs(bound) > 10 * _ALL_NOISE * noise else _ALL_NOISE)
     return float(bound) if bound < np.inf else -np.inf
+
+
+def plain_bound(problem: Problem, v: Floats) -> float:
+    """The bound of multipliers that are all 0, where a solver would leave traces in them."""
+    return lower_bound(problem, Lagrangian(problem.linear[0], np.abs(problem.linear[0])), v)
 
 
 def minima(problem: Problem, lagrangian: Lagrangian, boxed: bool = False) -> Floats:
@@ -70,6 +79,8 @@ def minima(problem: Problem, lagrangian: Lagrangian, boxed: bool = False) -> Flo
         slope, terms, left[:t] = slope.copy(), terms.copy(), 0.0
         slope[:t], terms[:t], slope[t] = 0.0, 0.0, slope[t] - needed
         left[t] = beyond_rounding(slope[t], terms[t])
+    if problem.norm is None:  # a slope that is not forgiven is charged in full
+        left = np.where(left != 0, slope, 0.0)
     least = _least(left, problem.quadratic, lower, upper)
     if terms.min() < 0:
         other = _least(2 * slope - left, problem.quadratic, lower, upper)

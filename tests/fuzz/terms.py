@@ -105,7 +105,10 @@ def _boxed(case, size):
 
 
 def _falls(case):
-    """Whether a far larger box lets the objective fall far more."""
+    """Whether one variable alone, or a far larger box, lets the objective fall far more."""
+    rays = np.vstack([np.eye(case.width), -np.eye(case.width)]) * 1e40
+    if any(allows(case, x, 0.0) and case.value(x, exact.ROUNDING) < -1e30 for x in rays):
+        return True
     near, middle, far = (_boxed(case, size).solve().value for size in (1e2, 1e3, 1e5))
     return middle - far > 10 * (near - middle) > 0
 
@@ -131,6 +134,6 @@ def run(seed):
         case, tame = draw(seed)
         try:
             status, detail = judge(case, tame)
-        except bpoe.SolverError as error:
+        except (bpoe.SolverError, bpoe.InfeasibleError) as error:  # the judge's box may be empty
             status, detail = Status.UNSOLVED, f"a verdict could not be checked: {error}"
     return Outcome(kind_of(seed), status, f"{case}. {detail}")

@@ -79,3 +79,16 @@ def test_wide_rows_without_a_penalty_are_interpolated(seed):
 @pytest.mark.parametrize("seed", [284, 1022, 1321])
 def test_least_bpoe_is_found_where_a_far_column_cancels_the_threshold(seed):
     assert run("optimisers", seed).status is Status.SOLVED
+
+
+@pytest.mark.parametrize("seed", [12093, 12840, 12876, 13568, 13793])
+def test_terms_that_were_once_wrong(seed):
+    assert not run("terms", seed).is_wrong
+
+
+@pytest.mark.parametrize(
+    ("family", "seed"),
+    [("optimisers", 10219), ("terms", 10289), ("terms", 10874), ("terms", 12836)],
+)
+def test_decisions_that_once_failed(family, seed):
+    assert run(family, seed).is_right

@@ -20,13 +20,12 @@ def table(seed, height=200, width=5):
     return np.random.default_rng(seed).normal(-0.001, 0.02, (height, width))
 
 
-def bound_of(slope, terms, **fields):
-    """What a slope in one variable proves, seen from v = 0."""
+def bound_of(slope, terms, constant=7.0, at=0.0, **fields):
+    """What a slope in one variable proves, seen from the point `at`."""
     hinge = Hinge(Rows.of(np.zeros((1, 1)), np.ones(1)), np.zeros((3, 1)), 1.0)
     problem = Problem([hinge], np.zeros((1, 2)), np.ones(1), **fields)
-    return lower_bound(
-        problem, Lagrangian(np.array([slope, 7.0]), np.array([terms, 7.0])), np.zeros(1)
-    )
+    lagrangian = Lagrangian(np.array([slope, constant]), np.array([terms, abs(constant)]))
+    return lower_bound(problem, lagrangian, np.full(1, at))
 
 
 def test_a_slope_is_judged_by_its_own_terms():
@@ -137,3 +136,8 @@ def test_what_float64_cannot_prove_names_a_column():
     losses["COPY"] = losses["B"] + 1e-11 * losses["COPY"]
     with pytest.raises(bpoe.SolverError, match=r"in float64.* Column '(B|COPY)' .* combination"):
         bpoe.minimize_superquantile(losses, 0.9, budget=1, bounds=FREE)
+
+
+def test_a_bound_that_is_the_rounding_error_of_huge_multipliers_proves_nothing():
+    noise = 4 * np.spacing(1e55)
+    assert bound_of(1e55 + noise, 1e55, -1e55, 1.0, lower=np.ones(1)) < 0

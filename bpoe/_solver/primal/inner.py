@@ -120,7 +120,7 @@ def _early_ends(
     value, relative = progress.value, abs(progress.gap) / settings.size(progress.value)
     if value <= settings.floor:
         step = certified(sampled, iterate.point, settings)
-        if step.settled:
+        if step.settled and step.value <= settings.floor:
             yield step
     # Past this gap, an estimate would only fit the noise of its sample more closely.
     is_enough = relative < (1e-9 if value >= settings.cutoff else settings.rough)

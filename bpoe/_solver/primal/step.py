@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe._core.types import Floats
-from bpoe._solver.certificate import FEASIBLE, Lagrangian, lower_bound
+from bpoe._solver.certificate import FEASIBLE, Lagrangian, lower_bound, plain_bound
 from bpoe._solver.primal.sampled import SampledProblem
 from bpoe._solver.primal.subproblem import Subproblem, affine
 from bpoe._solver.problem import relative_gap
@@ -123,7 +123,11 @@ def _judged(
         lagrangian=lagrangian,
         group_terms=terms,
     )
-    if problem.box is None or is_proved(step, settings):
+    if is_proved(step, settings):
+        return step
+    if is_proved(plain := step._replace(bound=plain_bound(problem, own)), settings):
+        return plain
+    if problem.box is None:
         return step
     if step.bound == settings.floor and (np.abs(own) < 0.99 * problem.box).all():
         return step  # the slopes are only inexact

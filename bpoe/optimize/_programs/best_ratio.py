@@ -47,7 +47,8 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
     quotient = partial(_risk_per_gain, risk, loss, region.budget, unit)
     program = ScaledProgram(quotient, limits, region, Start(np.append(x, 1.0) * a_unit), units)
     optimum = program.solve(most_a)
-    if optimum.value < _DROWNED * unit and (units := _narrowed(risks[0], optimum.x, units)).all():
+    is_drowned = optimum.value < _DROWNED * unit and not shrinks
+    if is_drowned and (units := _narrowed(risks[0], optimum.x, units)).all():
         unit = units[-1] * risks[0].scale(units[:-1] / units[-1])
         quotient = partial(_risk_per_gain, risk, loss, region.budget, unit)
         narrow = ScaledProgram(
@@ -78,10 +79,10 @@ def _narrowed(risk: Risk, scaled: Floats, units: Floats) -> Floats:
     A wild column that the optimum leaves out would otherwise drown the risk of the others.
     """
     sizes = sum((np.sqrt(form.matrix.diagonal()) for form in risk.forms), risk.sizes)
-    sizes, y = np.maximum(sizes, 1e-300), np.abs(scaled[:-1])
-    in_use = y >= _DROWNED * units[:-1]
-    usual = (sizes * y).max(where=in_use, initial=0.0)
-    return np.append(np.minimum(units[:-1], usual / sizes), max(scaled[-1], units[-1]))
+    y = np.abs(scaled[:-1])
+    usual = (sizes * y).max(where=y >= _DROWNED * units[:-1], initial=0.0)
+    most = np.divide(usual, sizes, out=units[:-1].copy(), where=sizes * units[:-1] > usual)
+    return np.append(most, max(scaled[-1], units[-1]))
 
 
 def _allows_zero(region: Region, risks: Sequence[Risk]) -> bool:

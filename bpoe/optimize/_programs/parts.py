@@ -13,7 +13,7 @@ from bpoe._core.capacity import check_square
 from bpoe._core.types import Floats
 from bpoe._measures.functions import quantile, superquantile
 from bpoe._solver import terms
-from bpoe._solver.data.pieces import PieceRows
+from bpoe._solver.data.pieces import DrawdownRows, PieceRows
 from bpoe._solver.data.rows import Rows
 from bpoe._solver.terms import Term, hinge, quadratic_form, scores
 from bpoe.optimize._programs.unknowns import Unknowns
@@ -73,7 +73,8 @@ class TailMean:
         """The only part of a risk is measured in that risk's own scale."""
         unit = (0.0 if is_alone else at.size * self.spread(at.units)) or scale / self.factor
         losses = scores(self.rows, shift=at.one if self.offset_size else 0.0) / unit
-        start = at.new_quantile(unit, 0.0 if self.is_whole else -np.inf)
+        is_positive = self.is_whole or isinstance(self.rows, DrawdownRows)
+        start = at.new_quantile(unit, 0.0 if is_positive else -np.inf)
         mean = terms.superquantile(losses, self.mass, start)
         return mean * (self.factor * unit / scale)
 
