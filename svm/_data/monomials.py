@@ -18,6 +18,7 @@ _MOST, _MOST_ENTRIES = 300, 1 << 24
 _PROBE = 200
 _OFFSET = 10.0  # a column's median, over its usual distance from it
 _UNEVEN = 100.0  # a row's length, over the spread of the quietest column
+_LOST = 1e5  # the same, where the kernel's values are not large
 _LARGE, _SMALL = 1e8, 1e-6  # a usual value of the kernel; a usual gamma times a squared distance
 _LARGEST = 1e150
 
@@ -35,8 +36,8 @@ def origin_of(formula: Formula, X: Matrix, weight: Floats) -> Floats | None:
     if not spreads.any():
         return None
     square = centre @ centre + spreads @ spreads
-    is_uneven = square > (_UNEVEN * spreads[spreads > 0].min()) ** 2
-    is_drowned = is_uneven and gamma * square + coef0 > _LARGE ** (1 / degree)
+    is_large = gamma * square + coef0 > _LARGE ** (1 / degree)
+    is_drowned = square > ((_UNEVEN if is_large else _LOST) * spreads[spreads > 0].min()) ** 2
     if not (is_drowned or gamma * (spreads @ spreads) < _SMALL):
         return None
     if gamma * X.shape[1] * abs(X).max() ** 2 + coef0 > _LARGEST ** (1 / degree):

@@ -61,6 +61,11 @@ def test_a_kernel_model_stores_the_normal_that_was_proved():
     assert run("classifiers", 12360).status is Status.SOLVED
 
 
+@pytest.mark.parametrize("seed", [24925, 33853, 41341])
+def test_a_polynomial_kernel_of_scaled_gamma_keeps_its_small_columns(seed):
+    assert run("classifiers", seed).is_right
+
+
 @pytest.mark.parametrize("seed", [10810, 11412, 11770, 12540, 12753])
 def test_a_free_tube_that_closes_is_proved(seed):
     assert run("regressors", seed).status is Status.SOLVED
