@@ -48,8 +48,8 @@ class Solved(NamedTuple):
 class ExactModel(Reporting, Model):
     """A linear model with a proved gap. A subclass is a dataclass that adds its parameters."""
 
-    _gap_factor: ClassVar[float] = 1.0
-    """The objective's relative gap over that of the problem which is solved in its place."""
+    _is_squared: ClassVar[bool] = False
+    """Whether the objective goes as the square of that of the problem solved in its place."""
 
     norm: float = 2
     fit_intercept: bool = True
@@ -64,10 +64,11 @@ class ExactModel(Reporting, Model):
     def _options(self) -> dict[str, Any]:
         """The checked keywords, as `TrainingData` takes them."""
         check_flag("warm_start", self.warm_start)
+        tol = self._tol()
         return {
             "norm": _inputs.norm(self.norm),
             "fit_intercept": check_flag("fit_intercept", self.fit_intercept),
-            "tol": self._tol() / self._gap_factor,
+            "tol": tol / (1 + (1 + tol) ** 0.5) if self._is_squared else tol,
             "max_iter": self._max_iter(),
             "seed": 0,
             "cache_size": _CACHE_SIZE,
@@ -116,7 +117,8 @@ class ExactModel(Reporting, Model):
         self, part: Part, plane: Hyperplane, multiplier: float, numbers: dict[str, Any]
     ) -> Solved:
         """A row's multiplier is `multiplier` times its weight and its share."""
-        training, gap = part.ends.training, self._gap_factor * float(plane.gap)
+        training, gap = part.ends.training, float(plane.gap)
+        gap = gap * (2 + gap) if self._is_squared else gap
         is_global = bool(plane.is_global and gap <= self._tol())
         numbers = dict(numbers, duality_gap_=gap, is_global_=is_global, n_iter_=int(plane.n_iter))
         if training.is_kernel:

@@ -24,7 +24,7 @@ class HardMarginSVM(BaseSVM):
     """
 
     __module__ = "svm"
-    _gap_factor = 2.0
+    _is_squared = True
 
     def _solve(self, ends: ConvexRange, start: Hyperplane | None) -> Fit:
         return hard_margin(ends, start)

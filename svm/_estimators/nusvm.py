@@ -40,7 +40,7 @@ class NuSVM(BaseSVM):
     __module__ = "svm"
     _parameter = "nu"
     _takes_auto = True
-    _gap_factor = 2.0
+    _is_squared = True
 
     nu: float | str = "auto"
 

@@ -66,6 +66,15 @@ def test_a_polynomial_kernel_of_scaled_gamma_keeps_its_small_columns(seed):
     assert run("classifiers", seed).is_right
 
 
+@pytest.mark.parametrize("seed", [58101, 67074, 72321, 73293])
+def test_a_wide_gap_of_a_squared_objective_still_bounds_it(seed):
+    assert not run("classifiers", seed).is_wrong
+
+
+def test_classes_that_meet_at_a_kernels_origin_overlap():
+    assert run("classifiers", 58060).status is Status.RIGHT_VERDICT
+
+
 @pytest.mark.parametrize("seed", [10810, 11412, 11770, 12540, 12753])
 def test_a_free_tube_that_closes_is_proved(seed):
     assert run("regressors", seed).status is Status.SOLVED

@@ -96,7 +96,10 @@ class KernelSpace(Space):
         return self.square(w) + square_error(float(sizes.sum()), float(np.linalg.norm(sizes)))
 
     def is_rounding(self, a: Floats, w: Floats) -> bool:
-        return bool(self.square(w) < _CANCELLED * (np.abs(a) @ np.sqrt(self.squares)) ** 2)
+        sizes = np.abs(a)
+        if sizes @ (self.squares > 0) < _CANCELLED * sizes.sum():  # the rest are at the origin
+            return True
+        return bool(self.square(w) < _CANCELLED * (sizes @ np.sqrt(self.squares)) ** 2)
 
     def gram(self, rows: Indices) -> Floats:
         if self.formula:
