@@ -11,6 +11,7 @@ from scipy import linalg, sparse
 from tests.fuzz import exact
 
 TAILS = ("NuSVM", "ENuSVM")
+_LAST_DIGIT = 1e-15  # of nu, which may round to above nu_max and take in a sliver of an outlier
 _CLIPPED = 1e5  # typical deviations, beyond which the general solver does not see a cell
 
 
@@ -52,7 +53,8 @@ class Task:
         if self.name in TAILS:
             if not length:
                 return np.inf if rounding > 0 else -np.inf
-            value = C * exact.superquantile(-margins, self.weights, min(C, 1)) / length
+            tail = min(C, 1) * (1 - _LAST_DIGIT * (rounding > 0))
+            value = C * exact.superquantile(-margins, self.weights, tail) / length
             return value if self.name == "ENuSVM" else -(min(value, 0) ** 2) / 2
         reach = C * length if self.name == "ECSVM" else 0.0
         level = 1 + reach + rounding * exact.ROUNDING * abs(reach)
