@@ -43,10 +43,10 @@ class Result:
 
     @property
     def missed(self) -> list[str]:
-        """The targets that we missed."""
+        """The targets that we are known to miss. A capped peer leaves the time undecided."""
         allowed = self.problem.memory
         misses = {
-            "time": self.ratio < self.problem.target,
+            "time": self.ratio < self.problem.target and not self.rivals[0].capped,
             "memory": allowed is not None and self.peak_bytes > allowed * self.input_bytes,
         }
         return [name for name, missed in misses.items() if missed]
