@@ -45,7 +45,8 @@ def beyond_rounding(slope: Floats, terms: Floats) -> Floats:
 def lower_bound(problem: Problem, lagrangian: Lagrangian, v: Floats, boxed: bool = False) -> float:
     """A value that the optimum is not below: everywhere, or only in the problem's box.
 
-    No variable is credited with more than it adds at `v`, so rounding is never used to gain.
+    No variable is credited with more than it adds at `v`, so rounding is never used to gain. Those
+    whose slopes are forgiven count as one, since their errors cancel.
     """
     slope, terms = lagrangian
     at_v = slope[:-1] * v
@@ -54,7 +55,9 @@ def lower_bound(problem: Problem, lagrangian: Lagrangian, v: Floats, boxed: bool
     if problem.norm is not None:
         t = problem.width
         at_v[t], at_v[:t] = at_v[: t + 1].sum(), 0.0
-    parts = np.minimum(minima(problem, lagrangian, boxed), at_v)
+    least = minima(problem, lagrangian, boxed)
+    is_flat = (least == 0) & (beyond_rounding(slope, terms)[:-1] == 0)
+    parts = np.append(np.minimum(least, at_v)[~is_flat], min(at_v[is_flat].sum(), 0.0))
     bound = slope[-1] + min(ENTRY_ROUNDING * terms[-1], 0.0) + parts.sum()
     noise = _SUMMED * max(terms[-1], np.abs(parts).sum())
     bound -= noise * (1 if abs(bound) > 10 * _ALL_NOISE * noise else _ALL_NOISE)

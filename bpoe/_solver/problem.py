@@ -59,6 +59,8 @@ class Problem:
     """The most that a gap may be relative to, where the objective's terms cancel to near 0."""
     idle_scale: float = 1e-300
     """What a gap is relative to where every term of the objective is 0."""
+    usual_scale: float = np.inf
+    """What a usual variable adds to the objective. Only its own terms make a gap's scale larger."""
     box: Floats | None = None
     """The search keeps to ``abs(v) <= box``. That is no constraint: the bound holds beyond it."""
     forms: Sequence[QuadraticForm] = ()

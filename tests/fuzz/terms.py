@@ -3,6 +3,7 @@
 import warnings
 from contextlib import suppress
 from dataclasses import replace
+from math import fsum
 
 import cvxpy
 import numpy as np
@@ -59,6 +60,7 @@ def rivals(case, tame, found):
     for x in (np.clip(x, low, high).astype(float) for x in points):
         if case.budget is not None:
             x[np.minimum(x - low, high - x).argmax()] += case.budget - x.sum()
+            x[np.abs(x).argmin()] += fsum([case.budget, *-x])  # a wild column would gain by it
         if allows(case, x, exact.ROUNDING):
             yield x
 
@@ -81,6 +83,9 @@ def judge(case, tame):
     slack = 1e-13 * abs(value)
     if not low - slack <= value <= high + slack:
         return Status.FALSE_PROOF, f"the value {value!r} is outside {low!r}, {high!r}"
+    terms = max(abs(value), (high - low) / exact.ROUNDING, 1 + np.abs(x).sum())
+    if case.job == "sum" and value - bound > 1e-8 * terms:
+        return Status.FALSE_PROOF, f"the gap is {found.gap:g}, from {value!r} to {bound!r}"
     for rival in rivals(case, tame, x):
         if (better := case.value(rival, exact.ROUNDING)) < bound - slack:
             return Status.FALSE_PROOF, f"the bound {bound!r} is above {better!r}"

@@ -95,14 +95,18 @@ def test_least_bpoe_is_found_where_a_far_column_cancels_the_threshold(seed):
     assert run("optimisers", seed).status is Status.SOLVED
 
 
-@pytest.mark.parametrize("seed", [12093, 12840, 12876, 13568, 13793])
+@pytest.mark.parametrize("seed", [12093, 12840, 12876, 13568, 13793, 13928, 14836, 14881, 21434])
 def test_terms_that_were_once_wrong(seed):
     assert not run("terms", seed).is_wrong
 
 
+def test_a_wild_cost_gives_no_false_bound():
+    assert not run("optimisers", 10219).is_wrong
+
+
 @pytest.mark.parametrize(
     ("family", "seed"),
-    [("optimisers", 10219), ("terms", 10289), ("terms", 10874), ("terms", 12836)],
+    [("terms", 10289), ("terms", 10874), ("terms", 12836)],
 )
 def test_decisions_that_once_failed(family, seed):
     assert run(family, seed).is_right

@@ -167,8 +167,11 @@ class Mandate:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             problem.solve("CLARABEL", tol_gap_abs=1e-11, tol_gap_rel=1e-10, tol_feas=1e-10)
-            x = None if y.value is None else y.value / getattr(a, "value", a)
-        return problem.value * (1 if self.job == "sum" else 1e3), x
+            factor = getattr(a, "value", a)
+            x = None if y.value is None or factor is None else y.value / factor
+        return (np.nan if problem.value is None else problem.value) * (
+            1 if self.job == "sum" else 1e3
+        ), x
 
 
 def draw_mandate(rng, table, weights):

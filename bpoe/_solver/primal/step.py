@@ -114,12 +114,14 @@ def _judged(
     is_feasible &= (groups <= FEASIBLE * terms)[1 : len(problem.linear)].all()
     own = v * problem.units
     cancelled = _NEAR_ZERO * float(np.abs(lagrangian.terms) @ np.append(np.abs(own), 1.0))
+    cancelled = min(cancelled, max(_NEAR_ZERO * terms[0], problem.usual_scale))
+    idle = min(problem.idle_scale, problem.usual_scale)
     step = Step(
         point,
         settings.snapped(float(groups[0])),
         bound=max(settings.floor, lower_bound(problem, lagrangian, own)),
         settled=bool(is_feasible),
-        scale=min(cancelled, problem.scale) if terms[0] else problem.idle_scale,
+        scale=min(cancelled, problem.scale) if terms[0] else idle,
         lagrangian=lagrangian,
         group_terms=terms,
     )

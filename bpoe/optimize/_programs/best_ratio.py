@@ -11,7 +11,7 @@ from bpoe._solver.result import SolverError
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.least_risk import RiskProblem
 from bpoe.optimize._programs.proof import unproved
-from bpoe.optimize._programs.risk import Risk
+from bpoe.optimize._programs.risk import Risk, lower_median
 from bpoe.optimize._programs.risk_program import Start
 from bpoe.optimize._programs.scaled_program import Quotient, ScaledProgram
 from bpoe.optimize._programs.units import Optimum, first_guess
@@ -21,6 +21,7 @@ from bpoe.optimize._solution import InfeasibleError, NotAttainedError, Unbounded
 _CLEAR_GAIN = 0.01  # of its scale
 _ROOM = 10.0  # the best gain is within so many units
 _DROWNED = 1e-5  # of its unit
+_FLAT = 1e-12  # of the usual curvature
 _VANISHING = 1e9  # an x so many times smaller than its units has no curvature left
 _NO_GAIN = 1e-13  # of its terms
 _NO_RISK = 1e-8  # of the value below which a gap is absolute
@@ -57,7 +58,8 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
         with suppress(SolverError):
             program, optimum = narrow, narrow.solve(most_a)
     if optimum.value <= _NO_RISK * optimum.scale:
-        _check_riskless(risk, optimum.x, region)
+        if not all(_is_at_most_zero(each, optimum.x) for each in (risk, *limits)):
+            raise unproved(np.inf, [tail.rows for tail in risk.tails], region.axes)
         raise UnboundedError(
             "the ratio is unbounded: the risk falls to 0 or below at some x with a positive gain, "
             "or the gain grows at no more risk. If that is cash, measure the losses and the gain "
@@ -92,14 +94,18 @@ def _allows_zero(region: Region, risks: Sequence[Risk]) -> bool:
     return is_inside and all(risk.value(zero) <= 0 for risk in risks)
 
 
-def _check_riskless(risk: Risk, scaled: Floats, region: Region) -> None:
-    """The solver's word that ``(y, a)`` has no risk must hold in the caller's own units."""
+def _is_at_most_zero(risk: Risk, scaled: Floats) -> bool:
+    """At ``(y, a)``, in the caller's own units, but for the rounding of its usual columns."""
     y, a = scaled[:-1], scaled[-1]
-    x, risk = (y / a, risk) if a > 0 else (y, risk.far_away())
-    usual = np.quantile(risk.sizes, 0.5, method="lower") * np.abs(x).max() + abs(risk.level)
-    usual += sum(form.factor * np.median(form.matrix.diagonal()) for form in risk.forms) * (x @ x)
-    if risk.value(x) > _NO_RISK / 100 * usual:
-        raise unproved(np.inf, [tail.rows for tail in risk.tails], region.axes)
+    x = y / a if a > 0 else y
+    curvatures = [form.factor * lower_median(form.matrix.diagonal()) for form in risk.forms]
+    usual = lower_median(risk.sizes) * np.abs(x).max() + abs(risk.level) * (a > 0)
+    if a > 0:
+        return risk.value(x) <= _NO_RISK / 100 * (usual + sum(curvatures) * (x @ x))
+    is_flat = sum(form.factor * form.value(x) for form in risk.forms) <= _FLAT * sum(curvatures) * (
+        x @ x
+    )
+    return bool(is_flat and risk.far_away().value(x) <= _NO_RISK / 100 * usual)
 
 
 def _least_loss(problem: RiskProblem) -> Optimum:

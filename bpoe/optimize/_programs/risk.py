@@ -142,3 +142,9 @@ class Risk:
         if spread and self.tails:
             return max(spread, _LEAST_SCALE * linear)
         return max(spread, linear) or abs(self.level) or 1.0
+
+
+def lower_median(sizes: Floats) -> float:
+    """A usual one of the sizes that are not 0, which no wild one affects; 0 if there is none."""
+    sizes = np.sort(sizes[sizes > 0])
+    return float(sizes[(len(sizes) - 1) // 2]) if len(sizes) else 0.0

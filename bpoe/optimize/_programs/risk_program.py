@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from bpoe._core.types import Floats
 from bpoe._solver.formulation import Formulation
 from bpoe._solver.result import Warm
@@ -11,7 +13,7 @@ from bpoe._solver.terms import Variable
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.elastic import ElasticLimits
 from bpoe.optimize._programs.proof import BOX, proved
-from bpoe.optimize._programs.risk import Risk
+from bpoe.optimize._programs.risk import Risk, lower_median
 from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._programs.unknowns import Unknowns
 
@@ -53,6 +55,7 @@ class RiskProgram:
             **region.constraints(x),
             scale=self.near_zero,
             idle_scale=self.near_zero,
+            usual_scale=lower_median(risk.sizes * self.units) / scale or np.inf,
             needs_vertex=False,
         )
         result = proved(formulation, region.axes, start.warm)

@@ -49,7 +49,8 @@ def first_guess(region: Region, risks: Sequence[Risk]) -> tuple[Floats, Floats]:
     x = some_point(region, shape)
     size = min(float((np.abs(x) / shape).sum()), float(np.abs(x).sum() / np.median(shape)))
     if not region.budget:
-        size = max(size, *(_size_to_offset(risk, shape) for risk in risks))
+        own, *of_limits = (_size_to_offset(risk, shape) for risk in risks)
+        size = max(size, own, min(filter(None, of_limits), default=0.0))  # the tightest limit's
     units = np.maximum((size or _nearest_side(region, shape)) * shape, np.abs(x))
     for risk in risks:  # a variable must be able to make up a level, as one of the largest could
         if abs(risk.level) <= (risk.sizes * units).max():
