@@ -32,4 +32,6 @@ def least_drawdown(returns: np.ndarray, alpha: float) -> np.ndarray:
 
 
 def risk_parity(returns: np.ndarray, alpha: float) -> np.ndarray:
-    return RiskBudgeting(RiskMeasure.CVAR, cvar_beta=alpha).fit(returns).weights_
+    """Its default solver fails on some samples, and a user would then try another."""
+    second = RiskBudgeting(RiskMeasure.CVAR, cvar_beta=alpha, solver="SCS")
+    return RiskBudgeting(RiskMeasure.CVAR, cvar_beta=alpha, fallback=second).fit(returns).weights_
