@@ -66,7 +66,9 @@ class RowGeneration:
         if known and _is_alike(known, point):
             point = known._replace(v=point.v)
         self.centre = _Centre(point, warm.reach if warm else np.inf, np.inf)
-        self._resample(_sample_size(self.height, len(start), self.centre.reach))
+        self._resample(
+            _sample_size(self.height, len(start), self.centre.reach, self.scaling.is_sparse)
+        )
 
     @property
     def is_whole(self) -> bool:
@@ -101,11 +103,13 @@ class RowGeneration:
             result, reached, scans = self._check(sampled, step, settings)
             best = min(result, best or result, key=lambda r: (r.gap, r.value))
             hopeless = self.round >= _ROUNDS_UNDER_CUTOFF and best.value >= settings.cutoff
-            miss = min(self.centre.error, abs(reached.merit - step.value) / _ROUGH_MISS)
-            is_enough = miss < settings.rough * settings.size(best.value)
-            if is_enough:
+            enough = settings.rough * settings.size(best.value)
+            if (
+                abs(reached.merit - step.value) < _ROUGH_MISS * enough
+                and not self.scaling.is_sparse
+            ):
                 return result
-            if best.gap <= settings.tol or hopeless or self.is_whole:
+            if best.gap <= settings.tol or hopeless or self.is_whole or self.centre.error < enough:
                 break
             self._move(step, reached, scans)
         if best is None:
@@ -190,11 +194,12 @@ class RowGeneration:
         return [warm, loose_start(sampled, self.cold)] if self.is_whole else [warm]
 
 
-def _sample_size(height: int, variables: int, reach: float) -> int:
-    """A sample that is a good part of all the rows needs fewer of them for each variable."""
+def _sample_size(height: int, variables: int, reach: float, is_sparse: bool) -> int:
+    """A sample that is a good part of dense rows needs fewer of them for each variable."""
     ample = max(_ROWS_PER_VARIABLE * variables, _USUAL_ROWS)
-    least = max(_LEAST_PER_VARIABLE * variables, _USUAL_ROWS // 2)
-    size = max(min(ample, height // 5), least, min(height // _ROWS_PER_DRAW, _AMPLE_ROWS))
+    if is_sparse or ample < height // 10:
+        return max(ample, min(height // _ROWS_PER_DRAW, _AMPLE_ROWS))
+    size = max(min(ample, height // 5), _LEAST_PER_VARIABLE * variables, _USUAL_ROWS // 2)
     return size * 2 // 5 if reach < _NEAR else size
 
 
