@@ -60,8 +60,8 @@ def test_an_equivalent_model_has_the_same_boundary(cls):
 @pytest.mark.parametrize("factor", [1, 5, 500])
 def test_the_cut_is_at_even_odds_under_the_callers_weights(factor):
     model = ECSVM(class_weight={1: factor}).fit(X, Y)
-    curve = LogisticRegression(C=1e6, class_weight={1: factor})
-    curve.fit(model.decision_function(X)[:, None], Y)
+    weights = 1e6 * np.where(Y == 1, factor, 1)  # so large that the penalty does not count
+    curve = LogisticRegression().fit(model.decision_function(X)[:, None], Y, weights)
     assert curve.predict_proba([[0]])[0, 1] == approx(0.5, abs=0.02)
 
 
