@@ -95,7 +95,9 @@ def test_least_bpoe_is_found_where_a_far_column_cancels_the_threshold(seed):
     assert run("optimisers", seed).status is Status.SOLVED
 
 
-@pytest.mark.parametrize("seed", [12093, 12840, 12876, 13568, 13793, 13928, 14836, 14881, 21434])
+@pytest.mark.parametrize(
+    "seed", [12093, 12840, 12876, 13568, 13793, 13928, 14836, 14881, 21434, 100939]
+)
 def test_terms_that_were_once_wrong(seed):
     assert not run("terms", seed).is_wrong
 

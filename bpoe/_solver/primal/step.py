@@ -125,11 +125,11 @@ def _judged(
         lagrangian=lagrangian,
         group_terms=terms,
     )
-    if is_proved(step, settings):
+    if terms[0] and is_proved(step, settings):
         return step
     if is_proved(plain := step._replace(bound=plain_bound(problem, own)), settings):
-        return plain
-    if problem.box is None:
+        return max(plain, step, key=lambda each: each.bound)
+    if problem.box is None or is_proved(step, settings):
         return step
     if step.bound == settings.floor and (np.abs(own) < 0.99 * problem.box).all():
         return step  # the slopes are only inexact
