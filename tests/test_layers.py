@@ -86,3 +86,8 @@ def test_importing_bpoe_loads_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True, timeout=120)
     heavy = {"dask", "matplotlib", "pandas", "scipy.linalg", "scipy.sparse", "sklearn"}
     assert "bpoe" in loaded.split() and not heavy & set(loaded.split())
+
+
+def test_importing_the_packages_needs_no_optional_library():
+    blocked = "import sys; sys.modules.update(matplotlib=None, dask=None, pandas=None, polars=None)"
+    subprocess.run([sys.executable, "-c", f"{blocked}; import svm, bpoe.optimize"], check=True)

@@ -28,7 +28,7 @@ else:
         __name__,
         ".blas .cached .capacity .compiling .matrix .norms .one_row .precompiling .quickselect "
         ".row_loops .dispatcher .interpreting .threads .tolerances .types bpoe._stored "
-        ".canvas .warning",
+        ".warning .canvas",
     )
 
 __all__ = [
