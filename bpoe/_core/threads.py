@@ -9,7 +9,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import AbstractContextManager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import cache, cached_property
@@ -25,6 +25,9 @@ R = TypeVar("R")
 helper_context: ContextVar[Callable[[], AbstractContextManager[Any]]] = ContextVar(
     "helper_context", default=nullcontext
 )
+# In a helper: set once the caller that it works for has been interrupted, or has failed.
+_served: ContextVar[threading.Event | None] = ContextVar("served", default=None)
+_GRACE = 1.0  # seconds
 
 
 def thread_count() -> int:
@@ -90,6 +93,8 @@ def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     The caller works too, and never waits for a helper that has not started. So calls may be nested,
     or come from many threads at once.
     """
+    if (served := _served.get()) and served.is_set():
+        raise CancelledError
     if len(items) < 2 or thread_count() < 2:
         return [function(item) for item in items]
     # A cancelled helper may wait long in the pool's queue, so it holds only these, which end empty.
@@ -104,17 +109,26 @@ def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         finally:
             waiting.clear()  # an error or Ctrl-C stops the other threads too
 
-    context = helper_context.get()
+    context, abandoned = helper_context.get(), threading.Event()
 
     def assist() -> None:
-        with context():
-            work()
+        token = _served.set(abandoned)
+        try:
+            with context():
+                work()
+        finally:
+            _served.reset(token)
 
     helpers = _pool().submit(assist, min(thread_count(), len(items)) - 1)
-    work()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    try:
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    except BaseException:  # a helper in a long task stops at its next pass over the data
+        abandoned.set()
+        wait([helper for helper in helpers if not helper.cancel()], _GRACE)
+        raise
     return [results.pop(index) for index in range(len(items))]
 
 
