@@ -68,6 +68,7 @@ CALLS: Calls = {
     "a kernel on sparse rows": _fit(NuSVM, _RBF, 60, 12, is_sparse=True),
     "a kernel on wide sparse rows": _fit(NuSVM, _RBF, 40, 700, is_sparse=True),
     "a kernel of one's own": _fit(NuSVM, {"kernel": lambda A, B: (A @ B.T + 1) ** 2}, 60, 3),
+    "a kernel whose values cancel": _fit(NuSVM, {"nu": 0.9, "gamma": 1e-11, **_RBF}, 60, 3),
     "a non-convex fit": _fit(ENuSVM, {"nu": 0.1}, 30, 2),
     "a stream": _fit(StreamingECSVM, {"max_iter": 5}, 60, 3),
     "a stream beyond its memory": _fit(StreamingECSVM, _FORGETFUL, 600, 3),

@@ -1,5 +1,6 @@
 """Rows whose sums exist only in a kernel's feature space."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +15,7 @@ from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._solver.data.definite import SINGLE, check_definite, not_psd
 from bpoe._solver.data.kernel import KernelFunction, numbers
 from bpoe._solver.data.kernel_points import Prepared, evaluate, flat
+from bpoe._solver.data.kernel_sums import compensated
 from bpoe._solver.data.linear_space import combined
 from bpoe._solver.data.rows import Rows
 from bpoe._solver.data.space import Space
@@ -92,7 +94,7 @@ class KernelSpace(Space):
 
     def proved_square(self, a: Floats, w: Floats) -> float:
         """That of `w`, which holds the multipliers themselves, plus its likely rounding error."""
-        sizes = np.abs(a) * np.sqrt(self.squares)
+        sizes = np.abs(a) * np.sqrt(self.squares) * (not self.is_refined)
         return self.square(w) + square_error(float(sizes.sum()), float(np.linalg.norm(sizes)))
 
     def is_rounding(self, a: Floats, w: Floats) -> bool:
@@ -100,6 +102,32 @@ class KernelSpace(Space):
         if sizes @ (self.squares > 0) < _CANCELLED * sizes.sum():  # the rest are at the origin
             return True
         return bool(self.square(w) < _CANCELLED * (sizes @ np.sqrt(self.squares)) ** 2)
+
+    def refined(self, a: Floats, error: float) -> Self | None:
+        """It needs the whole matrix, since a value that is computed twice may differ."""
+        noise = _NOISE * np.sqrt(np.median(self.squares) * (a**2 @ self.squares))
+        if self.capacity < self.height or not noise <= error:
+            return None
+        self.block(np.arange(self.height))
+        space = copy(self)
+        space.is_refined = True
+        return space
+
+    def columns(self, rows: Indices) -> Floats:
+        """Every row's inner products with some rows."""
+        if len(self.held) == self.height:
+            return self._gram[:, rows]
+        if self.kernel.precomputed is None:
+            return self.kernel.matrix(self.X, self.X[rows])
+        return self.kernel.matrix(self.kernel.precomputed, self.X[rows])[numbers(self.X)]
+
+    def slopes_and_terms(self, a: Floats) -> Floats:
+        """``K @ a``, and the same sums of sizes."""
+        rows, sums = np.flatnonzero(a), np.zeros((2, self.height))
+        for part in np.array_split(rows, 1 + len(rows) // _GLANCE) if len(rows) else ():
+            values = self.columns(part)
+            sums += values @ a[part], np.abs(values) @ np.abs(a[part])
+        return sums
 
     def gram(self, rows: Indices) -> Floats:
         if self.formula:
@@ -141,6 +169,8 @@ class KernelSpace(Space):
         return self.gram(rows)
 
     def _times(self, coefficients: Floats) -> Floats:
+        if self.is_refined:
+            return compensated(self._gram, coefficients)
         if len(self.held) == self.height:
             return combined(self._gram, np.zeros(self.height), coefficients)
         rows, matrix = np.flatnonzero(coefficients), self.kernel.precomputed
@@ -161,7 +191,7 @@ class RepeatedSpace(Space):
 
     def __init__(self, base: KernelSpace, copies: int) -> None:
         super().__init__(copies * base.height, base.width, base.cache_size)
-        self.base, self.copies = base, copies
+        self.base, self.copies, self.is_refined = base, copies, base.is_refined
 
     @property
     def mean_square(self) -> float:
@@ -182,6 +212,10 @@ class RepeatedSpace(Space):
 
     def proved_square(self, a: Floats, w: Floats) -> float:
         return self.base.proved_square(a.reshape(self.copies, -1).sum(axis=0), w)
+
+    def refined(self, a: Floats, error: float) -> "RepeatedSpace | None":
+        base = self.base.refined(a.reshape(self.copies, -1).sum(axis=0), error)
+        return base and RepeatedSpace(base, self.copies)
 
     def gram(self, rows: Indices) -> Floats:
         base, rows = self.base, rows % self.base.height

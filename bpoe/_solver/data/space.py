@@ -18,6 +18,8 @@ class Space(ABC):
 
     looseness: float
     """A first guess at the level, over the least it could be. Only the time depends on it."""
+    is_refined = False
+    """Whether its sums keep the digits that cancel, and those that a multiplier cannot hold."""
 
     def __init__(self, height: int, width: int, cache_size: float) -> None:
         self.height, self.width, self.cache_size = height, width, cache_size
@@ -74,6 +76,13 @@ class Space(ABC):
     def is_rounding(self, a: Floats, w: Floats) -> bool:
         """Whether the sum of rows for `a` is known to be 0, but for rounded products."""
         return False
+
+    def refined(self, a: Floats, error: float) -> "Space | None":
+        """This space with `is_refined` set, if it can be.
+
+        None too where the mere rounding of `a` would change a usual score by more than `error`.
+        """
+        return None
 
     def anchor(self, w: Floats) -> Floats | None:
         """The part of `w` that no multipliers are to supply, in a space that has such a part."""

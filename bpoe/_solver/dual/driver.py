@@ -23,6 +23,7 @@ from bpoe._solver.problem import relative_gap
 
 _IDLE_ROUNDS = 8  # with nothing but rounding error to mend
 _SHARE = 1e-3  # of its level: a margin below this has an absolute gap
+_NOISIEST = 0.01  # of the level: the most that rounding its coefficients may change a plane's score
 _USEFUL = 0.5  # multipliers with a larger gap are no better a start than none
 
 
@@ -53,6 +54,9 @@ def solve_qp(qp: BoxQP, method: str, tol: float, max_iter: int, cutoff: float) -
         if attempts[-1].is_settled:
             break
     space.vouch()
+    if not attempts[-1].is_settled and rounds.count < max_iter and (refined := _refined(state)):
+        rounds = Rounds(refined, objective, tol, method, rounds.count)
+        attempts.append(_follow(rounds, qp, cutoff, max_iter))
     gap, w, (value, scale, b, level), (bound, a), _ = min(attempts, key=_Proof.rank)
     point = space.original(w), b, level - objective.base
     return Solution(*point, value, bound, gap, state.box.shares(a), rounds.count).scaled(scale)
@@ -131,6 +135,19 @@ def _resumed(space: Space, box: Box, shares: Floats, qp: BoxQP) -> State | None:
     if not (state.level > 0 and state.survey().off_path < _USEFUL):
         return None
     state.usual = (state.scores + state.b) / state.level
+    return state
+
+
+def _refined(state: State) -> State | None:
+    """The start of iterative refinement, for rounds that have stalled on their own rounding.
+
+    From here on w holds more digits than the multipliers, which are its coefficients rounded.
+    """
+    if not (space := state.space.refined(state.box.a, _NOISIEST * state.level)):
+        return None
+    state = replace(state, space=space, box=replace(state.box), w=space.combine(state.box.a))
+    state.rescore()
+    state.place_intercept()
     return state
 
 

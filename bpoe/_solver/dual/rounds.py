@@ -17,14 +17,17 @@ from bpoe._solver.dual.working_set import solve_working_set
 _NEAR_PATH, _NEAR_END = 0.05, 1e-3
 _SHALLOW, _DEEP = 0.1, 0.01  # a round leaves this share of the largest violation
 _FEW_OUTLIERS = 50
+_REFINED = 1e-8  # the share of the scores' rounding error that refinement leaves
 _DENSE_BLOCK, _SPARSE_BLOCK = 500, 200  # with fewer rows, the Gram matrix is cheaper than descent
 
 
 class Rounds:
-    def __init__(self, state: State, objective: Objective, tol: float, method: str) -> None:
+    def __init__(
+        self, state: State, objective: Objective, tol: float, method: str, count: int = 0
+    ) -> None:
         self.state, self.objective, self.tol = state, objective, tol
         self.continuation = Continuation(objective, state.box.most(state.has_intercept), 0.1 * tol)
-        self.seen, self.count = state.survey(), 0
+        self.seen, self.count = state.survey(), count
         self.spent, self.is_steady = 0.0, True
         space, self.may_switch = state.space, method == "dual"
         self.by_descent = method == "coordinate descent" or (
@@ -47,7 +50,8 @@ class Rounds:
         self.is_steady = state.level == before
         violation = seen.violation if self.is_steady else state.survey().violation
         error = max(violation, state.level * self.continuation.strain)
-        size = state.level + abs(state.b) + state.space.variance * seen.length
+        terms = state.space.variance * seen.length * (_REFINED if state.space.is_refined else 1.0)
+        size = state.level + abs(state.b) + terms
         precision = max(self._depth() * error, 1e-16 * size)
         if self.by_descent:
             self._descend(precision)

@@ -11,6 +11,7 @@ from bpoe._core.types import Floats, Indices, Mask
 from bpoe._solver.data.space import Space
 
 _CLEARANCE = 1e-14
+_FULL = 1 - 1e-13
 _REACH = 10.0  # a cap above so many times every multiplier does not count towards the gap
 
 
@@ -33,6 +34,10 @@ class Box:
     def __getitem__(self, rows: Indices) -> "Box":
         return Box(self.sign[rows], self.low[rows], self.high[rows], self.a[rows])
 
+    def about_itself(self) -> "Box":
+        """The box of the changes that these multipliers can make."""
+        return Box(self.sign, self.low - self.a, self.high - self.a, np.zeros(len(self.a)))
+
     @property
     def mass(self) -> float:
         return float(self.sign @ self.a)
@@ -42,7 +47,8 @@ class Box:
         return (self.a > self.low) & (self.a < self.high)
 
     def is_capped(self, rows: Mask | bool) -> bool:
-        return bool(np.all(self.a == self.low + self.high, where=rows))
+        """But for the last digits, which the balance may keep a multiplier short of."""
+        return bool(np.all(self.sign * self.a >= _FULL * (self.high - self.low), where=rows))
 
     def most(self, is_balanced: bool) -> float:
         """The largest mass there can be."""
@@ -203,6 +209,17 @@ class State:
         is_fresh = self.space.units is not None or np.abs(change).sum() >= self.box.mass
         w = self.space.combine(a if is_fresh else change)
         self.w = np.add(w, self.anchor if is_fresh else self.w, out=w)
+        self.rescore()
+
+    def add(self, rows: Indices, change: Box) -> None:
+        """Change some multipliers. Only they are rounded, while w takes the change as it is."""
+        box, whole = self.box[rows], np.zeros(self.space.height)
+        whole[rows] = change.a
+        ends = [change.a <= change.low, change.a >= change.high]
+        moved = np.select(ends, [box.low, box.high], box.a + change.a)
+        self.box.a = self.box.a.copy()
+        self.box.a[rows] = np.clip(moved, box.low, box.high)
+        self.w = self.w + self.space.combine(whole)
         self.rescore()
 
     def rescore(self) -> None:

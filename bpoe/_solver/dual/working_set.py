@@ -30,6 +30,8 @@ def solve_working_set(
     """Until no violation in the working set exceeds `precision`."""
     rows = _working_set(state, continuation.strain > _SLIGHT, seed)
     gram, box, gradient = state.space.block(rows), state.box[rows], state.gradient[rows]
+    if state.space.is_refined:  # the steps start from 0, where no digit of theirs is lost
+        box = box.about_itself()
     start, scores, softest = box.a.copy(), state.scores[rows], _SOFTEST * state.space.variance
     level, mass, square = state.level, state.box.mass, state.space.square(state.w)
     is_solved, is_whole = True, len(rows) == state.space.height
@@ -58,9 +60,13 @@ def solve_working_set(
             if not is_solved or (is_whole and np.count_nonzero(box.free) <= _FEW_FREE):
                 solve_active_set(gram, box, gradient, stiffness, keeps_sum)
         level -= stiffness * (box.sign @ (box.a - before))
-    state.level, a = continuation.clipped(level), state.box.a.copy()
-    a[rows] = box.a
-    state.move(a)
+    state.level = continuation.clipped(level)
+    if state.space.is_refined:
+        state.add(rows, box)
+    else:
+        a = state.box.a.copy()
+        a[rows] = box.a
+        state.move(a)
     state.place_intercept()
 
 
