@@ -154,8 +154,13 @@ class TrainingData:
         return self.rows.sign * (self.rows.project(w) + b)
 
     def usual_score(self, plane: Hyperplane) -> float:
-        """The median size of the rows' scores, where that is not 0."""
-        sizes = np.abs(self.margins(plane.w, plane.b)[self.rows.weight > 0])
+        """The median size of the rows' scores, where that is not 0.
+
+        At nu_max, b may run off with the level at no cost. So it counts only among the scores.
+        """
+        scores = self.rows.project(plane.w)[self.rows.weight > 0]
+        b = np.clip(plane.b, -scores.max(), -scores.min()) * self.fit_intercept
+        sizes = np.abs(scores + b)
         return float(np.median(sizes) or sizes.mean())
 
     def distance(self, first: Hyperplane, second: Hyperplane) -> float:
