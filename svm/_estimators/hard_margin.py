@@ -32,6 +32,7 @@ class HardMarginSVM(BaseSVM):
 
 def hard_margin(ends: ConvexRange, start: Hyperplane | None) -> Fit:
     if not ends.separates(start):
+        ends.check_overlap()
         raise ValueError(
             "X must be separable for a hard margin, but no hyperplane has each class wholly on its "
             f"own side.{ends.caveat} SoftMarginSVM with a finite C, CSVM and ECSVM allow for "

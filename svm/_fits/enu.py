@@ -23,12 +23,16 @@ def convex_enu(ends: ConvexRange, nu: float, start: Hyperplane | None = None) ->
     """The fit over the unit ball, or None if nu is at most nu_min, where that has w = 0."""
     training = ends.training
     if nu >= training.nu_max * (1 - NEGLIGIBLE):
-        return ends.limit if ends.C_max else None
+        if ends.C_max:
+            return ends.limit
+        ends.check_overlap(training.nu_max)
+        return None
     if nu == 0:
         return ends.widest
     if start and training.mean_hinge(start) >= nu * start.level * (1 - 1e-6):
         start = None  # it does not beat w = 0, so it does not show that nu is above nu_min
     plane = least_superquantile(training, nu, start)
-    if plane is None and not ends.overlaps_at(nu):
-        plane = least_superquantile(training, nu, ends.overlap)
-    return plane
+    if plane:
+        return plane
+    ends.check_overlap(nu)
+    return None if ends.overlaps_at(nu) else least_superquantile(training, nu, ends.overlap)

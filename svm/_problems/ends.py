@@ -13,10 +13,11 @@ from svm._problems.formulation import (
     least_superquantile_at_limit,
     tail_plane,
 )
+from svm._problems.kernel_overlap import overlaps_in_kernel
 from svm._problems.span import Span, WideSpan, span_of
 from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent
-from svm._problems.verdicts import beyond_kernels, cancelling_mass, undecided
+from svm._problems.verdicts import beyond_kernels, cancelling_mass, too_narrow, undecided
 
 _NOISE = 3e-13
 _FEW_ROWS = 500
@@ -30,10 +31,13 @@ class ConvexRange:
         """Any plane that separates the classes, once some fit has come across one."""
         self._last = -np.inf, np.inf
         """The C and the value of the last convex fit. No smaller C has a greater value."""
+        self._overlapping = -np.inf
+        """With a kernel, a nu that nu_min is proved not to be below."""
 
     @cached_property
     def span(self) -> Span | WideSpan:
         if self.training.source is not None:
+            self.check_overlap()
             raise beyond_kernels(_OVERLAP, self.caveat)
         return span_of(self.training)
 
@@ -75,6 +79,15 @@ class ConvexRange:
             raise undecided(self.training, question)
         return True
 
+    def check_overlap(self, nu: float = 0.0) -> None:
+        """Raise unless a kernel's fit at `nu`, which found no margin, proves that there is none."""
+        training = self.training
+        if not training.is_kernel or nu <= self._overlapping:
+            return
+        if not overlaps_in_kernel(training, tail_plane(training, nu).shares, nu):
+            raise too_narrow(training, nu)
+        self._overlapping = nu
+
     def _is_real(self, plane: Hyperplane) -> bool:
         """Whether a unit plane's margin is more than the rounding of its scores."""
         training, sizes = self.training, np.abs(plane.w)
@@ -91,6 +104,7 @@ class ConvexRange:
         if not self.training.is_kernel:
             return self.convex(0.0) or self.constant
         if not self.widest:
+            self.check_overlap()
             raise beyond_kernels(_OVERLAP, self.caveat)
         return replace(self.hard_margin, value=0.0)
 

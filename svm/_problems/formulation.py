@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from bpoe._solver import HARD_CAP, Term, hinge, relative_gap, scores, superquantile
+from svm._problems.kernel_overlap import overlaps_in_kernel
 from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent, Unknowns, size_of
 from svm._problems.verdicts import undecided
@@ -117,6 +118,10 @@ def tail_plane(
         multipliers = HARD_CAP * (nu or 1.0) * training.total * plane.shares
         shares = np.divide(multipliers, rows.weight, out=np.zeros(len(counted)), where=counted)
         plane = replace(plane, shares=shares)
+    if training.is_kernel and plane.value >= cutoff and plane.gap:  # no later problem could decide
+        if not overlaps_in_kernel(training, plane.shares, nu):
+            raise undecided(training, "any hyperplane in the kernel's space has a margin")
+        plane = replace(plane, gap=0.0, bound=0.0)
     return plane
 
 
@@ -161,8 +166,6 @@ def _on_unit_ball(
         plane = ball.minimize(objective(ball), ball.rho, cutoff, scale=_NEAR_ZERO)
         is_lost = cutoff > plane.value > 0 and not tangent
         if plane.value >= cutoff:
-            if training.is_kernel and plane.gap:  # no later problem could decide it
-                raise undecided(training, "any hyperplane in the kernel's space has a margin")
             plane = replace(plane.scaled(0.0), value=0.0)
         noise = _CANCELLED * abs(plane.level)  # the value is the hinges' sum less the level
         is_plain = plane.gap <= training.tol and abs(plane.value) >= max(_NEAR_ZERO, 1e10 * noise)

@@ -18,6 +18,15 @@ def undecided(training: TrainingData, question: str) -> SolverError:
     )
 
 
+def too_narrow(training: TrainingData, nu: float) -> ValueError:
+    where, remedy = (f" at nu = {nu:.6g}", "Raise nu") if nu else ("", "Allow for slack")
+    return ValueError(
+        f"The classes overlap in the kernel's space{where}, or their margin is too narrow for "
+        "float64: it is below 1e-7 of the rows' length there, and so lost in the rounding of the "
+        f"kernel's values. {remedy}, or raise gamma.{training.blame}"
+    )
+
+
 def beyond_kernels(reason: str, caveat: str = "") -> ValueError:
     return ValueError(
         f"With a kernel, norm must be 2 and the problem convex (C > 0, nu > nu_min), but {reason}."

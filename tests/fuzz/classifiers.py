@@ -112,6 +112,8 @@ def judge(case):
         except bpoe.SolverError as error:
             return Status.UNSOLVED, str(error)
         except ValueError as error:
+            if "too narrow for float64" in str(error):
+                return Status.UNSOLVED, str(error)
             if not any(words in str(error) for words in _REFUSALS):
                 raise
             refusal = str(error)
