@@ -8,7 +8,7 @@ They are found by least squares within their bounds (Stark and Parker, 1995), fr
 """
 
 import numpy as np
-from scipy.linalg import qr_delete, qr_insert, solve_triangular
+from scipy.linalg import qr, qr_delete, qr_insert, solve_triangular
 
 from bpoe._core import NEGLIGIBLE, Floats, Indices
 from bpoe._solver import KernelRows, beyond_rounding
@@ -44,7 +44,7 @@ def overlaps_in_kernel(training: TrainingData, shares: Floats, nu: float) -> boo
         units = np.maximum(terms, _LEAST * mass * np.abs(system).max(axis=1)) + 1e-300
         system = np.vstack([system / units[:, None], np.full(len(moved), 1 / mass)])
         wanted = np.append(-sums / units, 1 - beta.sum() / mass)
-        both = np.linalg.qr(np.column_stack([system, wanted]), "r")  # as few rows as columns
+        both = qr(np.column_stack([system, wanted]), mode="r")[0][: len(moved) + 1]
         beta[moved] += _least_squares(both[:, :-1], both[:, -1], -beta[moved], (caps - beta)[moved])
     return False
 

@@ -20,6 +20,8 @@ from bpoe._solver import (
 )
 from svm._problems.training import Hyperplane, TrainingData
 
+_WILD = 1e3  # columns that vary so many times as much as another add next to nothing to the norm
+
 
 class Tangent(NamedTuple):
     """One step of DCA: ``slope @ w`` replaces the norm, and ``null @ w`` is 0."""
@@ -57,6 +59,7 @@ class Unknowns:
         self.rho = Variable(start=start.level if start else 0.0)
         probe = np.sort(spreads[:: 1 + len(spreads) // 1000])
         usual = float((probe[(len(probe) - 1) // 2] + probe[len(probe) // 2]) / 2)
+        usual = min(usual, _WILD * max(float(spreads.min()), least_spread))
         known = [radius] * 4 if radius else [1 / max(usual, least_spread)]
         if start and not radius:
             known.append(size_of(start.w, training, tangent))

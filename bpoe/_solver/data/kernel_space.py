@@ -103,10 +103,10 @@ class KernelSpace(Space):
             return True
         return bool(self.square(w) < _CANCELLED * (sizes @ np.sqrt(self.squares)) ** 2)
 
-    def refined(self, a: Floats, error: float) -> Self | None:
+    def refined(self, a: Floats, errors: Floats) -> Self | None:
         """It needs the whole matrix, since a value that is computed twice may differ."""
-        noise = _NOISE * np.sqrt(np.median(self.squares) * (a**2 @ self.squares))
-        if self.capacity < self.height or not noise <= error:
+        noise = _NOISE * np.sqrt(self.squares * (a**2 @ self.squares))
+        if self.capacity < self.height or not (noise <= errors).all():
             return None
         self.block(np.arange(self.height))
         space = copy(self)
@@ -213,9 +213,10 @@ class RepeatedSpace(Space):
     def proved_square(self, a: Floats, w: Floats) -> float:
         return self.base.proved_square(a.reshape(self.copies, -1).sum(axis=0), w)
 
-    def refined(self, a: Floats, error: float) -> "RepeatedSpace | None":
-        base = self.base.refined(a.reshape(self.copies, -1).sum(axis=0), error)
-        return base and RepeatedSpace(base, self.copies)
+    def refined(self, a: Floats, errors: Floats) -> "RepeatedSpace | None":
+        a, errors = a.reshape(self.copies, -1), errors.reshape(self.copies, -1)
+        base = self.base.refined(a.sum(axis=0), errors.min(axis=0))
+        return RepeatedSpace(base, self.copies) if base else None
 
     def gram(self, rows: Indices) -> Floats:
         base, rows = self.base, rows % self.base.height

@@ -77,10 +77,10 @@ class Space(ABC):
         """Whether the sum of rows for `a` is known to be 0, but for rounded products."""
         return False
 
-    def refined(self, a: Floats, error: float) -> "Space | None":
+    def refined(self, a: Floats, errors: Floats) -> "Space | None":
         """This space with `is_refined` set, if it can be.
 
-        None too where the mere rounding of `a` would change a usual score by more than `error`.
+        None too where the mere rounding of `a` could change some score by more than `errors`.
         """
         return None
 

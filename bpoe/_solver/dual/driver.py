@@ -84,6 +84,7 @@ def _cold_start(qp: BoxQP, space: Space) -> tuple[State, Objective]:
         level = objective.first_level(most, qp.caps, space.variance, space.looseness)
         return State.at_rest(space, box, qp.has_intercept, level), objective
     state = State.at_rest(space, box, qp.has_intercept, 0.0)
+    state.is_tube = len(qp.problem.hinges) == 2 and not qp.sign.reshape(2, -1).sum(axis=0).any()
     constants = objective.unit * qp.constants
     if guess is not None and len(guess) == len(qp.caps):
         given = replace(box, a=guess * (box.low + box.high))
@@ -143,7 +144,8 @@ def _refined(state: State) -> State | None:
 
     From here on w holds more digits than the multipliers, which are its coefficients rounded.
     """
-    if not (space := state.space.refined(state.box.a, _NOISIEST * state.level)):
+    errors = np.broadcast_to(_NOISIEST * state.level + state.clearance, state.space.height)
+    if not (space := state.space.refined(state.box.a, errors)):
         return None
     state = replace(state, space=space, box=replace(state.box), w=space.combine(state.box.a))
     state.rescore()

@@ -36,8 +36,10 @@ def mend(
         violation, moving = _violation(box, gradient, units, keeps_sum), box.free
         if violation.max() <= precision:
             return True
-        if keeps_sum and not moving.any():  # a row on its kink, to move against
-            moving[np.where(units == 1, violation, -np.inf).argmax()] = True
+        if keeps_sum and not moving.any():  # the row that can best move against the worst
+            way = 1 if (box.a == box.low)[violation.argmax()] else -1
+            can_yield = (units == 1) & (box.a != (box.low if way > 0 else box.high))
+            moving[np.where(can_yield, way * gradient, np.inf).argmin()] = True
         worst = np.argsort(np.where(moving, 0.0, -violation))[:most]
         moving[worst[violation[worst] > 0]] = True
         solve_active_set(gram, box, gradient, stiffness, keeps_sum, moving)

@@ -16,6 +16,7 @@ from bpoe._solver.dual.working_set import solve_working_set
 
 _NEAR_PATH, _NEAR_END = 0.05, 1e-3
 _SHALLOW, _DEEP = 0.1, 0.01  # a round leaves this share of the largest violation
+_STILL = 1e-9  # a gap that moves by less than this share has stalled
 _FEW_OUTLIERS = 50
 _REFINED = 1e-8  # the share of the scores' rounding error that refinement leaves
 _DENSE_BLOCK, _SPARSE_BLOCK = 500, 200  # with fewer rows, the Gram matrix is cheaper than descent
@@ -60,8 +61,8 @@ class Rounds:
             self.seen = state.survey()
         if self.continuation.rescale(state, self.seen):
             self.seen = state.survey()
-        self.count += 1
-        has_mended = error > 1e-12 * size and seen.off_path != self.seen.off_path
+        self.count, off_path = self.count + 1, seen.off_path
+        has_mended = error > 1e-12 * size and abs(self.seen.off_path - off_path) > _STILL * off_path
         has_jumped = abs(state.level - before) > 0.01 * before
         return (has_mended or has_jumped) and state.level > 1e-15 * size
 

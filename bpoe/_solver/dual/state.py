@@ -136,6 +136,8 @@ class State:
     """What `w` holds besides that sum."""
     offset: Floats | float = 0.0
     """The linear term, less the level times the signs."""
+    is_tube: bool = False
+    """Whether the second half of the rows is the first, with the other sign."""
 
     @classmethod
     def at_rest(cls, space: Space, box: Box, has_intercept: bool, level: float) -> Self:
@@ -156,15 +158,24 @@ class State:
 
     @property
     def gradient(self) -> Floats:
-        """The dual's slope in each signed multiplier, before the intercept.
+        """The dual's slope in each signed multiplier, before the intercept."""
+        return self.box.sign * (self.level + self.clearance) - self.scores
 
-        An outlier aims beyond its kink by more than the rounding error of its score.
+    @property
+    def clearance(self) -> Floats | float:
+        """How far an outlier aims beyond its kink: by more than the rounding error of its score.
+
+        In a tube it stops short of the middle, or its two hinges would push each other up.
         """
         box, space = self.box, self.space
         if space.units is None:
-            return box.sign * self.level - self.scores
+            return 0.0
         noise = _CLEARANCE * space.variance * np.linalg.norm(box.a * space.units)
-        return box.sign * (self.level + noise * (space.units - 1)) - self.scores
+        clearance = noise * (space.units - 1)
+        if not self.is_tube:
+            return clearance
+        width = -(self.level + box.sign * self.offset).reshape(2, -1).sum(axis=0)
+        return np.minimum(clearance, np.tile(width.clip(0.0), 2) / 4)
 
     def violation(self) -> Floats:
         violation = self.box.violation(self.gradient - self.b)

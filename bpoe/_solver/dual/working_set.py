@@ -17,7 +17,8 @@ _PER_FREE, _PER_WANTED = 1.5, 1.2  # so many for each free row or, if fewer, eac
 _WHOLE = 1.5  # all the rows are taken if they are at most so many working sets
 _FIT = 0.85  # rows that fill less than this share of a working set are all taken
 _LARGEST = 1 << 16  # the steps keep a row's number in 16 bits
-_PASSES = 60
+_PASSES, _IDLE_PASSES = 60, 3
+_NO_GAIN = 1e-14  # of the objective, in a pass that an outlier's rounding keeps from its precision
 _SOFTEST = 0.5  # the penalty term's stiffness, over the rows' variance
 _FEW_FREE = 150  # free rows
 _MEMORY = 0.3  # the last round's weight in the usual scores
@@ -34,7 +35,7 @@ def solve_working_set(
         box = box.about_itself()
     start, scores, softest = box.a.copy(), state.scores[rows], _SOFTEST * state.space.variance
     level, mass, square = state.level, state.box.mass, state.space.square(state.w)
-    is_solved, is_whole = True, len(rows) == state.space.height
+    is_solved, is_whole, idle = True, len(rows) == state.space.height, 0
     units, keeps_sum = state.space.units, state.has_intercept
     if units is not None and mass:  # the outliers may be all that holds the level
         softest = max(softest, _SOFTEST * level / mass / len(rows))
@@ -55,11 +56,15 @@ def solve_working_set(
         stiffness, before = continuation.penalty.stiffness, box.a.copy()
         if units is not None:
             is_solved = mend(gram, box, gradient, units[rows], stiffness, precision, keeps_sum)
+            moves = np.abs((box.a - before) * (gradient - state.b)).sum()
+            idle += not is_solved and moves <= _NO_GAIN * level * mass
         else:
             is_solved = sweep(gram, box, gradient, stiffness, precision, keeps_sum)
             if not is_solved or (is_whole and np.count_nonzero(box.free) <= _FEW_FREE):
                 solve_active_set(gram, box, gradient, stiffness, keeps_sum)
         level -= stiffness * (box.sign @ (box.a - before))
+        if idle == _IDLE_PASSES:
+            break
     state.level = continuation.clipped(level)
     if state.space.is_refined:
         state.add(rows, box)
