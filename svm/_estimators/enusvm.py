@@ -7,7 +7,7 @@ from bpoe._core import NEGLIGIBLE
 from bpoe._inputs import check_number
 from svm._estimators.classifier import ExtendedSVM, Fit
 from svm._fits.auto import Choice
-from svm._fits.enu import fit_enu
+from svm._fits.enu import equivalent_enu, fit_enu, normalised
 from svm._problems.ends import ConvexRange
 from svm._problems.training import Hyperplane, TrainingData
 
@@ -44,8 +44,11 @@ class ENuSVM(ExtendedSVM):
         return nu_reading(ends.training, nu, fit_enu(ends, nu, start))
 
     def _solve_auto(self, ends: ConvexRange, found: Choice | None) -> Fit:
-        nu, start = (found.plane.value, found.plane) if found else (ends.training.nu_max, None)
-        return nu_reading(ends.training, nu, fit_enu(ends, nu, start))
+        training = ends.training
+        if found is None:
+            return nu_reading(training, training.nu_max, fit_enu(ends, training.nu_max))
+        nu, plane = equivalent_enu(ends, found.plane.value, *found)
+        return nu_reading(training, nu, normalised(training, plane, nu))
 
 
 def nu_reading(training: TrainingData, nu: float, plane: Hyperplane) -> Fit:

@@ -1,13 +1,11 @@
 """The nu-SVM."""
 
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
 
 from svm._estimators.classifier import BaseSVM, Fit, constant_with_warning
 from svm._estimators.enusvm import checked_nu, nu_reading
 from svm._fits.auto import Choice
-from svm._fits.enu import convex_enu, normalised
+from svm._fits.enu import convex_enu, equivalent_enu, normalised
 from svm._problems.ends import ConvexRange
 from svm._problems.formulation import FAINT
 from svm._problems.training import Hyperplane
@@ -60,10 +58,7 @@ class NuSVM(BaseSVM):
                 constant_with_warning(ends), nu_max, 0.0, 1 / ends.training.total, 0.0, nu_max
             )
         nu = found.plane.value or nu_max  # the range of C is one point, which every nu reaches
-        plane = convex_enu(ends, nu, found.plane)
-        if plane is None or plane.value >= 0:  # in float64, nu cannot be told from nu_min
-            plane = replace(found.plane, value=-found.C, gap=np.inf)
-        return _reading(ends, nu, plane)
+        return _reading(ends, *equivalent_enu(ends, nu, *found))
 
 
 def _reading(ends: ConvexRange, nu: float, plane: Hyperplane) -> Fit:

@@ -19,6 +19,7 @@ _NEAR_ZERO = 1e-4  # a margin, in typical spreads, below which its gap is absolu
 _SHARE_OF_SCORES = 1e-3  # and the most that it is relative to, in the usual size of a score
 _CANCELLED = 1e-16
 _RADII = 5
+_RUNG = 1e5  # each ball of a search, over the last
 
 
 def least_bpoe(
@@ -156,39 +157,71 @@ def _on_unit_ball(
     The radius depends on which columns the optimum uses, so an unproved solve may correct it.
     """
     radius = usual = 1 / training.typical_spread
-    best = None
-    size = partial(size_of, training=training, tangent=tangent)
+    best, on_ball = None, partial(_on_ball, objective, training, tangent)
     if start and not tangent:
-        radius = _suited(radius, size(start.w) / training.usual_score(start))
+        radius = _suited(usual, training.length(start.w) / training.usual_score(start))
+        if not training.is_kernel and (best := _on_smaller_ball(on_ball, training, radius)):
+            if best.gap <= training.tol:
+                return best
+            start = replace(best, warm=None)
+            radius = training.length(best.w) / training.usual_score(best)
     for _ in range(_RADII):
-        start = start and start.scaled(radius / size(start.w))
-        ball = Unknowns(training, start, 0.0 if tangent else 1 / radius, tangent, radius)
-        plane = ball.minimize(objective(ball), ball.rho, cutoff, scale=_NEAR_ZERO)
-        is_lost = cutoff > plane.value > 0 and not tangent
-        if plane.value >= cutoff:
-            plane = replace(plane.scaled(0.0), value=0.0)
-        noise = _CANCELLED * abs(plane.level)  # the value is the hinges' sum less the level
-        is_plain = plane.gap <= training.tol and abs(plane.value) >= max(_NEAR_ZERO, 1e10 * noise)
-        score = 0.0 if is_plain or tangent else training.usual_score(plane)
-        if score and plane.value < 0:
-            gap = relative_gap(
-                plane.value, min(plane.bound, plane.value - noise), _SHARE_OF_SCORES * score
-            )
-            plane = replace(plane, gap=max(gap, plane.gap))
-        plane = replace(
-            plane.scaled(1 / radius), value=plane.value / radius, bound=plane.bound / radius
-        )
+        plane = on_ball(radius, start, cutoff)
         best = min(plane, best or plane, key=lambda each: (each.gap > training.tol, each.value))
-        if best.gap > training.tol and is_lost and radius > 100 * usual:
+        if best.gap <= training.tol or tangent:
+            break
+        if plane.value > 0 and radius > 100 * usual:
             radius, start = np.sqrt(radius * usual), None  # the start's norm was far too large
             continue
-        if best.gap <= training.tol or not (score and plane.value < 0):
+        if not (plane.value < 0 and (score := training.usual_score(plane))):
             break
-        if (suited := _suited(radius, radius * size(plane.w) / score)) == radius:
+        if (suited := _suited(radius, training.length(plane.w) / score)) == radius:
             break
         radius, start, cutoff = suited, replace(plane, warm=None), np.inf
     assert best
     return best
+
+
+def _on_ball(
+    objective: Callable[[Unknowns], Term],
+    training: TrainingData,
+    tangent: Tangent | None,
+    radius: float,
+    start: Hyperplane | None,
+    cutoff: float,
+) -> Hyperplane:
+    """One solve, scaled to the unit ball; ``w = 0`` if it finds no value below `cutoff`."""
+    start = start and start.scaled(radius / size_of(start.w, training, tangent))
+    ball = Unknowns(training, start, 0.0 if tangent else 1 / radius, tangent, radius)
+    plane = ball.minimize(objective(ball), ball.rho, cutoff, scale=_NEAR_ZERO)
+    if plane.value >= cutoff:
+        plane = replace(plane.scaled(0.0), value=0.0)
+    noise = _CANCELLED * abs(plane.level)  # the value is the hinges' sum less the level
+    is_plain = plane.gap <= training.tol and abs(plane.value) >= max(_NEAR_ZERO, 1e10 * noise)
+    if plane.value < 0 and not (is_plain or tangent) and (score := training.usual_score(plane)):
+        gap = margin_gap(plane.value, min(plane.bound, plane.value - noise), score)
+        plane = replace(plane, gap=max(gap, plane.gap))
+    return replace(plane.scaled(1 / radius), value=plane.value / radius, bound=plane.bound / radius)
+
+
+def _on_smaller_ball(
+    on_ball: Callable[[float, None, float], Hyperplane], training: TrainingData, most: float
+) -> Hyperplane | None:
+    """The solve on the first of some rising radii, below `most`, that has a margin.
+
+    A start that ignored the norm may lean on columns far fainter than the optimum needs. A ball
+    that is too small is given up at once, while one that is too large fails, and slowly.
+    """
+    radius = 1 / training.typical_spread
+    while (radius := _RUNG * radius) < most:
+        if (plane := on_ball(radius, None, -training.faint)).value < 0:
+            return plane
+    return None
+
+
+def margin_gap(value: float, bound: float, score: float) -> float:
+    """Relative to the value or, near 0, to a small share of the usual size of a score."""
+    return relative_gap(value, bound, _SHARE_OF_SCORES * score)
 
 
 def _suited(radius: float, ideal: float) -> float:

@@ -1,0 +1,56 @@
+"""Fits that one huge cell or column once left unproved, or stalled for many seconds."""
+
+import numpy as np
+import pytest
+from sklearn.exceptions import ConvergenceWarning
+
+import svm
+from tests.fuzz.outcome import Status
+from tests.fuzz.runner import run
+
+POLY = {"kernel": "poly", "gamma": 0.5, "degree": 2, "coef0": 1}
+
+
+def with_outlier(size, width=3):
+    random = np.random.default_rng(width)
+    X = random.normal(size=(250, width))
+    y = X[:, :2].sum(axis=1) + random.normal(size=250)
+    X[7, 1] = size
+    return X, y
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        *(102578, 103549, 103792, 102641, 101742, 231152),  # the norm's unit
+        *(226779, 212145, 206592),  # the ball's radius
+        *(208636, 230467),  # "auto", with nu within rounding of nu_min
+    ],
+)
+def test_no_rival_beats_the_proved_fit(seed):
+    assert run("classifiers", seed).status is Status.SOLVED
+
+
+def test_an_outlier_in_a_tube_is_solved_in_a_few_rounds():
+    X, y = with_outlier(1e6)
+    model = svm.SVR(**POLY).fit(X, y)
+    losses = np.maximum(np.abs(y - model.predict(X)) - model.epsilon, 0)
+    a, support = model.dual_coef_[0], model.support_vectors_
+    square = a @ (0.5 * support @ support.T + 1) ** 2 @ a
+    assert model.objective_ == pytest.approx(square / 2 + losses.sum(), 1e-6)
+    assert model.n_iter_ < 20
+
+
+@pytest.mark.parametrize("model", [svm.SVR, svm.NuSVR])
+def test_an_outlier_whose_score_is_all_rounding_is_soon_named(model):
+    with pytest.warns(ConvergenceWarning, match="Column 1 of X has an entry"):
+        assert model(**POLY).fit(*with_outlier(1e12)).n_iter_ < 30
+
+
+def test_a_lone_outlier_finds_a_row_to_move_against():
+    X, y = with_outlier(1e4, 20)
+    model = svm.NuSVM(0.7, kernel="poly", coef0=1).fit(X, y > 0)
+    gram = (model.gamma_ * X @ X.T + 1) ** 3
+    a = np.bincount(model.support_, model.dual_coef_[0], len(X))
+    assert model.objective_ == pytest.approx(-a @ gram @ a / 2, 1e-5)
+    assert model.duality_gap_ <= 1e-6
