@@ -13,6 +13,8 @@ from svm._problems.span import Span, WideSpan
 from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Tangent
 
+_SLIGHTEST = 1e-50  # of the quietest column's spread
+
 
 @dataclass(frozen=True)
 class LeastSuperquantile:
@@ -98,7 +100,10 @@ NonConvexProblem: TypeAlias = LeastSuperquantile | LeastBpoe
 def _least_bpoe(
     C: float, training: TrainingData, start: Hyperplane | None, tangent: Tangent
 ) -> Hyperplane | None:
-    return least_bpoe(training, C, start, tangent)
+    """A C so near 0 that its square underflows is lowered, which can only lower the bound."""
+    sizes = training.rows.size
+    least = _SLIGHTEST * sizes.min(initial=training.typical_spread, where=sizes > 0)
+    return least_bpoe(training, min(C, -float(least)), start, tangent)
 
 
 def _divided(plane: Hyperplane, size: float) -> Hyperplane:
