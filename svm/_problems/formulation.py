@@ -198,7 +198,8 @@ def _on_ball(
         plane = replace(plane.scaled(0.0), value=0.0)
     noise = _CANCELLED * abs(plane.level)  # the value is the hinges' sum less the level
     is_plain = plane.gap <= training.tol and abs(plane.value) >= max(_NEAR_ZERO, 1e10 * noise)
-    if plane.value < 0 and not (is_plain or tangent) and (score := training.usual_score(plane)):
+    if plane.value < 0 and not (is_plain or tangent):
+        score = training.usual_score(plane)
         gap = margin_gap(plane.value, min(plane.bound, plane.value - noise), score)
         plane = replace(plane, gap=max(gap, plane.gap))
     return replace(plane.scaled(1 / radius), value=plane.value / radius, bound=plane.bound / radius)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+import bpoe
 from bpoe._core import dense
 from bpoe._inputs import is_lazy
 from bpoe._solver import Term, hinge, relative_gap, scores, superquantile
@@ -13,6 +14,8 @@ from svm._problems.unknowns import Unknowns
 
 _NEAR_ZERO = 1e-6  # an objective, in the scores' unit, below which the solver's gap is absolute
 _DENSE = 10**7  # entries
+_ROUNDING = 1e-15  # of a score's terms
+_FEW = 10  # rows for each coefficient, of which most may be repeats
 _SPARE = 1e-13  # of the weight, left out of a tail so that its start is bounded
 
 
@@ -60,22 +63,33 @@ def _without_width(
 
 
 def _interpolant(training: TrainingData, tube: Tube, found: Hyperplane) -> Hyperplane | None:
-    """With no penalty and few rows, the short w through every target. No loss is below 0.
+    """With no penalty and few rows, the short w through every target.
 
-    The solver's w may drift in the directions that no row sees, until its scores lose digits.
+    Equal rows share a score, and none does better than their targets' quantile. A w that meets each
+    to the rounding of that row's score is exact. The solver's may drift in the directions that no
+    row sees, until its scores lose digits.
     """
-    rows, (height, width) = training.rows, training.rows.shape
-    if tube.penalty or height > width + 1 or height * width > _DENSE or is_lazy(rows.matrix):
+    rows, (height, width), tau = training.rows, training.rows.shape, tube.quantile
+    if tube.penalty or height > _FEW * (width + 1) or height * width > _DENSE:
         return None
-    units, counted = np.where(rows.spread > 0, rows.spread, np.inf), rows.weight > 0
-    columns = (dense(rows.matrix) - rows.centre) / units
-    design = np.column_stack([columns, np.full(height, float(training.fit_intercept))])
-    z = np.linalg.lstsq(design[counted], rows.offset[counted])[0]
+    if is_lazy(rows.matrix) or not rows.weight.all():
+        return None
+    X, group = np.unique(dense(rows.matrix), axis=0, return_inverse=True)
+    if len(X) > width + 1:
+        return None
+    parts = ((rows.offset[group == k], rows.weight[group == k]) for k in range(len(X)))
+    targets = np.array([bpoe.quantile(y, tau, sample_weight=weight) for y, weight in parts])
+    units, z = np.where(rows.spread > 0, rows.spread, np.inf), np.zeros(width + 1)
+    design = np.column_stack([(X - rows.centre) / units, np.full(len(X), training.fit_intercept)])
+    for _ in range(2):  # the second mends the rows that are far shorter than others
+        z += np.linalg.lstsq(design, targets - design @ z)[0]
+    is_met = np.abs(targets - design @ z) <= _ROUNDING * (np.abs(design) @ np.abs(z))
+    residuals = rows.offset - np.array([targets, np.where(is_met, targets, design @ z)])[:, group]
+    slopes = np.where(residuals > 0, tau, tau - 1) * (residuals != 0)
+    bound, value = (slopes * residuals @ rows.weight / training.total).tolist()
     w, b = z[:-1] / units, float(z[-1]) * training.fit_intercept
-    residuals, tau = rows.offset - rows.project(w) - b, tube.quantile
-    value = float(rows.weight @ np.maximum(tau * residuals, (tau - 1) * residuals)) / training.total
-    gap = relative_gap(value, 0.0, _NEAR_ZERO)
-    return Hyperplane(w, b, 0.0, value, gap, np.zeros(height), found.n_iter, bound=0.0)
+    gap = relative_gap(value, bound, _NEAR_ZERO)
+    return Hyperplane(w, b, 0.0, value, gap, slopes[0], found.n_iter, bound=bound)
 
 
 def _least_loss(training: TrainingData, tube: Tube, start: Hyperplane | None) -> Hyperplane:

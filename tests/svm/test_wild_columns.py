@@ -23,7 +23,7 @@ def with_outlier(size, width=3):
     "seed",
     [
         *(102578, 103549, 103792, 102641, 101742, 231152),  # the norm's unit
-        *(226779, 212145, 206592),  # the ball's radius
+        *(226779, 212145, 206592, 245965),  # the ball's radius
         *(208636, 230467),  # "auto", with nu within rounding of nu_min
     ],
 )
@@ -54,3 +54,18 @@ def test_a_lone_outlier_finds_a_row_to_move_against():
     a = np.bincount(model.support_, model.dual_coef_[0], len(X))
     assert model.objective_ == pytest.approx(-a @ gram @ a / 2, 1e-5)
     assert model.duality_gap_ <= 1e-6
+
+
+@pytest.mark.parametrize("seed", [269363, 274879, 100222, 12778, 235775, 232248])
+def test_no_rival_beats_the_proved_regression(seed):
+    assert run("regressors", seed).status is Status.SOLVED
+
+
+def test_wide_rows_pass_through_a_huge_target():
+    """Only the two rows that are equal have a loss: 2 for one of them, at a slope of 0.001."""
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(22, 53)), random.normal(size=22)
+    X[2], y[:3] = X[1], (-1e12, 0, 2)
+    model = svm.QuantileRegressor(0.001).fit(X, y)
+    assert model.objective_ == pytest.approx(0.002 / 22, 1e-8)
+    assert model.predict(X) == pytest.approx(np.append([-1e12, 0, 0], y[3:]), abs=1e-2)

@@ -8,7 +8,7 @@ scaling the state reaches the objective with neither.
 """
 
 from dataclasses import dataclass
-from math import copysign, exp, log
+from math import copysign, exp, inf, log
 
 from bpoe._solver.dual.objectives import Objective, Ridge, Shifted
 from bpoe._solver.dual.state import State, Survey
@@ -54,6 +54,8 @@ class Continuation:
         self.wanted_mass = objective.mass if isinstance(objective, Shifted) else None
         self.strain = 0.0
         """The share by which the penalty term has to move the mass."""
+        self.roughest, self.last_escape = inf, 0.0
+        """The most that a round's error is taken to be for that, as a share of the level."""
 
     def plan(self, state: State, seen: Survey) -> float:
         """The level for the next round."""
@@ -139,7 +141,9 @@ class Continuation:
         if not self.is_held:
             return level, True
         if (clipped := self.clipped(level)) != level:
-            self.is_held, self.penalty = False, PenaltyTerm()
+            if (level - clipped) * self.last_escape < 0:  # rough rounds have missed it both ways
+                self.roughest = min(self.roughest, 1.0) / 10
+            self.is_held, self.penalty, self.last_escape = False, PenaltyTerm(), level - clipped
             return clipped, False
         shortfall = self._shortfall(level, mass, square)
         return level + self.penalty.force(shortfall, softest, level), not shortfall

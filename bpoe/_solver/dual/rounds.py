@@ -50,7 +50,8 @@ class Rounds:
             seen = state.survey()
         self.is_steady = state.level == before
         violation = seen.violation if self.is_steady else state.survey().violation
-        error = max(violation, state.level * self.continuation.strain)
+        strain = min(self.continuation.strain, self.continuation.roughest)
+        error = max(violation, state.level * strain)
         terms = state.space.variance * seen.length * (_REFINED if state.space.is_refined else 1.0)
         size = state.level + abs(state.b) + terms
         precision = max(self._depth() * error, 1e-16 * size)
