@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bpoe._core.types import Floats
+from bpoe._core.types import Floats, Mask
 from bpoe._solver.data.rows import Rows
 from bpoe._solver.quadratic_form import QuadraticForm
 
@@ -91,6 +91,9 @@ class Problem:
         sides = [self.inequalities, self.equalities, self.equalities]
         blocks = [s * rows for s, rows in zip((1, 1, -1), sides, strict=True) if rows is not None]
         return _implied(np.concatenate(blocks), lower, upper) if blocks else (lower, upper)
+
+    def is_on_box(self, v: Floats) -> Mask:
+        return np.abs(v) >= 0.99 * (np.inf if self.box is None else self.box)
 
     def groups(self, v: Floats, hinge_sums: Sequence[float]) -> Floats:
         """The objective and the limits at `v`, given each hinge's sum before its factor."""

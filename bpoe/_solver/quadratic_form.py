@@ -7,8 +7,10 @@ from typing import Self
 import numpy as np
 
 from bpoe._core.types import Floats, Indices
+from bpoe._solver.cholesky import PivotedCholesky
 
 _LEAST_DIVISOR = 1e-9
+_CANCELLED = 1e-4  # of its terms
 
 
 @dataclass(frozen=True)
@@ -71,4 +73,20 @@ class QuadraticForm:
 
     def _ratio(self, v: Floats) -> tuple[Floats, float]:
         a = 1.0 if self.divisor < 0 else max(float(v[self.divisor]), _LEAST_DIVISOR)
-        return v[: len(self.matrix)] / a, a
+        return self._without_flat_part(v[: len(self.matrix)]) / a, a
+
+    def _without_flat_part(self, w: Floats) -> Floats:
+        """A shorter vector with the same tangent, where a long one's terms would cancel."""
+        if w @ self.matrix @ w >= _CANCELLED * (self.matrix.diagonal() @ w**2):
+            return w
+        basic, free, mix = self._basis
+        short = np.zeros(len(w))
+        short[basic] = w[basic] + mix @ w[free]
+        return short
+
+    @cached_property
+    def _basis(self) -> tuple[Indices, Indices, Floats]:
+        """Columns that span the matrix but for rounding, the others, and their coordinates."""
+        factors = PivotedCholesky(self.matrix)
+        mix = factors.solve(self.matrix[:, factors.free])
+        return factors.basic, factors.free, mix[factors.basic]

@@ -47,7 +47,7 @@ class Result:
     bound: float
     """Proved by the multipliers to be no more than the optimum."""
     gap: float
-    """Infinite unless `v` is feasible."""
+    """Infinite unless `v` `is_feasible`."""
     shares: Sequence[NormalizedDuals]
     """The multipliers of each hinge's rows."""
     group_multipliers: Floats
@@ -66,7 +66,8 @@ class Result:
     is_boxed: bool
     """Whether the bound, and so the gap, holds only in the problem's box."""
     held: Mask | None = None
-    """If so, the variables that the box holds back."""
+    """The variables that the box holds back, if there are any."""
+    is_feasible: bool = True
     method: str = ""
     """The one that found this result; see `solve`."""
     touched: Floats | None = None

@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from bpoe._core.blas import single_threaded_blas
-from bpoe._core.types import Floats
+from bpoe._core.types import Floats, Mask
 from bpoe._solver.certificate import minima
 from bpoe._solver.data.kernel_space import KernelRows
 from bpoe._solver.dual.box_qp import BoxQP
@@ -103,11 +103,20 @@ def _primal(
     else:
         settings = settings._replace(inner=method if method in INNER_METHODS else None)
         result = RowGeneration(problem, start, warm, settings).run(max_iter)
-    held = None
-    if result.lagrangian and result.is_boxed and result.gap <= settings.tol:
-        lost = minima(problem, result.lagrangian, True) - minima(problem, result.lagrangian)
-        held = lost >= 1e-3 * lost.max()
-    return replace(result, held=held, method=method)
+    return replace(result, held=_held(problem, result, settings.tol), method=method)
+
+
+def _held(problem: Problem, result: Result, tol: float) -> Mask | None:
+    """The variables that the box holds back: by the proof or, failing one, by their values."""
+    if problem.box is None:
+        return None
+    if result.gap > tol:
+        held = problem.is_on_box(result.v)
+        return held if held.any() else None
+    if not (result.lagrangian and result.is_boxed):
+        return None
+    lost = minima(problem, result.lagrangian, True) - minima(problem, result.lagrangian)
+    return lost >= 1e-3 * lost.max()
 
 
 def _in_row_space(qp: BoxQP, settings: Settings, max_iter: int) -> Result:

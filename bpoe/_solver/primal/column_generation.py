@@ -156,8 +156,7 @@ def _priced(
         violation = np.abs(left) - np.abs(left[variables[variables < width]]).max()
     else:
         violation = -left if is_bounded(problem) else np.abs(left) * problem.units[:width]
-    is_feasible = found.gap < np.inf
-    gap = relative_gap(found.value, bound, found.scale) if is_feasible else np.inf
+    gap = relative_gap(found.value, bound, found.scale) if found.gap < np.inf else np.inf
     return replace(
         found, v=v, slopes=slopes, bound=bound, gap=gap, lagrangian=lagrangian
     ), violation

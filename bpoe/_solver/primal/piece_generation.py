@@ -52,7 +52,8 @@ def generate_pieces(
         if not (is_short or (rough and error)):
             break
         rough *= is_short
-    return replace(_own_part(found, problem), n_iter=n_iter, gap=np.inf if is_short else found.gap)
+    found = replace(found, gap=np.inf, is_feasible=False) if is_short else found
+    return replace(_own_part(found, problem), n_iter=n_iter)
 
 
 def _relaxation(problem: Problem, hinge: Hinge) -> Relaxation:

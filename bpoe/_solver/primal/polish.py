@@ -6,18 +6,17 @@ they enter only through their Gram matrix.
 """
 
 import numpy as np
-from scipy.linalg import lapack
 
 from bpoe._core.matrix import gram, weighted_sum
 from bpoe._core.norms import norm_gradient, vector_norm
 from bpoe._core.types import Floats, Indices
+from bpoe._solver.cholesky import PivotedCholesky
 from bpoe._solver.primal.crossover import snapped
 from bpoe._solver.primal.subproblem import Cone, Estimate, Subproblem, affine
 from bpoe._solver.result import Point
 
 _EXCHANGES = 6
 _NEWTON_STEPS = 8
-_DEPENDENT = 1e-13  # a smaller pivot of a unit-diagonal Gram matrix is rounding
 _SLIP = 1e-11
 
 
@@ -102,38 +101,19 @@ def _linearized(cone: Cone, v: Floats, kappa: float, hessian: Floats) -> Floats:
     return np.concatenate([normal, [-1.0], np.zeros(len(v) - width)])
 
 
-class _Cholesky:
-    """A pivoted factorisation of a positive semi-definite matrix, which finds its rank.
-
-    It is scaled to a unit diagonal, but entries below `least` are not magnified.
-    """
-
-    def __init__(self, matrix: Floats, least: float = 0.0) -> None:
-        diagonal = np.maximum(matrix.diagonal(), least)
-        balance = np.where(diagonal > 0, diagonal, np.inf) ** -0.5
-        factor, pivots, rank, _ = lapack.dpstrf(matrix * balance * balance[:, None], _DEPENDENT)
-        self.basic, self.free = pivots[:rank] - 1, pivots[rank:] - 1
-        self.factor = np.asfortranarray(factor[:rank, :rank] / balance[self.basic])
-
-    def solve(self, right: Floats) -> Floats:
-        """A solution that is 0 in the free variables."""
-        solution = np.zeros(right.shape)
-        if len(self.basic):
-            solution[self.basic] = lapack.dpotrs(self.factor, right[self.basic])[0]
-        return solution
-
-
 class _Subspace:
     """The null space of some constraints, given by their Gram matrix, and a curvature on it."""
 
     def __init__(self, constraint_gram: Floats, hessian: Floats) -> None:
-        factors = _Cholesky(constraint_gram, least=1.0)  # a column of rounding errors is no pivot
+        factors = PivotedCholesky(
+            constraint_gram, least=1.0
+        )  # a column of rounding errors is no pivot
         self.across, free = factors.solve, factors.free
         self.basis = None
         if len(free):
             self.basis = -factors.solve(constraint_gram[:, free])
             self.basis[free, np.arange(len(free))] = 1.0
-            self.curvature = _Cholesky(self.basis.T @ hessian @ self.basis)
+            self.curvature = PivotedCholesky(self.basis.T @ hessian @ self.basis)
 
     def along(self, gradient: Floats) -> Floats:
         """The inverse curvature times `gradient`, inside the null space."""

@@ -14,7 +14,7 @@ from bpoe._solver.data.pieces import DrawdownRows, SeriesRows
 from bpoe._solver.data.rows import Rows
 from bpoe._solver.problem import Hinge
 
-_MISSED = 1e-13  # a residual that the relaxation understates by less is met
+_MISSED = 1e-13  # of its terms: a residual that the relaxation understates by less is met
 _SPARE_ROWS = 20
 _PAIRED = 0.9  # at most this share of the tail is taken to be surely in it
 _SPARE_DAYS = 1.5  # times those of the tail
@@ -48,6 +48,11 @@ class Relaxation:
 
     def relaxed(self, v: Floats) -> Relaxed:
         raise NotImplementedError
+
+    def _rounding(self, coefficients: Floats) -> float:
+        rows = self.hinge.rows
+        terms = rows.size @ np.abs(coefficients[:-3]) + abs(coefficients[-1])
+        return _MISSED * min(terms + abs(coefficients[-2]) * np.abs(rows.offset).mean(), 1.0)
 
     def _affine(self, matrix: Floats, offset: Floats | float, common: float, room: int) -> Floats:
         """Pieces as rows, with `common` times the hinge's common part, and room for auxiliaries."""
@@ -85,7 +90,7 @@ class SeriesRelaxation(Relaxation):
             missed[self.pairs] = (excess - own)[self.pairs]
             missed[self.pairs] -= np.maximum(pieces[self.pairs, self.second] - own[self.pairs], 0.0)
             missed[self.whole] = 0.0
-            (short,) = np.nonzero((missed > _MISSED) & (rows.weight > 0))
+            (short,) = np.nonzero((missed > self._rounding(coefficients)) & (rows.weight > 0))
             short = short[np.argsort(-(rows.weight * missed)[short])[: len(v) + _SPARE_ROWS]]
             self.whole, is_short = np.append(self.whole, short), bool((missed[short] > error).any())
             self._pair(pieces, first, worst)
@@ -148,7 +153,7 @@ class DrawdownRelaxation(Relaxation):
         known = path - np.where(self.tied, best, path[self.anchor]) + coefficients[-1]
         residual = np.where(weight > 0, path - path[peak] + coefficients[-1], -np.inf)
         missed = np.maximum(residual, 0.0) - np.maximum(known, 0.0) * self.days
-        missed *= missed > _MISSED
+        missed *= missed > self._rounding(coefficients)
         order = np.argsort(-residual)[:-1]
         tail = int(np.searchsorted(np.cumsum(weight[order]), self.mass))
         wanted = int(tail + _SPARE_DAYS * min(tail, 10 * len(v))) + _SPARE_ROWS

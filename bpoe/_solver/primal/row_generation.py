@@ -132,7 +132,7 @@ class RowGeneration:
             feasible &= bool((groups <= 2 * FEASIBLE * terms)[1:].all())
             penalty = 2 * point.lam[1 : len(groups)] @ excess + step.infeasibility
             reached = reached._replace(merit=value + float(penalty))
-        value, bound = settings.snapped(value), max(step.bound, settings.floor)
+        value, bound = settings.snapped(value, terms[0]), max(step.bound, settings.floor)
         result = Result(
             v,
             value,
@@ -148,6 +148,7 @@ class RowGeneration:
             step.lagrangian,
             terms,
             step.is_boxed,
+            is_feasible=feasible,
             touched=v if step.touched is None else step.touched,
         )
         return result, reached, scans

@@ -5,15 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from bpoe._core.types import Floats
-from bpoe._solver.certificate import FEASIBLE, Lagrangian, lower_bound, plain_bound
+from bpoe._solver.certificate import FEASIBLE, Lagrangian, lower_bound, minima, plain_bound
 from bpoe._solver.primal.sampled import SampledProblem
 from bpoe._solver.primal.subproblem import Subproblem, affine
 from bpoe._solver.problem import relative_gap
 from bpoe._solver.result import Point
 
 _ON_FLOOR = 1e-14
+_SMALL_TERMS = 1e-4
+_CLEAR = 1e-4  # of its terms: a slope that is more than an error in the multipliers
 _WIDEST = 3.0
 _NEAR_ZERO = 1e-3  # a value below this share of its terms has its gap measured against that
+_ON_THE_WAY = 1e-4  # the same, for a value that the box holds back
 
 INNER_METHODS = "augmented lagrangian", "interior point", "qr interior point", "sparse"
 
@@ -34,9 +37,10 @@ class Settings(NamedTuple):
     def size(self, value: float) -> float:
         return max(abs(value), self.scale)
 
-    def snapped(self, value: float) -> float:
+    def snapped(self, value: float, terms: float) -> float:
         """The floor, for an objective that is within rounding of it."""
-        return self.floor if value < self.floor + _ON_FLOOR else value
+        rounding = _ON_FLOOR * min(1.0, terms / _SMALL_TERMS)
+        return self.floor if value <= self.floor + rounding else value
 
 
 class InnerStart(NamedTuple):
@@ -118,7 +122,7 @@ def _judged(
     idle = min(problem.idle_scale, problem.usual_scale)
     step = Step(
         point,
-        settings.snapped(float(groups[0])),
+        settings.snapped(float(groups[0]), terms[0]),
         bound=max(settings.floor, lower_bound(problem, lagrangian, own)),
         settled=bool(is_feasible),
         scale=min(cancelled, problem.scale) if terms[0] else idle,
@@ -131,9 +135,15 @@ def _judged(
         return max(plain, step, key=lambda each: each.bound)
     if problem.box is None or is_proved(step, settings):
         return step
-    if step.bound == settings.floor and (np.abs(own) < 0.99 * problem.box).all():
-        return step  # the slopes are only inexact
+    is_on_box = problem.is_on_box(own).any()
+    if step.bound == settings.floor and not is_on_box:
+        slope, sizes = lagrangian
+        is_endless = minima(problem, lagrangian) == -np.inf
+        if (np.abs(slope) < _CLEAR * sizes)[:-1][is_endless].any():
+            return step  # the slopes are only inexact
     boxed = step._replace(bound=lower_bound(problem, lagrangian, own, boxed=True), is_boxed=True)
+    if is_on_box and step.value > settings.floor:  # it only leads to the next box
+        boxed = boxed._replace(scale=max(step.scale, _ON_THE_WAY * terms[0]))
     return boxed if is_proved(boxed, settings) else step
 
 

@@ -72,6 +72,10 @@ class Region:
         lower, upper = self._implied
         return np.maximum(-np.maximum(self.lower, lower), np.minimum(self.upper, upper))
 
+    def within_extent(self, sizes: Floats) -> Floats:
+        """Positive sizes, cut down to the `extent` wherever that is not 0."""
+        return np.where(self.extent > 0, np.minimum(sizes, self.extent), sizes)
+
     def box(self, sizes: Floats) -> Floats:
         """The `sizes` within which to search; infinite where the region ends sooner."""
         return np.where(self.extent <= sizes, np.inf, sizes)

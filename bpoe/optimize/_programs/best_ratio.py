@@ -1,16 +1,14 @@
 """The best ratio of gain to risk, as the least risk for a gain of 1."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
 from bpoe._core.types import Floats
-from bpoe._solver.result import SolverError
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.least_risk import RiskProblem
-from bpoe.optimize._programs.proof import unproved
+from bpoe.optimize._programs.proof import BOX
 from bpoe.optimize._programs.risk import Risk, lower_median
 from bpoe.optimize._programs.risk_program import Start
 from bpoe.optimize._programs.scaled_program import Quotient, ScaledProgram
@@ -33,9 +31,9 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
     x, units = first_guess(region, risks)
     gain, reach, best = -float(loss.linear @ x + loss.level), loss.scale(units), x
     if limits or loss.parts or gain < _CLEAR_GAIN * reach:
-        least = _least_loss(RiskProblem(loss, region, limits, any_below=0.0))
+        least = _least_loss(RiskProblem(loss, region, limits, any_below=0.0), x, units)
         best, gain = least.x, -least.value
-        reach = reach if least.result.is_boxed else gain
+        reach = min(reach, gain * BOX) if least.is_held else gain
     shrinks = bool(risk.forms) and _allows_zero(region, [risk, loss, *limits])
     if shrinks and not (risk.sizes.any() or risk.level):
         raise UnboundedError(
@@ -43,23 +41,21 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
             "nears 0. Give it a budget."
         )
     a_unit = 2 / reach
-    unit, most_a = a_unit * risks[0].scale(units), _VANISHING * a_unit if shrinks else np.inf
+    most_a = _VANISHING * a_unit if shrinks else np.inf
     units = np.maximum(np.append(units, 1.0) * a_unit, np.abs(np.append(best, 1.0)) / gain / _ROOM)
-    quotient = partial(_risk_per_gain, risk, loss, region.budget, unit)
-    program = ScaledProgram(quotient, limits, region, Start(np.append(x, 1.0) * a_unit), units)
+    program = ScaledProgram(
+        partial(_risk_per_gain, risk, loss, region.budget),
+        risks[0],
+        limits,
+        region,
+        Start(np.append(x, 1.0) * a_unit),
+        units,
+        lambda best: best.result.value < _DROWNED and not shrinks,
+    )
     optimum = program.solve(most_a)
-    is_drowned = optimum.value < _DROWNED * unit and not shrinks
-    if is_drowned and (units := _narrowed(risks[0], optimum.x, units)).all():
-        unit = units[-1] * risks[0].scale(units[:-1] / units[-1])
-        quotient = partial(_risk_per_gain, risk, loss, region.budget, unit)
-        narrow = ScaledProgram(
-            quotient, limits, region, Start(np.clip(optimum.x, -units, units)), units
-        )
-        with suppress(SolverError):
-            program, optimum = narrow, narrow.solve(most_a)
     if optimum.value <= _NO_RISK * optimum.scale:
         if not all(_is_at_most_zero(each, optimum.x) for each in (risk, *limits)):
-            raise unproved(np.inf, [tail.rows for tail in risk.tails], region.axes)
+            raise program.unproved(np.inf)
         raise UnboundedError(
             "the ratio is unbounded: the risk falls to 0 or below at some x with a positive gain, "
             "or the gain grows at no more risk. If that is cash, measure the losses and the gain "
@@ -73,18 +69,6 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
         f"{motion}. Give it a budget, bounds or constraints that prevent that.",
         1 / optimum.value,
     )
-
-
-def _narrowed(risk: Risk, scaled: Floats, units: Floats) -> Floats:
-    """Units of ``(y, a)`` in which no column moves the risk more than the usual ones in use do.
-
-    A wild column that the optimum leaves out would otherwise drown the risk of the others.
-    """
-    sizes = sum((np.sqrt(form.matrix.diagonal()) for form in risk.forms), risk.sizes)
-    y = np.abs(scaled[:-1])
-    usual = (sizes * y).max(where=y >= _DROWNED * units[:-1], initial=0.0)
-    most = np.divide(usual, sizes, out=units[:-1].copy(), where=sizes * units[:-1] > usual)
-    return np.append(most, max(scaled[-1], units[-1]))
 
 
 def _allows_zero(region: Region, risks: Sequence[Risk]) -> bool:
@@ -108,9 +92,9 @@ def _is_at_most_zero(risk: Risk, scaled: Floats) -> bool:
     return bool(is_flat and risk.far_away().value(x) <= _NO_RISK / 100 * usual)
 
 
-def _least_loss(problem: RiskProblem) -> Optimum:
+def _least_loss(problem: RiskProblem, x: Floats, units: Floats) -> Optimum:
     """Or, if that is far away, some loss below 0."""
-    least, loss = problem.solve(good_enough=0.0), problem.objective
+    least, loss = problem.solve_near(Start(x), units), problem.objective
     if least.value >= -_NO_GAIN * (loss.sizes @ np.abs(least.x) + abs(loss.level)):
         raise InfeasibleError(
             "the ratio needs an x with a positive gain, but the best gain that the constraints "
@@ -119,9 +103,8 @@ def _least_loss(problem: RiskProblem) -> Optimum:
     return least
 
 
-def _risk_per_gain(
-    risk: Risk, loss: Risk, budget: float | None, unit: float, at: Unknowns
-) -> Quotient:
+def _risk_per_gain(risk: Risk, loss: Risk, budget: float | None, at: Unknowns) -> Quotient:
+    unit = at.size * risk.under(budget).scale(at.units)
     objective = risk.under(budget).term(at, unit)
     scaling = loss.under(budget).term(at, 1.0) + 1
     return Quotient(objective, unit, scaling, (risk.common / unit, loss.common))

@@ -4,6 +4,7 @@ A price above the limits' multipliers gives the exact optimum (an exact penalty)
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from bpoe._core.types import Floats
 from bpoe._solver.formulation import Formulation
 from bpoe._solver.result import Result, SolverError
 from bpoe._solver.terms import Term, Variable
+from bpoe.optimize._programs.proof import is_proved
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._programs.unknowns import Unknowns
@@ -35,7 +37,7 @@ class ElasticLimits:
         self._scales = np.empty(len(limits))
         self.terms: list[Term] = []
         for k, limit in enumerate(limit.under(budget) for limit in limits):
-            self._scales[k] = at.size * limit.scale(at.units)
+            self._scales[k] = at.size * limit.scale_as_limit(at.units)
             self.terms.append(limit.term(at, self._scales[k]) - self._excess)
         self.penalty = price * self._excess if limits and price < np.inf else 0.0
 
@@ -54,15 +56,24 @@ class ElasticLimits:
 
 
 def at_rising_prices(solve: Callable[[float], tuple[Optimum, float]], has_limits: bool) -> Optimum:
-    """The first optimum with no excess, from a function that gives both at a price."""
-    n_iter, failure = 0, SolverError("the limits leave too little room to find the optimum")
+    """The first proved optimum with no excess, from a function that gives both at a price.
+
+    If there is none, it is the attempt that came nearest.
+    """
+    n_iter, attempts = 0, []
     for price in PRICES if has_limits else PRICES[:1]:
         try:
             optimum, excess = solve(price)
-        except SolverError as error:
-            failure = error
+        except SolverError:
             continue
         n_iter += optimum.n_iter
-        if excess <= _MET:
-            return optimum._replace(n_iter=n_iter)
-    raise failure
+        if excess > _MET:
+            optimum = optimum._replace(
+                result=replace(optimum.result, gap=np.inf, is_feasible=False)
+            )
+        attempts.append(optimum._replace(n_iter=n_iter))
+        if optimum.result.is_feasible and (is_proved(optimum.result) or optimum.is_held):
+            return attempts[-1]
+    if not attempts:
+        raise SolverError("no optimum could be found in float64. Tighter bounds on x may help.")
+    return min(attempts, key=lambda each: (not each.result.is_feasible, each.result.gap))

@@ -24,6 +24,7 @@ def some_point(region: Region, shape: Floats) -> Floats:
     values, shape = region.matrix @ x, balanced_units(np.abs(region.matrix))
     excess = np.maximum(region.low - values, values - region.high)
     units = shape * max((excess / _sizes(region.matrix * shape)).max(), (np.abs(x) / shape).max())
+    units = region.within_extent(units)
     nearest = _nearest(region, x, units)
     if nearest is not None and region.contains(nearest):
         return nearest

@@ -1,6 +1,7 @@
 """The least bPOE, which is the least over a >= 0 of ``E[a * (loss - z) + 1]+``."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -49,14 +50,14 @@ def _least_bpoe(
     risks = [risk.under(region.budget) for risk in (worst.objective.less(threshold), *limits)]
     x, units = first_guess(region, risks)
     if limits or scenarios.mean_loss(x) >= threshold:
-        least_mean = mean.solve(good_enough=threshold)
+        least_mean = replace(mean, any_below=threshold).solve()
         terms = np.abs(scenarios.means) @ np.abs(least_mean.x) + abs(scenarios.level)
-        if not least_mean.result.is_boxed and least_mean.bound >= threshold - 1e-14 * terms:
+        if least_mean.is_global and least_mean.bound >= threshold - 1e-14 * terms:
             return _flat(least_mean, 1.0, 0)
     a_unit = _SHARPNESS / risks[0].scale(units)
     quotient = partial(_bpoe, scenarios, threshold, region.budget)
     start, units = Start(np.append(x, 1.0) * a_unit), np.append(units, 1.0) * a_unit
-    program = ScaledProgram(quotient, limits, region, start, units)
+    program = ScaledProgram(quotient, risks[0], limits, region, start, units)
     try:
         optimum = program.solve()
     except SolverError:

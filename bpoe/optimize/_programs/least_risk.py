@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bpoe._core.types import Floats
+from bpoe._solver.result import SolverError
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.elastic import PRICES, at_rising_prices
 from bpoe.optimize._programs.feasibility import listed
 from bpoe.optimize._programs.parts import Form
-from bpoe.optimize._programs.proof import BOX
+from bpoe.optimize._programs.proof import BOX, unproved
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import RiskProgram, Start
 from bpoe.optimize._programs.riskless import riskless_optimum
-from bpoe.optimize._programs.units import Optimum, first_guess, widen
+from bpoe.optimize._programs.units import Optimum, first_guess, fitted, if_far, search
 from bpoe.optimize._solution import InfeasibleError, UnboundedError
 
 _NEARLY_MET = 1e-10
@@ -45,37 +46,66 @@ class RiskProblem:
         x, units = first_guess(self.region, risks)
         if riskless := riskless_optimum([self.objective, *self.limits], self.region, units):
             return riskless
-        try:
-            is_near = start and (np.abs(start.x) <= BOX * units).all()
-            return self.solve_from(start if start and is_near else Start(x), units, good_enough)
-        except _Unmet:
-            x = self._least_excess(x, units, everywhere=True).x
-            return self.solve_from(Start(x), np.maximum(units, np.abs(x)), good_enough)
+        is_near = start and (np.abs(start.x) <= BOX * units).all()
+        return self.solve_near(start if start and is_near else Start(x), units, good_enough)
 
-    def solve_from(self, start: Start, units: Floats, good_enough: float = -np.inf) -> Optimum:
+    def solve_near(self, start: Start, units: Floats, good_enough: float = -np.inf) -> Optimum:
+        """Solve from a start, in boxes that grow from `units`."""
+        try:
+            return self.solve_from(start, units, good_enough)
+        except _Unmet:
+            x = self._least_excess(start.x, units, everywhere=True).x
+            return self.solve_from(Start(x), np.maximum(units, np.abs(x)), good_enough, units)
+
+    def solve_from(
+        self,
+        start: Start,
+        units: Floats,
+        good_enough: float = -np.inf,
+        first_units: Floats | None = None,
+    ) -> Optimum:
         """Solve from a start, for a problem with a feasible point in the box of `units`."""
-        falls_for_ever = False
+        falls_for_ever, enough = False, max(good_enough, self.any_below)
+        first_units = units if first_units is None else first_units
 
         def is_enough(optimum: Optimum) -> bool:
             nonlocal falls_for_ever
             if optimum.value < self.any_below:
                 return True
+            if not optimum.is_held:
+                return optimum.value < good_enough
             falls_for_ever = falls_for_ever or self._falls_for_ever(units, optimum.x)
-            if falls_for_ever and good_enough == -np.inf:
+            if falls_for_ever and enough == -np.inf:
                 raise UnboundedError(
                     "the problem is unbounded: the objective falls without limit as x grows. "
                     "Give it a budget, bounds or constraints that keep x finite."
                 )
             return falls_for_ever and optimum.value < good_enough
 
-        return widen(lambda wider: self._within(wider, start, units), units, is_enough)
+        best = search(
+            lambda other: self._within(other, start, first_units), units, is_enough, self._refit
+        )
+        is_settled = best.result.is_feasible and best.value < enough
+        if not (best.is_global or is_settled):
+            raise self.unproved(best)
+        return best
+
+    def unproved(self, best: Optimum) -> SolverError:
+        tables = [tail.rows for risk in (self.objective, *self.limits) for tail in risk.tails]
+        return unproved(np.inf if best.is_held else best.result.gap, tables, self.region.axes)
+
+    def _refit(self, best: Optimum, units: Floats) -> Floats | None:
+        """Where the objective has no terms left, its gap is relative to the units."""
+        if best.is_global and (best.result.group_terms[0] or best.bound >= best.value):
+            return None
+        return if_far(fitted(self.objective.under(self.region.budget), best.x, units), units)
 
     def _within(self, units: Floats, start: Start, first_units: Floats) -> Optimum:
         """A wider box does not loosen the gap, whose scale stays that of the first."""
         own = self.objective.under(self.region.budget)
         narrower = 1.0 if units is first_units else own.scale(first_units) / own.scale(units)
         program = RiskProgram(
-            self.objective, self.limits, self.region, units, self.near_zero * narrower
+            self.objective, self.limits, self.region, units, self.near_zero * min(narrower, 1.0)
         )
 
         def at_price(price: float) -> tuple[Optimum, float]:
@@ -97,13 +127,20 @@ class RiskProblem:
             (least, excess), last_units = program.solve(Start(x), floor=-1.0), units
             return least
 
-        least = widen(solve_within, units, lambda least: not everywhere or least.value <= 0)
-        levels = [abs(limit.level) for limit in self.limits]
-        if excess <= _NEARLY_MET or least.bound <= _LAST_DIGITS * least.limit_multipliers @ levels:
+        def is_enough(least: Optimum) -> bool:
+            return excess <= _NEARLY_MET or not everywhere
+
+        least = search(solve_within, units, is_enough)
+        rounding = (
+            _LAST_DIGITS * least.limit_multipliers @ [abs(each.level) for each in self.limits]
+        )
+        if least.result.is_feasible and excess <= _NEARLY_MET:
             return least
-        if least.result.is_boxed:
-            raise _Unmet
-        raise InfeasibleError(self._conflict(least, last_units))
+        if least.is_global and least.bound <= rounding:
+            return least
+        if least.bound > rounding and not least.result.is_boxed:
+            raise InfeasibleError(self._conflict(least, last_units))
+        raise _Unmet if least.is_held and not everywhere else self.unproved(least)
 
     def _falls_for_ever(self, units: Floats, x: Floats) -> bool:
         """Whether the objective falls in some direction that the region and the limits allow."""
@@ -117,8 +154,8 @@ class RiskProblem:
         objective, *limits = (risk.far_away() for risk in risks)
         units = np.maximum(units, np.abs(x) / BOX)
         directions = RiskProblem(objective, region, limits, 1.0)
-        steepest = directions._within(units, Start(np.zeros(len(units))), units)
-        return bool(steepest.result.value < -_FALLING * steepest.result.group_terms[0])
+        steepest = directions._within(units, Start(np.zeros(len(units))), units).result
+        return bool(steepest.is_feasible and steepest.value < -_FALLING * steepest.group_terms[0])
 
     def _conflict(self, least: Optimum, units: Floats) -> str:
         """Name the limits, rows and bounds that the least excess rests on."""
@@ -133,7 +170,8 @@ class RiskProblem:
             return f"{message} together"
         limit = self.limits[guilty[0]].under(region.budget)
         what = "its tail's mean loss" if len(limit.parts) == len(limit.tails) == 1 else "it"
-        return f"{message}. At best {what} is {least.value * limit.scale(units):.6g} too large."
+        excess = least.bound * limit.scale_as_limit(units)
+        return f"{message}. At best {what} is {excess:.6g} too large."
 
 
 def _curved_directions(forms: Sequence[Form], units: Floats) -> Floats:

@@ -18,10 +18,18 @@ PROMISED_GAP = 1e-8
 _GAP = PROMISED_GAP / 2  # leaves room for rounding when the value is computed again from x
 
 
+def attempt(formulation: Formulation, warm: Warm | None = None) -> Result:
+    return solve(formulation.problem, formulation.start, warm=warm, tol=_GAP)
+
+
+def is_proved(result: Result) -> bool:
+    """Whether it is the optimum: everywhere or, if it `is_boxed`, in its box."""
+    return result.gap <= _GAP
+
+
 def proved(formulation: Formulation, axes: Axes, warm: Warm | None = None) -> Result:
     """`axes` label the variables."""
-    result = solve(formulation.problem, formulation.start, warm=warm, tol=_GAP)
-    if result.gap > _GAP:
+    if not is_proved(result := attempt(formulation, warm)):
         raise unproved(result.gap, [hinge.rows for hinge in formulation.problem.hinges], axes)
     return result
 

@@ -14,6 +14,7 @@ from bpoe.optimize._programs.parts import Form, Kinks, TailMean
 from bpoe.optimize._programs.unknowns import Unknowns
 
 _LEAST_SCALE = 1e-5  # of the linear part
+_FAR = 1e3  # units
 _ON_KINK = 1e-14
 
 
@@ -142,6 +143,12 @@ class Risk:
         if spread and self.tails:
             return max(spread, _LEAST_SCALE * linear)
         return max(spread, linear) or abs(self.level) or 1.0
+
+    def scale_as_limit(self, units: Floats) -> float:
+        """`scale`; or its room, if no x of about that size comes near to using it up."""
+        curved = sum(form.factor * form.spread(units) for form in self.forms)
+        used = _FAR * (self.sizes @ units + self.offset_size) + _FAR**2 * curved
+        return -self.level if -self.level > used else self.scale(units)
 
 
 def lower_median(sizes: Floats) -> float:

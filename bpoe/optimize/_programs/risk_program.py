@@ -12,7 +12,7 @@ from bpoe._solver.result import Warm
 from bpoe._solver.terms import Variable
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.elastic import ElasticLimits
-from bpoe.optimize._programs.proof import BOX, proved
+from bpoe.optimize._programs.proof import BOX, attempt
 from bpoe.optimize._programs.risk import Risk, lower_median
 from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._programs.unknowns import Unknowns
@@ -58,7 +58,7 @@ class RiskProgram:
             usual_scale=lower_median(risk.sizes * self.units) / scale or np.inf,
             needs_vertex=False,
         )
-        result = proved(formulation, region.axes, start.warm)
+        result = attempt(formulation, start.warm)
         found, slopes = formulation.part(x, result.v), formulation.part(x, result.slopes)
         of_equalities = scale * result.equality_multipliers
         if region.budget is not None:

@@ -93,4 +93,4 @@ def _shaken(risk: Risk, units: Floats) -> Risk:
 def _inside(risks: Sequence[Risk], region: Region, units: Floats, x: Floats) -> Optimum | None:
     """The optimum, if it meets the limits and the box does not hold it back."""
     optimum, excess = RiskProgram(risks[0], risks[1:], region, units).solve(Start(x), _PRICE)
-    return optimum if excess <= ENTRY_ROUNDING and not optimum.result.is_boxed else None
+    return optimum if excess <= ENTRY_ROUNDING and optimum.is_global else None

@@ -13,14 +13,14 @@ import numpy as np
 from bpoe._core.capacity import check_square
 from bpoe._core.types import Floats
 from bpoe._solver.formulation import Formulation
-from bpoe._solver.result import Result
+from bpoe._solver.result import Result, SolverError
 from bpoe._solver.terms import Term, Variable
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.elastic import ElasticLimits, at_rising_prices
-from bpoe.optimize._programs.proof import BOX, PROMISED_GAP, proved
+from bpoe.optimize._programs.proof import BOX, PROMISED_GAP, attempt, is_proved, unproved
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import Start
-from bpoe.optimize._programs.units import Optimum, widen
+from bpoe.optimize._programs.units import Optimum, fitted, if_far, search
 from bpoe.optimize._programs.unknowns import Unknowns
 
 _LEAST_A = 1e-3
@@ -43,15 +43,36 @@ class ScaledProgram:
     """Some x must meet the limits."""
 
     quotient: Callable[[Unknowns], Quotient]
+    risk: Risk
+    """The one whose terms the objective is made of."""
     limits: Sequence[Risk]
     region: Region
     start: Start
     units: Floats
     """Those of ``(y, a)``, which is the x of the start and of the optima here."""
+    is_drowned: Callable[[Optimum], bool] = lambda _: False
+    """Whether a proved optimum is so small in its units that it needs others."""
 
     def solve(self, most_a: float = np.inf) -> Optimum:
         """The optimum; or one that is still held back by its box, once `a` is beyond `most_a`."""
-        return widen(self._within, self.units, lambda best: best.value <= 0 or best.x[-1] > most_a)
+
+        def is_enough(best: Optimum) -> bool:
+            return best.value <= 0 or (best.x[-1] > most_a and is_proved(best.result))
+
+        best = search(self._within, self.units, is_enough, self._refit)
+        if not (best.is_global or (best.result.is_feasible and is_enough(best))):
+            raise self.unproved(np.inf if best.is_held else best.result.gap)
+        return best
+
+    def unproved(self, gap: float) -> SolverError:
+        tables = [tail.rows for risk in (self.risk, *self.limits) for tail in risk.tails]
+        return unproved(gap, tables, self.region.axes)
+
+    def _refit(self, best: Optimum, units: Floats) -> Floats | None:
+        if best.is_global and not self.is_drowned(best):
+            return None
+        y, a = best.x[:-1], max(best.x[-1], _LEAST_A * units[-1])
+        return if_far(np.append(fitted(self.risk, y / a, units[:-1] / a), 1.0) * a, units)
 
     def unscaled(self, optimum: Optimum) -> Optimum | None:
         """The optimum as a decision, or None if x must grow without limit to near its value."""
@@ -68,9 +89,18 @@ class ScaledProgram:
     def _attained(self, optimum: Optimum) -> Optimum:
         """From an optimum at a = 0, which is no decision, to one as good with a positive `a`."""
         units = np.maximum(self.units, np.abs(optimum.x))
-        other = widen(partial(self._within, least_a=_LEAST_A * units[-1]), units, lambda _: False)
-        if other.value - optimum.bound <= 0.8 * PROMISED_GAP * max(other.value, other.scale):
-            return other._replace(bound=optimum.bound, n_iter=optimum.n_iter + other.n_iter)
+
+        def is_as_good(other: Optimum) -> bool:
+            return other.value - optimum.bound <= 0.8 * PROMISED_GAP * max(
+                other.value, optimum.scale
+            )
+
+        other = search(partial(self._within, least_a=_LEAST_A * units[-1]), units, is_as_good)
+        if other.result.is_feasible and is_as_good(other):
+            n_iter = optimum.n_iter + other.n_iter
+            return other._replace(bound=optimum.bound, scale=optimum.scale, n_iter=n_iter)
+        if not other.is_global and (other.result.is_boxed or other.bound <= optimum.value):
+            raise self.unproved(other.result.gap)
         return optimum
 
     def _within(self, units: Floats, least_a: float = 0.0) -> Optimum:
@@ -92,7 +122,7 @@ class ScaledProgram:
             scale=1e-4,
             needs_vertex=False,
         )
-        result = proved(formulation, region.axes, self.start.warm)
+        result = attempt(formulation, self.start.warm)
         of_scaling = (result.equality_multipliers if is_linear else result.group_multipliers)[-1]
         of_budget = np.dot(quotient.commons, [1, of_scaling]) + limits.of_budget(result)
         places = np.arange(len(result.v))  # a quantile may come before a

@@ -13,10 +13,11 @@ from bpoe._core.types import Floats
 from bpoe._solver.result import Result, SolverError
 from bpoe.optimize._inputs.region import Marginals, Region
 from bpoe.optimize._programs.feasibility import balanced_units, some_point
-from bpoe.optimize._programs.proof import BOX, wider
+from bpoe.optimize._programs.proof import BOX, is_proved, wider
 from bpoe.optimize._programs.risk import Risk
 
-_MOST_BOXES = 20
+_MOST_BOXES = 24
+_MOST_SETBACKS = 3
 
 
 class Optimum(NamedTuple):
@@ -35,6 +36,16 @@ class Optimum(NamedTuple):
     result: Result
     """The solver's own, to start a similar problem from."""
 
+    @property
+    def is_held(self) -> bool:
+        """Whether its box holds it back."""
+        return self.result.held is not None
+
+    @property
+    def is_global(self) -> bool:
+        """Whether it is proved to be the optimum, beyond its box too."""
+        return is_proved(self.result) and not self.result.is_boxed
+
     def with_slope(self, slope: float) -> "Optimum":
         """With the multipliers of a function of the objective, whose derivative is `slope`."""
         marginals = Marginals(*(slope * each + 0.0 for each in self.marginals))
@@ -50,30 +61,64 @@ def first_guess(region: Region, risks: Sequence[Risk]) -> tuple[Floats, Floats]:
     size = min(float((np.abs(x) / shape).sum()), float(np.abs(x).sum() / np.median(shape)))
     if not region.budget:
         own, *of_limits = (_size_to_offset(risk, shape) for risk in risks)
-        size = max(size, own, min(filter(None, of_limits), default=0.0))  # the tightest limit's
-    units = np.maximum((size or _nearest_side(region, shape)) * shape, np.abs(x))
-    for risk in risks:  # a variable must be able to make up a level, as one of the largest could
-        if abs(risk.level) <= (risk.sizes * units).max():
+        needed = [size for size, risk in zip(of_limits, risks[1:], strict=True) if risk.level > 0]
+        size = max(size, own, min(needed, default=0.0))
+        size = size or min(filter(None, [*of_limits, _nearest_side(region, shape)]), default=1.0)
+    units = np.maximum(size * shape, np.abs(x))
+    for k, risk in enumerate(risks):  # any variable must be able to make up a level
+        level = risk.level if k else abs(risk.level)  # a limit with room needs nothing of x
+        if level <= (risk.sizes * units).max():
             continue
-        needed = abs(risk.level) / np.where(risk.sizes > 0, risk.sizes, np.inf)
+        needed = level / np.where(risk.sizes > 0, risk.sizes, np.inf)
         units = np.maximum(units, np.minimum(needed / BOX, units.max()))
-    return x, np.where(region.extent > 0, np.minimum(units, region.extent), units)
+    return x, region.within_extent(units)
 
 
-def widen(
+def search(
     solve_within: Callable[[Floats], Optimum],
     units: Floats,
     is_enough: Callable[[Optimum], bool],
+    refit: Callable[[Optimum, Floats], Floats | None] = lambda *_: None,
 ) -> Optimum:
-    """Solve in growing boxes, until one does not hold the optimum back or that `is_enough`."""
-    n_iter = 0
+    """Solve in one box after another, until the optimum is found or a feasible point `is_enough`.
+
+    `refit` gives better units for a solve that its box did not hold back, if it needs any. What is
+    returned may be unproved.
+    """
+    n_iter, setbacks, kept = 0, 0, None
     for _ in range(_MOST_BOXES):
         best = solve_within(units)
         n_iter += best.n_iter
-        if not best.result.is_boxed or is_enough(best):
+        if not best.is_global and best.result.is_feasible and is_enough(best):
             return best._replace(n_iter=n_iter)
-        units = wider(units, best.result)
+        setbacks += not (best.is_held and is_proved(best.result))
+        kept = best if best.is_global or not (kept and kept.is_global) else kept
+        better = wider(units, best.result) if best.is_held else refit(best, units)
+        if better is None or setbacks > _MOST_SETBACKS:
+            return kept._replace(n_iter=n_iter)
+        units = better
     raise SolverError(f"the objective was still falling at an x of size {np.abs(best.x).max():g}")
+
+
+def fitted(risk: Risk, x: Floats, units: Floats) -> Floats:
+    """Units in which no variable moves the risk more than its terms at x do, unless x does so.
+
+    A wild column that x leaves out would otherwise drown the risk of the others.
+    """
+    curvatures = sum(
+        (form.factor * form.matrix.diagonal() for form in risk.forms), np.zeros(len(x))
+    )
+    terms = float(risk.sizes @ np.abs(x) + curvatures @ x**2 + risk.offset_size)
+    if not terms:
+        return units / max(units.max() / max(np.abs(x).max(), 1.0), 1.0)
+    with np.errstate(divide="ignore"):
+        most = np.minimum(terms / risk.sizes, np.sqrt(terms / curvatures))
+    return np.maximum(np.minimum(units, most), np.abs(x))
+
+
+def if_far(new: Floats, old: Floats) -> Floats | None:
+    """The new units, if they differ enough from the old to change a solve."""
+    return new if np.abs(np.log(new / old)).max() > np.log(BOX) else None
 
 
 def _size_to_offset(risk: Risk, shape: Floats) -> float:
@@ -85,8 +130,8 @@ def _size_to_offset(risk: Risk, shape: Floats) -> float:
 
 
 def _nearest_side(region: Region, shape: Floats) -> float:
-    """The multiple of `shape` that reaches the nearest side not through the origin; else 1."""
+    """The multiple of `shape` that reaches the nearest side not through the origin; else 0."""
     rows = np.append(shape, np.abs(region.matrix) @ shape)
     sides = np.abs([np.append(region.lower, region.low), np.append(region.upper, region.high)])
     distances = (sides / np.where(rows > 0, rows, np.nan))[(sides > 0) & (sides < np.inf)]
-    return float(min(distances[distances > 0], default=1.0))
+    return float(min(distances[distances > 0], default=0.0))
