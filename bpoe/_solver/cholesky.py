@@ -14,10 +14,10 @@ class PivotedCholesky:
     It is scaled to a unit diagonal, but entries below `least` are not magnified.
     """
 
-    def __init__(self, matrix: Floats, least: float = 0.0) -> None:
+    def __init__(self, matrix: Floats, least: float = 0.0, dependent: float = _DEPENDENT) -> None:
         diagonal = np.maximum(matrix.diagonal(), least)
         balance = np.where(diagonal > 0, diagonal, np.inf) ** -0.5
-        factor, pivots, rank, _ = lapack.dpstrf(matrix * balance * balance[:, None], _DEPENDENT)
+        factor, pivots, rank, _ = lapack.dpstrf(matrix * balance * balance[:, None], dependent)
         self.basic, self.free = pivots[:rank] - 1, pivots[rank:] - 1
         self.factor = np.asfortranarray(factor[:rank, :rank] / balance[self.basic])
 

@@ -56,9 +56,9 @@ class Formulation:
             norm=others[0].order if others and isinstance(others[0], Norm) else None,
             box=box if box.min() < np.inf else None,
             forms=[
-                QuadraticForm(matrix, factor, group, self._places[divisor])
+                QuadraticForm(matrix, centre, factor, group, self._places[divisor])
                 for group, term in enumerate(groups)
-                for factor, matrix, divisor in term.forms
+                for factor, matrix, centre, divisor in term.forms
             ],
             **options,
         )
@@ -106,4 +106,4 @@ def _variables(*terms: Term) -> Iterator[Variable | None]:
         for _, each in term.hinges:
             yield from _variables(each.signed, each.shift, each.common)
         yield from term.linear | term.squares
-        yield from (divisor for _, _, divisor in term.forms)
+        yield from (divisor for *_, divisor in term.forms)

@@ -32,6 +32,8 @@ class Point(NamedTuple):
     """One for each group; the objective's is 1."""
     nu: Floats
     """One for each equality."""
+    deviations: Sequence[Floats] = ()
+    """Where the Lagrangian's tangent planes touch the quadratic forms, if that is not at `v`."""
 
 
 class SolverError(StoredError, RuntimeError):
@@ -70,7 +72,7 @@ class Result:
     is_feasible: bool = True
     method: str = ""
     """The one that found this result; see `solve`."""
-    touched: Floats | None = None
+    deviations: Sequence[Floats] = ()
     """Where the Lagrangian's tangent planes touch the quadratic forms."""
 
 

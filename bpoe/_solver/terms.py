@@ -60,7 +60,7 @@ class Term(_Arithmetic):
     """Each adds its factor times the weighted sum of the positive residuals."""
     squares: dict["Variable | None", Any] = field(default_factory=dict)
     """The coefficient of each variable's square."""
-    forms: tuple[tuple[float, Floats, "Variable | None"], ...] = ()
+    forms: tuple[tuple[float, Floats, Floats, "Variable | None"], ...] = ()
     """Each adds its factor times a `quadratic_form`."""
 
     def __add__(self, other: Any) -> Any:
@@ -160,9 +160,16 @@ def square(variable: Variable) -> Term:
     return Term(squares={variable: 1.0})
 
 
-def quadratic_form(matrix: Floats, divisor: Variable | None = None) -> Term:
-    """``w @ matrix @ w``, or that over a positive variable. `matrix` is positive semi-definite."""
-    return Term(forms=((1.0, matrix, divisor),))
+def quadratic_form(
+    matrix: Floats, divisor: Variable | None = None, centre: Floats | None = None
+) -> Term:
+    """``d @ matrix @ d / a`` for ``d = w - a * centre``, where a is 1 or a positive variable.
+
+    `matrix` is positive semi-definite.
+    """
+    return Term(
+        forms=((1.0, matrix, np.zeros(len(matrix)) if centre is None else centre, divisor),)
+    )
 
 
 def _sum(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:

@@ -31,7 +31,7 @@ _REACH = 0.1  # how far new columns are likely to move a residual
 def generate_columns(
     problem: Problem, start: Floats, warm: Warm | None, settings: Settings, max_iter: int
 ) -> Result:
-    width, rough, v = problem.width, _ROUGH_GAP, start
+    problem, width, rough, v = _without_centres(problem), problem.width, _ROUGH_GAP, start
     if warm and warm.columns is not None:
         kept, rough = warm.columns.copy(), 0.0
     else:
@@ -59,6 +59,16 @@ def generate_columns(
         kept[entering] = True
         kept[np.flatnonzero(is_missing)[:1]] = True
     return result
+
+
+def _without_centres(problem: Problem) -> Problem:
+    """So that a column that is left out adds nothing to a quadratic form."""
+    linear, forms = problem.linear.copy(), []
+    for form in problem.forms:
+        plain, row = form.expanded(len(problem.units))
+        linear[form.group] += row
+        forms.append(plain)
+    return replace(problem, linear=linear, forms=forms) if forms else problem
 
 
 def _entering(violation: Floats, kept: Mask, batch: int) -> Indices:
@@ -169,10 +179,10 @@ def _lagrangian(problem: Problem, result: Result, variables: Indices) -> Floats:
         factor = hinge.factor * hinge.gain * result.group_multipliers[hinge.group]
         own = hinge.rows.pull_and_terms(shares.dense())
         sums[:, : own.shape[1]] += [[factor], [abs(factor)]] * own
-    for form in problem.forms:
-        touched = np.zeros(len(problem.units))  # the point whose tangents the result's bound has
-        touched[variables] = result.touched
-        tangent = np.array([form.tangent(touched), form.tangent(touched, of_sizes=True)])
+    for form, own in zip(problem.forms, result.deviations, strict=True):
+        r, count = np.zeros(len(form.matrix)), len(problem.units)
+        r[variables[: len(own)]] = own
+        tangent = np.array([form.plane(r, count), form.plane_sizes(r, count)])
         sums[:, :width] += result.group_multipliers[form.group] * tangent[:, :width]
     for rows, multipliers in (
         (problem.linear, result.group_multipliers),

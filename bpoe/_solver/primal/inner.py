@@ -55,7 +55,7 @@ def qr_estimates(
             if tries == _TRIES:
                 return
         start = iterate.point
-        if not np.isfinite(np.concatenate(start)).all():
+        if not np.isfinite(np.concatenate(start[:4])).all():
             return
         yield _as_it_is(start)
 

@@ -46,7 +46,7 @@ def polish(subproblem: Subproblem, estimate: Estimate) -> Point | None:
 
 def _newton(local: Subproblem, point: Point, binding: Indices) -> Point | None:
     """Make every row of `local`, the binding limits and the equalities 0, at a stationary point."""
-    v, beta, lam, nu = point
+    v, beta, lam, nu, _ = point
     row_gram = gram(local.matrix, np.ones(len(beta)))
     cone = local.cone if local.cone and _is_on_boundary(local.cone, v) else None
     kappa = local.gradient(point)[len(cone.scale)] if cone else 0.0

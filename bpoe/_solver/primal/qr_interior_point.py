@@ -6,7 +6,9 @@ constraint. Newton's system is solved as a least-squares problem, by a QR factor
 rows and pivoted columns (Cox and Higham, 1998), so nearly collinear columns keep their difference.
 And each row and variable is regularised at the rounding error of its own terms.
 
-A p-norm is one more constraint, linearised at every step.
+A p-norm is one more constraint, linearised at every step. A quadratic form's deviation is a
+multiplier of its own (as in Chan, Golub and Mulet, 1999): it keeps its digits where the variables
+are within rounding of the centre, or the divisor nears 0.
 """
 
 from collections.abc import Iterator
@@ -19,6 +21,7 @@ from bpoe._core.matrix import dense
 from bpoe._core.norms import dual_order, vector_norm
 from bpoe._core.types import Floats
 from bpoe._solver.primal.subproblem import Progress, Subproblem, affine
+from bpoe._solver.quadratic_form import QuadraticForm
 from bpoe._solver.result import Point
 
 _MAX_STEPS = 150
@@ -27,6 +30,7 @@ _REGULARIZATION = 3e-15
 _LEAST_GAP = 1e-15  # of the terms that make up the objective
 _LAG = 0.02  # the products stay above this share of what the infeasibility is worth
 _EMPHASIS = 0.15  # as in `interior_point`
+_FIRST_DIVISOR = 1e-3
 _VANISHED = 1e-2  # a multiplier of which a full step leaves less than this share goes to 0
 
 
@@ -35,6 +39,7 @@ class _Direction(NamedTuple):
     x: Floats
     y: Floats
     nu: Floats
+    deviations: list[Floats]
 
 
 class QrInteriorPoint:
@@ -59,11 +64,12 @@ class QrInteriorPoint:
         )
         self.blur = 1.0
         self._start(start.lam, boost)
+        self.deviations = [self._first_deviation(form) for form in subproblem.forms]
         self.ahead = self.point
 
     @property
     def point(self) -> Point:
-        return self._as_point(self.v, self.y, self.nu)
+        return self._as_point(self.v, self.y, self.nu, self.deviations)
 
     def steps(self) -> Iterator[Progress]:
         """Step while the gap closes. `ahead` is where each step's prediction puts the end."""
@@ -100,16 +106,24 @@ class QrInteriorPoint:
         self.y[self.rows], self.y[self.positive] = beta, caps - beta[:hinges]
         self.x = mu * self.emphasis / self.y
 
-    def _as_point(self, v: Floats, y: Floats, nu: Floats) -> Point:
+    def _first_deviation(self, form: QuadraticForm) -> Floats:
+        if form.divisor >= 0:
+            self.v[form.divisor] = max(self.v[form.divisor], _FIRST_DIVISOR)
+        return form.deviation_of(form.root @ form.deviation(self.v))
+
+    def _moved(self, step: _Direction, length: float) -> list[Floats]:
+        return [r + length * dr for r, dr in zip(self.deviations, step.deviations, strict=True)]
+
+    def _as_point(self, v: Floats, y: Floats, nu: Floats, deviations: list[Floats]) -> Point:
         beta, lam = y[: len(self.subproblem.constant)].copy(), np.append(1.0, y[self.limits])
         caps = self.subproblem.cap * lam[self.subproblem.group]
         beta[: self.hinges] = np.where(y[self.positive] > 0, beta[: self.hinges], caps)
-        return Point(v.copy(), beta, lam, nu.copy())
+        return Point(v.copy(), beta, lam, nu.copy(), deviations)
 
     def _purified(self, step: _Direction) -> Point:
         y = self.y + step.y
         y[y < _VANISHED * self.y] = 0.0
-        return self._as_point(self.v + step.v, y, self.nu + step.nu)
+        return self._as_point(self.v + step.v, y, self.nu + step.nu, self._moved(step, 1.0))
 
     def _norm(self, v: Floats) -> float:
         """With one more entry, the blur, which rounds off the cone's tip."""
@@ -153,7 +167,7 @@ class QrInteriorPoint:
             self._touch_norm()
         beta, lam = y[self.rows], np.append(1.0, y[self.limits])
         p, gamma, sizes = x[self.positive], y[self.positive], np.abs(self.matrix)
-        small = np.concatenate([subproblem.tangents(v), subproblem.equalities])
+        small = np.concatenate([subproblem.planes(self.deviations), subproblem.equalities])
         factors = np.append(lam, self.nu)
         residual = self.matrix @ v + self.constant
         self.gradient = beta @ self.matrix + (factors @ small)[:-1] + subproblem.quadratic * v
@@ -164,7 +178,7 @@ class QrInteriorPoint:
 
         terms = beta @ sizes + np.abs(factors) @ np.abs(small[:, :-1])
         if subproblem.forms:
-            terms += (lam @ subproblem.tangent_sizes(v))[:-1]
+            terms += (lam @ subproblem.plane_sizes(self.deviations))[:-1]
         row_terms = np.append(sizes @ np.abs(v) + np.abs(self.constant), _terms(small[1:], v))
         multipliers = np.append(beta, np.abs(factors[1:]))
         product = float(x @ y)
@@ -179,19 +193,31 @@ class QrInteriorPoint:
         normals = small[1:, :-1].copy()
         normals[: len(self.tilt)] += self.tilt @ self.matrix[:hinges]
         damping = subproblem.quadratic + _REGULARIZATION * terms**2 / self.size + 1e-200
+        curved, curved_worth = self._linearize_forms(lam)
         self.scaled = np.vstack(
             [
                 np.vstack([self.matrix, normals]) / np.sqrt(self.give)[:, None],
+                *curved,
                 np.diag(np.sqrt(damping)),
                 *([self._norm_curvature()] if subproblem.cone else []),
-                *(form.hessian_rows(v, lam[form.group]) for form in subproblem.forms),
             ]
         )
         self.terms = terms
         crossed = (beta[:hinges] + gamma) @ np.maximum(self.watched * residual[:hinges], 0.0)
-        worth = multipliers @ np.abs(self.missed) + np.abs(self.gradient) @ np.abs(v)
+        worth = multipliers @ np.abs(self.missed) + np.abs(self.gradient) @ np.abs(v) + curved_worth
         value = subproblem.groups(v, residual)[0]
         return Progress(float(value), product, float(worth), float(crossed))
+
+    def _linearize_forms(self, lam: Floats) -> tuple[list[Floats], float]:
+        """The forms' rows of Newton's system, and what their tangent planes understate."""
+        blocks, self.bends, worth = [], [], 0.0
+        for form, r in zip(self.subproblem.forms, self.deviations, strict=True):
+            rows, missed, a = form.linearized(self.v, r)
+            stiffness = np.sqrt(2 * lam[form.group] / a)
+            blocks.append(stiffness * rows)
+            self.bends.append((stiffness * missed, stiffness * a))
+            worth += lam[form.group] * (missed @ missed) / a
+        return blocks, worth
 
     def _factorize(self) -> None:
         """Columns go in the units of their terms, in which the rows' sizes can be compared."""
@@ -212,7 +238,9 @@ class QrInteriorPoint:
         shift[:hinges] -= lift
         shift[self.limits] += self.members @ lift + self.tilt @ shift[:hinges]
         root, right = np.sqrt(self.give), np.zeros(len(self.order))
-        right[: len(shift)] = shift / root
+        known = [shift / root, *(missed for missed, _ in self.bends)]
+        ends = np.cumsum([len(part) for part in known])
+        right[: ends[-1]] = np.concatenate(known)
         gradient = (self.gradient * self.balance)[self.pivots]
         inner = -solve_triangular(self.r, gradient, "T", check_finite=False)
         inner -= right[self.order] @ self.q
@@ -223,7 +251,9 @@ class QrInteriorPoint:
         dlam = change[self.limits]
         change[:hinges] += dlam @ self.tilt
         dy = np.append(change[:stop], self.unspent + dlam @ self.members - change[:hinges])
-        return _Direction(dv * self.balance, wish - x / y * dy, dy, change[stop:])
+        bent = zip(self.subproblem.forms, np.split(right, ends)[1:], self.bends, strict=False)
+        turns = [form.deviation_of(part / scale) for form, part, (_, scale) in bent]
+        return _Direction(dv * self.balance, wish - x / y * dy, dy, change[stop:], turns)
 
     def _advance(self, predicted: _Direction, progress: Progress) -> None:
         x, y, product = self.x, self.y, progress.complementarity
@@ -237,6 +267,7 @@ class QrInteriorPoint:
         primal, dual = self._lengths(step, 0.98, progress)
         self.v, self.x = self.v + primal * step.v, x + primal * step.x
         self.y, self.nu = y + dual * step.y, self.nu + dual * step.nu
+        self.deviations = self._moved(step, dual)
         if self.subproblem.cone:
             self.blur = min(0.1 * (self.x @ self.y) / self.y[self.rows][-1], 3 * self.blur)
 
@@ -249,6 +280,8 @@ class QrInteriorPoint:
         if self.subproblem.is_linear:
             return primal, dual
         length = min(primal, dual)
+        for at in {form.divisor for form in self.subproblem.forms} - {-1}:
+            length = min(length, fraction / max(-step.v[at] / self.v[at], fraction))
         if self.subproblem.cone:
             t, kappa = len(self.subproblem.cone.scale), self.y[self.rows][-1]
             here, rate = self._norm(self.v), self.matrix[-1, :t] @ step.v[:t]

@@ -149,7 +149,7 @@ class RowGeneration:
             terms,
             step.is_boxed,
             is_feasible=feasible,
-            touched=v if step.touched is None else step.touched,
+            deviations=self.scaling.deviations(point),
         )
         return result, reached, scans
 

@@ -100,16 +100,19 @@ class SampledProblem:
         beta[:drawn], beta[inequalities] = point.beta[:drawn], point.beta[inequalities]
         lam[len(scaling.problem.linear) :], nu[len(scaling.equality_sizes) :] = 0.0, 0.0
         slope = np.append(weighted_sum(beta, subproblem.matrix), subproblem.constant @ beta)
-        slope += lam @ subproblem.tangents(point.v) + nu @ subproblem.equalities
+        touched = point.deviations or subproblem.deviations(point.v)
+        slope += lam @ subproblem.planes(touched) + nu @ subproblem.equalities
         doubt = _CANCELLED / ENTRY_ROUNDING * self.taken_out * lam[subproblem.group[:drawn]]
         beta[:drawn] -= doubt
         beta[self.weighted_rows] = np.maximum(
             beta[self.weighted_rows] * self.chance[self.weighted_rows], 0.0
         )
         terms = np.append(weighted_sum(beta, subproblem.sizes), np.abs(subproblem.constant) @ beta)
-        terms += lam @ (
-            np.abs(scaling.linear) + self.outside + subproblem.tangent_sizes(point.v)
-        ) + abs(nu) @ abs(subproblem.equalities)
+        if not point.deviations:  # each is a difference, and has the error of its centre
+            pairs = zip(touched, subproblem.forms, strict=True)
+            touched = [np.abs(r) + np.abs(form.centre) for r, form in pairs]
+        terms += lam @ (np.abs(scaling.linear) + self.outside + subproblem.plane_sizes(touched))
+        terms += abs(nu) @ abs(subproblem.equalities)
         return Lagrangian(slope / scaling.units, terms / scaling.units)
 
     @property

@@ -56,6 +56,11 @@ class Scaling:
         units = self.problem.units
         return np.where(v <= lower / units, lower, np.where(v >= upper / units, upper, inside))
 
+    def deviations(self, point: Point) -> list[Floats]:
+        """Where a point's tangent planes touch the problem's quadratic forms."""
+        touched = point.deviations or [form.deviation(point.v) for form in self.forms]
+        return [r * form.unit(self.units) for r, form in zip(touched, self.forms, strict=True)]
+
     def tidied(self, v: Floats, noise: float) -> Floats:
         """Variables within their bounds and the norm's, and on a bound or 0 if within `noise`."""
         v = np.where(np.abs(v) < noise, 0.0, v)

@@ -67,8 +67,6 @@ class Step(NamedTuple):
     group_terms: Floats | float = 0.0
     is_boxed: bool = False
     """Whether the bound holds only in the problem's box."""
-    touched: Floats | None = None
-    """Where the Lagrangian's tangent planes touch the quadratic forms."""
 
 
 def loose_start(sampled: SampledProblem, point: Point) -> InnerStart:
@@ -101,7 +99,8 @@ def certified(sampled: SampledProblem, point: Point, settings: Settings) -> Step
             if is_proved(best, settings):
                 break
     assert best
-    return best._replace(touched=point.v * scaling.problem.units)
+    touched = point.deviations or subproblem.deviations(point.v)
+    return best._replace(point=best.point._replace(deviations=touched))
 
 
 def _judged(
@@ -117,15 +116,17 @@ def _judged(
     is_feasible = (excess <= FEASIBLE * allowed).all()
     is_feasible &= (groups <= FEASIBLE * terms)[1 : len(problem.linear)].all()
     own = v * problem.units
-    cancelled = _NEAR_ZERO * float(np.abs(lagrangian.terms) @ np.append(np.abs(own), 1.0))
-    cancelled = min(cancelled, max(_NEAR_ZERO * terms[0], problem.usual_scale))
+    cancelled = float(np.abs(lagrangian.terms) @ np.append(np.abs(own), 1.0))
+    curved = sum(form.terms(v)[1] for form in subproblem.forms if not form.group)
+    cancelled = min(_NEAR_ZERO * cancelled, max(_NEAR_ZERO * terms[0], problem.usual_scale))
+    cancelled = max(cancelled, _NEAR_ZERO * curved)
     idle = min(problem.idle_scale, problem.usual_scale)
     step = Step(
         point,
         settings.snapped(float(groups[0]), terms[0]),
         bound=max(settings.floor, lower_bound(problem, lagrangian, own)),
         settled=bool(is_feasible),
-        scale=min(cancelled, problem.scale) if terms[0] else idle,
+        scale=min(cancelled, problem.scale) if terms[0] or curved else idle,
         lagrangian=lagrangian,
         group_terms=terms,
     )
@@ -139,7 +140,7 @@ def _judged(
     if step.bound == settings.floor and not is_on_box:
         slope, sizes = lagrangian
         is_endless = minima(problem, lagrangian) == -np.inf
-        if (np.abs(slope) < _CLEAR * sizes)[:-1][is_endless].any():
+        if not terms[0] or (np.abs(slope) < _CLEAR * sizes)[:-1][is_endless].any():
             return step  # the slopes are only inexact
     boxed = step._replace(bound=lower_bound(problem, lagrangian, own, boxed=True), is_boxed=True)
     if is_on_box and step.value > settings.floor:  # it only leads to the next box
@@ -158,5 +159,5 @@ def better(old: Step | None, new: Step) -> Step:
     primal = min(old, new, key=lambda step: (not step.settled, step.value))
     dual = max(old, new, key=lambda step: step.bound)
     point = dual.point._replace(v=primal.point.v)
-    proof = {name: getattr(dual, name) for name in ("bound", "lagrangian", "is_boxed", "touched")}
+    proof = {name: getattr(dual, name) for name in ("bound", "lagrangian", "is_boxed")}
     return primal._replace(point=point, **proof)

@@ -80,18 +80,24 @@ class Subproblem:
     def is_linear(self) -> bool:
         return self.cone is None and not self.forms and not self.quadratic.any()
 
+    def deviations(self, v: Floats) -> list[Floats]:
+        return [form.deviation(v) for form in self.forms]
+
     def tangents(self, v: Floats) -> Floats:
+        return self.planes(self.deviations(v))
+
+    def planes(self, deviations: Sequence[Floats]) -> Floats:
         """`linear`, plus the tangent planes of each group's quadratic forms."""
         linear = self.linear.copy() if self.forms else self.linear
-        for form in self.forms:
-            linear[form.group] += form.tangent(v)
+        for form, r in zip(self.forms, deviations, strict=True):
+            linear[form.group] += form.plane(r, len(self.quadratic))
         return linear
 
-    def tangent_sizes(self, v: Floats) -> Floats | float:
-        """The sizes of the terms in what `tangents` adds."""
+    def plane_sizes(self, deviations: Sequence[Floats]) -> Floats | float:
+        """The sizes of the terms in what `planes` adds."""
         sizes = np.zeros(self.linear.shape) if self.forms else 0.0
-        for form in self.forms:
-            sizes[form.group] += form.tangent(v, of_sizes=True)  # type: ignore[index]
+        for form, r in zip(self.forms, deviations, strict=True):
+            sizes[form.group] += form.plane_sizes(r, len(self.quadratic))  # type: ignore[index]
         return sizes
 
     def add_form_hessians(self, v: Floats, lam: Floats, hessian: Floats) -> None:
@@ -114,8 +120,10 @@ class Subproblem:
 
     def group_terms(self, v: Floats, counted_row_terms: Floats) -> Floats:
         """The same for each group, from those of the rows that count in it."""
-        hinged = self.by_group(counted_row_terms[: len(self.cap)])
-        return affine(np.abs(self.linear) + self.tangent_sizes(v), np.abs(v)) + hinged
+        terms = affine(np.abs(self.linear), np.abs(v))
+        for form in self.forms:
+            terms[form.group] += form.terms(v)[0]
+        return terms + self.by_group(counted_row_terms[: len(self.cap)])
 
     def by_group(self, values: Floats) -> Floats:
         """For each group, the sum over its hinge rows of cap times value."""
@@ -131,7 +139,7 @@ class Subproblem:
 
     def gradient(self, point: Point) -> Floats:
         """The Lagrangian's gradient, without the cone's part."""
-        v, beta, lam, nu = point
+        v, beta, lam, nu, _ = point
         small = lam @ self.tangents(v) + nu @ self.equalities
         return weighted_sum(beta, self.matrix) + small[:-1] + self.quadratic * v
 

@@ -19,6 +19,7 @@ from bpoe.optimize._solution import InfeasibleError, NotAttainedError, Unbounded
 _CLEAR_GAIN = 0.01  # of its scale
 _ROOM = 10.0  # the best gain is within so many units
 _DROWNED = 1e-5  # of its unit
+_NEAR_ZERO = 1e-10  # of the risk's unit
 _FLAT = 1e-12  # of the usual curvature
 _VANISHING = 1e9  # an x so many times smaller than its units has no curvature left
 _NO_GAIN = 1e-13  # of its terms
@@ -35,13 +36,14 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
         best, gain = least.x, -least.value
         reach = min(reach, gain * BOX) if least.is_held else gain
     shrinks = bool(risk.forms) and _allows_zero(region, [risk, loss, *limits])
-    if shrinks and not (risk.sizes.any() or risk.level):
+    if shrinks and not (risk.sizes.any() or risk.level or risk.centres.any()):
         raise UnboundedError(
             "the ratio is unbounded: the risk is a square, so it falls faster than the gain as x "
             "nears 0. Give it a budget."
         )
     a_unit = 2 / reach
     most_a = _VANISHING * a_unit if shrinks else np.inf
+    units = np.maximum(units, region.within_extent(risk.centres))
     units = np.maximum(np.append(units, 1.0) * a_unit, np.abs(np.append(best, 1.0)) / gain / _ROOM)
     program = ScaledProgram(
         partial(_risk_per_gain, risk, loss, region.budget),
@@ -53,14 +55,15 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
         lambda best: best.result.value < _DROWNED and not shrinks,
     )
     optimum = program.solve(most_a)
-    if optimum.value <= _NO_RISK * optimum.scale:
-        if not all(_is_at_most_zero(each, optimum.x) for each in (risk, *limits)):
-            raise program.unproved(np.inf)
+    is_small = optimum.result.value <= _NO_RISK * min(1e-3 * optimum.result.group_terms[0], 1e-4)
+    if is_small and all(_is_at_most_zero(each, optimum.x) for each in (risk, *limits)):
         raise UnboundedError(
             "the ratio is unbounded: the risk falls to 0 or below at some x with a positive gain, "
             "or the gain grows at no more risk. If that is cash, measure the losses and the gain "
             "in excess of it, and leave it out."
         )
+    if optimum.bound <= 0:
+        raise program.unproved(np.inf)
     if not optimum.result.is_boxed and (found := program.unscaled(optimum)):
         return found
     motion = "shrinks to 0" if optimum.result.is_boxed else "grows without limit"
@@ -86,9 +89,9 @@ def _is_at_most_zero(risk: Risk, scaled: Floats) -> bool:
     usual = lower_median(risk.sizes) * np.abs(x).max() + abs(risk.level) * (a > 0)
     if a > 0:
         return risk.value(x) <= _NO_RISK / 100 * (usual + sum(curvatures) * (x @ x))
-    is_flat = sum(form.factor * form.value(x) for form in risk.forms) <= _FLAT * sum(curvatures) * (
-        x @ x
-    )
+    is_flat = sum(form.factor * (x @ form.matrix @ x) for form in risk.forms) <= _FLAT * sum(
+        curvatures
+    ) * (x @ x)
     return bool(is_flat and risk.far_away().value(x) <= _NO_RISK / 100 * usual)
 
 
@@ -104,7 +107,8 @@ def _least_loss(problem: RiskProblem, x: Floats, units: Floats) -> Optimum:
 
 
 def _risk_per_gain(risk: Risk, loss: Risk, budget: float | None, at: Unknowns) -> Quotient:
-    unit = at.size * risk.under(budget).scale(at.units)
-    objective = risk.under(budget).term(at, unit)
+    own = risk.under(budget)
+    unit = at.size * max(own.scale(at.units), abs(own.level))
+    objective = own.term(at, unit)
     scaling = loss.under(budget).term(at, 1.0) + 1
-    return Quotient(objective, unit, scaling, (risk.common / unit, loss.common))
+    return Quotient(objective, unit, scaling, (risk.common / unit, loss.common), _NEAR_ZERO)

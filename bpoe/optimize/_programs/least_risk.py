@@ -67,6 +67,8 @@ class RiskProblem:
         """Solve from a start, for a problem with a feasible point in the box of `units`."""
         falls_for_ever, enough = False, max(good_enough, self.any_below)
         first_units = units if first_units is None else first_units
+        if (centres := self.region.within_extent(self.objective.centres)).any():
+            units = np.maximum(units, centres)
 
         def is_enough(optimum: Optimum) -> bool:
             nonlocal falls_for_ever

@@ -112,16 +112,20 @@ class Kinks:
 
 @dataclass(frozen=True)
 class Form:
-    """``x @ matrix @ x``, for a symmetric matrix with no negative eigenvalue."""
+    """``(x - centre) @ matrix @ (x - centre)``; the matrix is symmetric, and semi-definite."""
 
     matrix: Floats
+    centre: Floats
     factor: float = 1.0
 
     def spread(self, units: Floats) -> float:
         return float((self.matrix.diagonal() * units**2).max())
 
     def term(self, at: Unknowns, scale: float) -> Term:
-        return quadratic_form(self.matrix, at.divisor) * (self.factor / scale)
+        return quadratic_form(self.matrix, at.divisor, self.centre) * (self.factor / scale)
 
     def value(self, x: Floats) -> float:
-        return float(x @ self.matrix @ x)
+        return float((x - self.centre) @ self.matrix @ (x - self.centre))
+
+    def slopes(self, x: Floats) -> Floats:
+        return 2 * (self.matrix @ (x - self.centre))

@@ -80,6 +80,11 @@ class Risk:
         return sum((part.factor * part.sizes for part in parts), np.abs(self.linear))
 
     @property
+    def centres(self) -> Floats:
+        """How far from 0 each variable is at the centre of any of its forms."""
+        return np.abs([0 * self.linear, *(form.centre for form in self.forms)]).max(axis=0)
+
+    @property
     def offset_size(self) -> float:
         """That of the constants inside its parts."""
         parts: tuple[TailMean | Kinks, ...] = *self.tails, *self.kinks
@@ -109,8 +114,9 @@ class Risk:
         """A risk below this one, with the same value and slopes at x, and no forms."""
         risk = replace(self.between(x - rounding, x + rounding), forms=())
         for form in self.forms:
-            slope = form.factor * (form.matrix @ x)
-            risk = replace(risk, linear=risk.linear + 2 * slope, level=risk.level - slope @ x)
+            slopes = form.factor * form.slopes(x)
+            level = risk.level + form.factor * form.value(x) - slopes @ x
+            risk = replace(risk, linear=risk.linear + slopes, level=level)
         return risk
 
     def snapped(self, x: Floats) -> Floats:
@@ -146,8 +152,8 @@ class Risk:
 
     def scale_as_limit(self, units: Floats) -> float:
         """`scale`; or its room, if no x of about that size comes near to using it up."""
-        curved = sum(form.factor * form.spread(units) for form in self.forms)
-        used = _FAR * (self.sizes @ units + self.offset_size) + _FAR**2 * curved
+        curved = sum(form.factor * form.spread(_FAR * units + self.centres) for form in self.forms)
+        used = _FAR * (self.sizes @ units + self.offset_size) + len(units) ** 2 * curved
         return -self.level if -self.level > used else self.scale(units)
 
 

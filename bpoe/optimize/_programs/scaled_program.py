@@ -36,6 +36,8 @@ class Quotient(NamedTuple):
     """It is 0 if it is linear, and else at most 0."""
     commons: tuple[float, float]
     """What the two left out of every variable's coefficient, as the budget makes it a constant."""
+    near_zero: float = 1e-4
+    """The objective below which its gap is absolute."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ class ScaledProgram:
     def _refit(self, best: Optimum, units: Floats) -> Floats | None:
         if best.is_global and not self.is_drowned(best):
             return None
-        y, a = best.x[:-1], max(best.x[-1], _LEAST_A * units[-1])
+        y, a = best.x[:-1], max(best.x[-1], _LEAST_A * units[-1] * np.abs(best.x / units).max())
+        if not a > 0:
+            return None
         return if_far(np.append(fitted(self.risk, y / a, units[:-1] / a), 1.0) * a, units)
 
     def unscaled(self, optimum: Optimum) -> Optimum | None:
@@ -119,7 +123,7 @@ class ScaledProgram:
             limits.terms + [quotient.scaling] * (not is_linear),
             **constraints,
             floor=0.0,
-            scale=1e-4,
+            scale=quotient.near_zero,
             needs_vertex=False,
         )
         result = attempt(formulation, self.start.warm)

@@ -61,10 +61,14 @@ def first_guess(region: Region, risks: Sequence[Risk]) -> tuple[Floats, Floats]:
     size = min(float((np.abs(x) / shape).sum()), float(np.abs(x).sum() / np.median(shape)))
     if not region.budget:
         own, *of_limits = (_size_to_offset(risk, shape) for risk in risks)
-        needed = [size for size, risk in zip(of_limits, risks[1:], strict=True) if risk.level > 0]
+        needed = [size for size, risk in zip(of_limits, risks[1:], strict=True) if _needs_x(risk)]
         size = max(size, own, min(needed, default=0.0))
         size = size or min(filter(None, [*of_limits, _nearest_side(region, shape)]), default=1.0)
     units = np.maximum(size * shape, np.abs(x))
+    for limit in risks[1:]:
+        for form in limit.forms:  # it may hold a variable near its centre
+            is_tied = form.factor * form.matrix.diagonal() * form.centre**2 > -limit.level
+            units = np.maximum(units, np.abs(form.centre) * is_tied)
     for k, risk in enumerate(risks):  # any variable must be able to make up a level
         level = risk.level if k else abs(risk.level)  # a limit with room needs nothing of x
         if level <= (risk.sizes * units).max():
@@ -108,7 +112,10 @@ def fitted(risk: Risk, x: Floats, units: Floats) -> Floats:
     curvatures = sum(
         (form.factor * form.matrix.diagonal() for form in risk.forms), np.zeros(len(x))
     )
-    terms = float(risk.sizes @ np.abs(x) + curvatures @ x**2 + risk.offset_size)
+    curved = sum(
+        form.factor * form.matrix.diagonal() @ (x - form.centre) ** 2 for form in risk.forms
+    )
+    terms = float(risk.sizes @ np.abs(x) + curved + risk.offset_size)
     if not terms:
         return units / max(units.max() / max(np.abs(x).max(), 1.0), 1.0)
     with np.errstate(divide="ignore"):
@@ -121,9 +128,16 @@ def if_far(new: Floats, old: Floats) -> Floats | None:
     return new if np.abs(np.log(new / old)).max() > np.log(BOX) else None
 
 
+def _needs_x(limit: Risk) -> bool:
+    """Whether x = 0 may break it."""
+    return limit.level + sum(form.factor * form.value(0 * form.centre) for form in limit.forms) > 0
+
+
 def _size_to_offset(risk: Risk, shape: Floats) -> float:
     """The multiple of `shape` at which x matters as much to a risk as its constants do."""
     size, constant = float((risk.sizes * shape).max()), max(risk.offset_size, abs(risk.level))
+    if risk.centres.any():
+        return float(np.abs(risk.centres).max() / np.median(shape))
     if curvature := sum(form.factor * form.spread(shape) for form in risk.forms):
         return max(size / curvature, (constant / curvature) ** 0.5)
     return size and constant / size

@@ -53,10 +53,9 @@ class Quadratic(Term):
     def _read(self, variables: Variables) -> Reading:
         matrix = _symmetric(self.matrix, variables.axes)
         variables.check_width("matrix", len(matrix))
-        centre = variables.vector("centre", self.centre)
-        slope, forms = matrix @ centre, (Form(matrix),) * bool(matrix.diagonal().any())
-        risk = Risk(-2 * slope, float(slope @ centre), forms=forms)
-        return Reading(risk, lambda x: Measured(max((x - centre) @ matrix @ (x - centre), 0.0)))
+        form = Form(matrix, variables.vector("centre", self.centre))
+        risk = Risk(np.zeros(len(matrix)), forms=(form,) * bool(matrix.diagonal().any()))
+        return Reading(risk, lambda x: Measured(max(form.value(x), 0.0)))
 
     def __repr__(self) -> str:
         return "Quadratic(...)"
