@@ -55,8 +55,7 @@ class QuadraticForm:
 
     def deviation(self, v: Floats) -> Floats:
         """That of `v`; or, where its terms would cancel, a shorter one with the same tangent."""
-        a = self._a(v)
-        r = (v[: len(self.matrix)] - a * self.centre) / a
+        r = (v[: len(self.matrix)] - self._a(v) * self.centre) / max(self._a(v), _LEAST_DIVISOR)
         if r @ _product(r, self.matrix) >= _CANCELLED * (self.matrix.diagonal() @ r**2):
             return r
         return self.deviation_of(self.root @ r)
@@ -85,11 +84,11 @@ class QuadraticForm:
         """The sum of the sizes of what makes up its value: as it is, and multiplied out."""
         a, w = self._a(v), v[: len(self.matrix)]
         sizes = np.abs(w) + a * np.abs(self.centre)
-        slopes = self.factor / a * _product(sizes, self._sizes)
+        slopes = self.factor / max(a, _LEAST_DIVISOR) * _product(sizes, self._sizes)
         return float(np.abs(w - a * self.centre) @ slopes), float(sizes @ slopes)
 
     def add_hessian(self, v: Floats, multiplier: float, hessian: Floats) -> None:
-        a, width, at = self._a(v), len(self.matrix), self.divisor
+        a, width, at = max(self._a(v), _LEAST_DIVISOR), len(self.matrix), self.divisor
         weight = 2 * multiplier * self.factor / a
         hessian[:width, :width] += weight * self.matrix
         if at >= 0:
@@ -101,10 +100,7 @@ class QuadraticForm:
 
     def linearized(self, v: Floats, r: Floats) -> tuple[Floats, Floats, float]:
         """The equations ``root @ (w - a * (centre + r)) == 0``: their rows, residuals, and a."""
-        a, rows = (
-            1.0 if self.divisor < 0 else v[self.divisor],
-            np.zeros((len(self.root), len(v) + 1)),
-        )
+        a, rows = self._a(v), np.zeros((len(self.root), len(v) + 1))
         rows[:, : len(r)], rows[:, self.divisor] = self.root, -self.root @ (self.centre + r)
         return rows[:, :-1], self.root @ (v[: len(r)] - a * self.centre - a * r), a
 
@@ -123,7 +119,7 @@ class QuadraticForm:
         return np.abs(self.matrix)
 
     def _a(self, v: Floats) -> float:
-        return 1.0 if self.divisor < 0 else max(float(v[self.divisor]), _LEAST_DIVISOR)
+        return 1.0 if self.divisor < 0 else float(v[self.divisor])
 
 
 def _product(vector: Floats, matrix: Floats) -> Floats:

@@ -70,6 +70,8 @@ class Result:
     held: Mask | None = None
     """The variables that the box holds back, if there are any."""
     is_feasible: bool = True
+    limits: Floats | float = 0.0
+    """The value of each at `v`."""
     method: str = ""
     """The one that found this result; see `solve`."""
     deviations: Sequence[Floats] = ()

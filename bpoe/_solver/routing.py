@@ -115,8 +115,9 @@ def _held(problem: Problem, result: Result, tol: float) -> Mask | None:
         return held if held.any() else None
     if not (result.lagrangian and result.is_boxed):
         return None
-    lost = minima(problem, result.lagrangian, True) - minima(problem, result.lagrangian)
-    return lost >= 1e-3 * lost.max()
+    inside, everywhere = (minima(problem, result.lagrangian, boxed) for boxed in (True, False))
+    pull = np.abs(result.lagrangian.slope[:-1]) * np.where(everywhere < inside, problem.box, 0.0)
+    return (pull >= 1e-3 * pull.max()) | problem.is_on_box(result.v)
 
 
 def _in_row_space(qp: BoxQP, settings: Settings, max_iter: int) -> Result:

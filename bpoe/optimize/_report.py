@@ -15,6 +15,7 @@ from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import Multipliers, Solution
 from bpoe.optimize._terms.reading import Measured
 
+_NOISE = 1e-6  # a value so far below its bound is mostly rounding error
 _COSTS_NOTHING = 1e-9  # of the objective's scale
 
 
@@ -22,7 +23,8 @@ def report(problem: Problem, optimum: Optimum, found: Measured, warns: bool = Tr
     """The solution whose objective, computed again from its x, is `found`."""
     x, region, value = optimum.x, problem.region, float(found.value)
     gap = relative_gap(value, optimum.bound, optimum.scale)
-    gap = gap if region.contains(x, 1e-11) else np.inf
+    is_noise = relative_gap(optimum.bound, value, optimum.scale) > _NOISE
+    gap = gap if region.contains(x, 1e-11) and not is_noise else np.inf
     if not gap <= PROMISED_GAP:
         tables = [scenarios.rows for scenarios in problem.variables.tables.values()]
         raise unproved(gap, tables, region.axes)

@@ -52,7 +52,8 @@ def generate_pieces(
         if not (is_short or (rough and error)):
             break
         rough *= is_short
-    found = replace(found, gap=np.inf, is_feasible=False) if is_short else found
+    if is_short or (error and any(relaxation.extend(v, 0.0) for relaxation in relaxations)):
+        found = replace(found, gap=np.inf, is_feasible=False)  # its value is understated
     return replace(_own_part(found, problem), n_iter=n_iter)
 
 

@@ -31,6 +31,7 @@ _LEAST_GAP = 1e-15  # of the terms that make up the objective
 _LAG = 0.02  # the products stay above this share of what the infeasibility is worth
 _EMPHASIS = 0.15  # as in `interior_point`
 _FIRST_DIVISOR = 1e-3
+_SOFTEST_DIVISOR = 1e-6  # a smaller one would magnify the rounding of w into the deviation
 _VANISHED = 1e-2  # a multiplier of which a full step leaves less than this share goes to 0
 
 
@@ -213,6 +214,7 @@ class QrInteriorPoint:
         blocks, self.bends, worth = [], [], 0.0
         for form, r in zip(self.subproblem.forms, self.deviations, strict=True):
             rows, missed, a = form.linearized(self.v, r)
+            a = max(a, _SOFTEST_DIVISOR)
             stiffness = np.sqrt(2 * lam[form.group] / a)
             blocks.append(stiffness * rows)
             self.bends.append((stiffness * missed, stiffness * a))

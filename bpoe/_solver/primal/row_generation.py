@@ -124,7 +124,10 @@ class RowGeneration:
         v = self.scaling.variables(point.v)
         value, feasible, reached, scans = step.value, step.settled, self.centre, []
         terms = np.broadcast_to(step.group_terms, len(point.lam))[: len(problem.linear)]
-        if not self.is_whole:
+        if self.is_whole:
+            subproblem = sampled.subproblem
+            groups = subproblem.groups(point.v, subproblem.residuals(point.v))[: len(terms)]
+        else:
             reached = self.centre.followed_by(point, *sampled.uncertainty(point))
             scans = self._scan(v, reached.reach)
             groups = problem.groups(v, [scan.value for scan in scans])
@@ -149,6 +152,7 @@ class RowGeneration:
             terms,
             step.is_boxed,
             is_feasible=feasible,
+            limits=groups[1:],
             deviations=self.scaling.deviations(point),
         )
         return result, reached, scans

@@ -17,7 +17,7 @@ from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._programs.unknowns import Unknowns
 
-PRICES = (1e2, 1e5, 1e8, np.inf)
+PRICES = (1e2, 1e5, 1e8, 1e11, 1e14, np.inf)
 _MET = 1e-12  # an excess over the limits that is rounding
 
 
@@ -50,18 +50,22 @@ class ElasticLimits:
         return float(self.multipliers(result) @ self._commons)
 
     def excess(self, formulation: Formulation, result: Result) -> float:
-        """As a share of the terms of the limits that bind."""
-        terms = result.group_terms[1:].min(where=result.group_multipliers[1:] > 0, initial=1.0)
-        return float(formulation.part(self._excess, result.v) / max(terms, 1e-300))
+        """The most by which a limit is broken, as a share of its own terms."""
+        own, excess = slice(len(self.terms)), formulation.part(self._excess, result.v)
+        values = np.atleast_1d(result.limits)[own] + excess
+        terms = np.minimum(result.group_terms[1:][own] - 0.999 * abs(excess), 1.0)
+        return float((values / np.maximum(terms, 1e-300)).max(initial=0.0))
 
 
 def at_rising_prices(solve: Callable[[float], tuple[Optimum, float]], has_limits: bool) -> Optimum:
     """The first proved optimum with no excess, from a function that gives both at a price.
 
-    If there is none, it is the attempt that came nearest.
+    If there is none, it is the nearest attempt. A bound at any price holds for the limits too.
     """
-    n_iter, attempts = 0, []
+    n_iter, best, proof = 0, None, None
     for price in PRICES if has_limits else PRICES[:1]:
+        if best and best.result.is_feasible and price < np.inf:
+            continue  # it was high enough
         try:
             optimum, excess = solve(price)
         except SolverError:
@@ -71,9 +75,13 @@ def at_rising_prices(solve: Callable[[float], tuple[Optimum, float]], has_limits
             optimum = optimum._replace(
                 result=replace(optimum.result, gap=np.inf, is_feasible=False)
             )
-        attempts.append(optimum._replace(n_iter=n_iter))
         if optimum.result.is_feasible and (is_proved(optimum.result) or optimum.is_held):
-            return attempts[-1]
-    if not attempts:
+            return optimum._replace(n_iter=n_iter)
+        best = min(optimum, best or optimum, key=lambda o: (not o.result.is_feasible, o.value))
+        if not optimum.result.is_boxed and (not proof or optimum.bound > proof.bound):
+            proof = optimum
+        if proof and (best := best.bounded_by(proof)).is_global:
+            break
+    if best is None:
         raise SolverError("no optimum could be found in float64. Tighter bounds on x may help.")
-    return min(attempts, key=lambda each: (not each.result.is_feasible, each.result.gap))
+    return best._replace(n_iter=n_iter)

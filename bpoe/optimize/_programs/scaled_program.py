@@ -24,6 +24,7 @@ from bpoe.optimize._programs.units import Optimum, fitted, if_far, search
 from bpoe.optimize._programs.unknowns import Unknowns
 
 _LEAST_A = 1e-3
+_NO_A = 1e-8  # of the largest variable, each in its unit
 
 
 class Quotient(NamedTuple):
@@ -73,15 +74,15 @@ class ScaledProgram:
     def _refit(self, best: Optimum, units: Floats) -> Floats | None:
         if best.is_global and not self.is_drowned(best):
             return None
-        y, a = best.x[:-1], max(best.x[-1], _LEAST_A * units[-1] * np.abs(best.x / units).max())
-        if not a > 0:
-            return None
+        y, a = best.x[:-1], best.x[-1]
+        if not a > _NO_A * units[-1] * np.abs(best.x / units).max():
+            a = units[-1]
         return if_far(np.append(fitted(self.risk, y / a, units[:-1] / a), 1.0) * a, units)
 
     def unscaled(self, optimum: Optimum) -> Optimum | None:
         """The optimum as a decision, or None if x must grow without limit to near its value."""
         region, size = self.region, np.abs(optimum.x / self.units)
-        if not size[-1] or (size[-1] <= 1e-8 * size.max() and np.isinf(region.extent).any()):
+        if not size[-1] or (size[-1] <= _NO_A * size.max() and np.isinf(region.extent).any()):
             optimum = self._attained(optimum)
         if not optimum.x[-1]:
             return None

@@ -5,11 +5,13 @@ good only inside it, the units grow and the box with them.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from bpoe._core.types import Floats
+from bpoe._solver.problem import relative_gap
 from bpoe._solver.result import Result, SolverError
 from bpoe.optimize._inputs.region import Marginals, Region
 from bpoe.optimize._programs.feasibility import balanced_units, some_point
@@ -45,6 +47,14 @@ class Optimum(NamedTuple):
     def is_global(self) -> bool:
         """Whether it is proved to be the optimum, beyond its box too."""
         return is_proved(self.result) and not self.result.is_boxed
+
+    def bounded_by(self, other: "Optimum") -> "Optimum":
+        """With the bound and the multipliers of a relaxed problem in the same units."""
+        own, bound = self.result, other.result.bound
+        if not own.is_feasible or self.is_held:
+            return self
+        result = replace(own, bound=bound, gap=relative_gap(own.value, bound, own.scale))
+        return other._replace(x=self.x, value=self.value, scale=self.scale, result=result)
 
     def with_slope(self, slope: float) -> "Optimum":
         """With the multipliers of a function of the objective, whose derivative is `slope`."""
