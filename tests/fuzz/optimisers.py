@@ -7,6 +7,7 @@ made a rival, it counts only if it meets every constraint, to rounding.
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import fsum
 
 import numpy as np
 from scipy import sparse, stats
@@ -91,6 +92,7 @@ class Case:
             x[np.minimum(x - self.bounds[:, 0], self.bounds[:, 1] - x).argmax()] += (
                 self.budget - x.sum()
             )
+            x[np.abs(x).argmin()] += fsum([self.budget, *-x])  # a wild column would gain by it
         return x
 
 
