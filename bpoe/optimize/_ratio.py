@@ -69,13 +69,12 @@ def maximize_ratio(
     optimise = partial(least_risk_per_gain, own_risk, own_loss, problem.region)
     optimum = problem.solve(optimise, own_risk, own_loss)
     of_risk, of_loss = (reading.measure(optimum.x) for reading in readings)
-    ratio = float(-of_loss.value / of_risk.value)
+    ratio = float(-of_loss.value / of_risk.value) if of_risk.value else 0.0
     found = of_risk._replace(
         value=1 / ratio if ratio > 0 else np.inf,
         mean_loss=of_loss.mean_loss if of_risk.mean_loss is None else of_risk.mean_loss,
         doubts=of_risk.doubts + of_loss.doubts,
     )
-    optimum = optimum.with_slope(-(ratio**2))._replace(value=ratio, scale=0.0)
-    inverse = report(problem, optimum, found)
+    inverse = report(problem, optimum._replace(scale=0.0), found, slope=-(ratio**2))
     upper_bound = max(1 / inverse.lower_bound, ratio)
     return replace(inverse, value=ratio, lower_bound=ratio, upper_bound=upper_bound)

@@ -15,15 +15,20 @@ from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import Multipliers, Solution
 from bpoe.optimize._terms.reading import Measured
 
-_NOISE = 1e-6  # a value so far below its bound is mostly rounding error
+_NOISE = 1e-6  # a value so far below the solver's own is mostly rounding error
 _COSTS_NOTHING = 1e-9  # of the objective's scale
 
 
-def report(problem: Problem, optimum: Optimum, found: Measured, warns: bool = True) -> Solution:
-    """The solution whose objective, computed again from its x, is `found`."""
+def report(
+    problem: Problem, optimum: Optimum, found: Measured, warns: bool = True, slope: float = 1.0
+) -> Solution:
+    """The solution whose objective, computed again from its x, is `found`.
+
+    The multipliers are those of a function of that objective, whose derivative is `slope`.
+    """
     x, region, value = optimum.x, problem.region, float(found.value)
     gap = relative_gap(value, optimum.bound, optimum.scale)
-    is_noise = relative_gap(optimum.bound, value, optimum.scale) > _NOISE
+    is_noise = relative_gap(min(optimum.bound, optimum.value), value, optimum.scale) > _NOISE
     gap = gap if region.contains(x, 1e-11) and not is_noise else np.inf
     if not gap <= PROMISED_GAP:
         tables = [scenarios.rows for scenarios in problem.variables.tables.values()]
@@ -32,6 +37,7 @@ def report(problem: Problem, optimum: Optimum, found: Measured, warns: bool = Tr
     if warns:
         for doubt in dict.fromkeys(doubt for each in (found, *limits) for doubt in each.doubts):
             warn(doubt)
+    optimum = optimum.with_slope(slope)
     first = next((each for each in (found, *limits) if each.tail), found)
     of_limits = [
         float(0.0 - multiplier * limit.slope(each))
@@ -49,7 +55,7 @@ def report(problem: Problem, optimum: Optimum, found: Measured, warns: bool = Tr
         mean_loss=found.mean_loss if first.mean_loss is None else first.mean_loss,
         limit_tails=tuple(each.tail for each in limits if each.tail),
         multipliers=_multipliers(problem, optimum, of_limits),
-        binding=_binding(problem, optimum, of_limits),
+        binding=_binding(problem, optimum, of_limits, slope),
         n_iter=optimum.n_iter,
     )
 
@@ -75,12 +81,12 @@ def _multipliers(problem: Problem, optimum: Optimum, of_limits: Sequence[float])
 
 
 def _binding(
-    problem: Problem, optimum: Optimum, of_limits: Sequence[float]
+    problem: Problem, optimum: Optimum, of_limits: Sequence[float], slope: float
 ) -> tuple[tuple[str, float], ...]:
     """A multiplier counts if a change as large as its constraint's terms would move the value."""
     region, rows = problem.region, optimum.marginals.rows
     units: Floats = np.full(len(optimum.x), np.abs(optimum.x).max() or 1.0)
-    least = _COSTS_NOTHING * max(abs(optimum.value), optimum.scale)
+    least = _COSTS_NOTHING * abs(slope) * max(abs(optimum.value), optimum.scale)
     costly = np.flatnonzero(np.abs(rows) * (np.abs(region.matrix) @ units) > least)
     found = [(region.row_names[i](), float(rows[i])) for i in costly]
     for risk, own, multiplier in zip(

@@ -12,7 +12,6 @@ from bpoe._solver.problem import relative_gap
 from bpoe._solver.result import Point
 
 _ON_FLOOR = 1e-14
-_SMALL_TERMS = 1e-4
 _CLEAR = 1e-4  # of its terms: a slope that is more than an error in the multipliers
 _WIDEST = 3.0
 _NEAR_ZERO = 1e-3  # a value below this share of its terms has its gap measured against that
@@ -39,8 +38,7 @@ class Settings(NamedTuple):
 
     def snapped(self, value: float, terms: float) -> float:
         """The floor, for an objective that is within rounding of it."""
-        rounding = _ON_FLOOR * min(1.0, terms / _SMALL_TERMS)
-        return self.floor if value <= self.floor + rounding else value
+        return self.floor if value <= self.floor + _ON_FLOOR * min(terms, 1.0) else value
 
 
 class InnerStart(NamedTuple):

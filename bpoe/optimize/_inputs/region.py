@@ -61,10 +61,18 @@ class Region:
         return {name: [rows[:, :-1] @ x + rows[:, -1] * one] for name, rows in blocks.items()}
 
     @cached_property
+    def needed_lower(self) -> Floats:
+        """The lower bounds; but 0 where the budget and the others' upper bounds imply just that.
+
+        Otherwise the budget's rounding would let a wild column go below 0, and count.
+        """
+        return np.where((self._implied[0] == 0) & (self.lower < 0), 0.0, self.lower)
+
+    @cached_property
     def needed_upper(self) -> Floats:
-        """The upper bounds, without those that follow from the budget and the lower bounds."""
-        is_implied = (self.upper >= self._implied[1]) & (self.upper > self.lower)
-        return np.where(is_implied, np.inf, self.upper)
+        """The upper bounds, without those that follow from the budget and `needed_lower`."""
+        is_implied = self.upper >= self._rest(self.needed_lower, np.inf)
+        return np.where(is_implied & (self.upper > self.needed_lower), np.inf, self.upper)
 
     @cached_property
     def extent(self) -> Floats:
@@ -154,6 +162,8 @@ class Region:
         rows[is_equality] -= of_equalities
         rows[has_high] -= of_inequalities[: has_high.sum()]
         rows[has_low] += of_inequalities[has_high.sum() :]
+        if implied := slopes.max(where=self.needed_lower > self.lower, initial=0.0):
+            slopes, rows[0] = slopes - implied, rows[0] + implied
         rounding = 1e-9 * np.abs(x).max()
         lower = np.where(x <= self.lower + rounding, np.maximum(slopes, 0.0), 0.0)
         upper = np.where(x >= self.upper - rounding, np.minimum(slopes, 0.0), 0.0)
@@ -168,13 +178,12 @@ class Region:
     @cached_property
     def _implied(self) -> tuple[Floats | float, Floats | float]:
         """The bounds that the budget puts on each variable, given those of the others."""
+        return self._rest(self.upper, -np.inf), self._rest(self.lower, np.inf)
 
-        def rest(bounds: Floats, otherwise: float) -> Floats | float:
-            if self.budget is None or not np.isfinite(bounds).all():
-                return otherwise
-            return self.budget - bounds.sum() + bounds
-
-        return rest(self.upper, -np.inf), rest(self.lower, np.inf)
+    def _rest(self, bounds: Floats, otherwise: float) -> Floats | float:
+        if self.budget is None or not np.isfinite(bounds).all():
+            return otherwise
+        return self.budget - bounds.sum() + bounds
 
     def _spend(self, x: Floats, amount: float) -> Floats:
         """Spread `amount` over the variables that have room for it."""

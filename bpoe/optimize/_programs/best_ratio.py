@@ -12,14 +12,14 @@ from bpoe.optimize._programs.proof import BOX
 from bpoe.optimize._programs.risk import Risk, lower_median
 from bpoe.optimize._programs.risk_program import Start
 from bpoe.optimize._programs.scaled_program import Quotient, ScaledProgram
-from bpoe.optimize._programs.units import Optimum, first_guess
+from bpoe.optimize._programs.units import Optimum, at_centres, first_guess
 from bpoe.optimize._programs.unknowns import Unknowns
 from bpoe.optimize._solution import InfeasibleError, NotAttainedError, UnboundedError
 
 _CLEAR_GAIN = 0.01  # of its scale
 _ROOM = 10.0  # the best gain is within so many units
 _DROWNED = 1e-5  # of its unit
-_NEAR_ZERO = 1e-10  # of the risk's unit
+_NEAR_ZERO = 1e-40  # of the risk's unit
 _FLAT = 1e-12  # of the usual curvature
 _VANISHING = 1e9  # an x so many times smaller than its units has no curvature left
 _NO_GAIN = 1e-13  # of its terms
@@ -43,7 +43,7 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
         )
     a_unit = 2 / reach
     most_a = _VANISHING * a_unit if shrinks else np.inf
-    units = np.maximum(units, region.within_extent(risk.centres))
+    x, units = at_centres(risk, region, x, units)
     units = np.maximum(np.append(units, 1.0) * a_unit, np.abs(np.append(best, 1.0)) / gain / _ROOM)
     program = ScaledProgram(
         partial(_risk_per_gain, risk, loss, region.budget),

@@ -52,7 +52,7 @@ class ElasticLimits:
     def excess(self, formulation: Formulation, result: Result) -> float:
         """The most by which a limit is broken, as a share of its own terms."""
         own, excess = slice(len(self.terms)), formulation.part(self._excess, result.v)
-        values = np.atleast_1d(result.limits)[own] + excess
+        values = np.minimum(np.atleast_1d(result.limits)[own], 0.0) + excess
         terms = np.minimum(result.group_terms[1:][own] - 0.999 * abs(excess), 1.0)
         return float((values / np.maximum(terms, 1e-300)).max(initial=0.0))
 

@@ -15,7 +15,7 @@ from bpoe.optimize._programs.proof import BOX, unproved
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import RiskProgram, Start
 from bpoe.optimize._programs.riskless import riskless_optimum
-from bpoe.optimize._programs.units import Optimum, first_guess, fitted, if_far, search
+from bpoe.optimize._programs.units import Optimum, at_centres, first_guess, fitted, if_far, search
 from bpoe.optimize._solution import InfeasibleError, UnboundedError
 
 _NEARLY_MET = 1e-10
@@ -67,8 +67,8 @@ class RiskProblem:
         """Solve from a start, for a problem with a feasible point in the box of `units`."""
         falls_for_ever, enough = False, max(good_enough, self.any_below)
         first_units = units if first_units is None else first_units
-        if (centres := self.region.within_extent(self.objective.centres)).any():
-            units = np.maximum(units, centres)
+        x, units = at_centres(self.objective, self.region, start.x, units)
+        start = start._replace(x=x)
 
         def is_enough(optimum: Optimum) -> bool:
             nonlocal falls_for_ever

@@ -42,7 +42,7 @@ class RiskProgram:
         The excess, in the limits' scales, costs `price` and is at least `floor`.
         """
         region, box = self.region, self.region.box(BOX * self.units)
-        x = Variable(self.units, start.x, region.lower, region.needed_upper, box)
+        x = Variable(self.units, start.x, region.needed_lower, region.needed_upper, box)
         at, risk = Unknowns(x, 1.0, start.quantiles), self.objective.under(region.budget)
         scale = risk.scale(self.units)
         constant = 0.0 if risk is self.objective else risk.level  # it would swamp the rest
@@ -59,7 +59,8 @@ class RiskProgram:
             needs_vertex=False,
         )
         result = attempt(formulation, start.warm)
-        found, slopes = formulation.part(x, result.v), formulation.part(x, result.slopes)
+        found = np.minimum(formulation.part(x, result.v), region.upper)  # some are only implied
+        slopes = formulation.part(x, result.slopes)
         of_equalities = scale * result.equality_multipliers
         if region.budget is not None:
             of_equalities[0] -= self.objective.common + scale * limits.of_budget(result)

@@ -141,7 +141,7 @@ class ScaledProgram:
     def _unknowns(self, units: Floats, least_a: float) -> Unknowns:
         region, start = self.region, self.start.x
         box = np.where(region.extent * units[-1] <= BOX * units[:-1], np.inf, BOX * units[:-1])
-        lower = np.where(region.lower == 0, 0.0, -np.inf)
+        lower = np.where(region.needed_lower == 0, 0.0, -np.inf)
         upper = np.where(region.needed_upper == 0, 0.0, np.inf)
         factor = Variable(units[-1], start[-1], least_a, box=BOX * units[-1])
         scaled = Variable(units[:-1], start[:-1], lower, upper, box)
@@ -172,7 +172,7 @@ class ScaledProgram:
     def _bounds(self) -> Floats:
         """The bounds other than 0, as rows for which ``row @ (*y, a) <= 0``."""
         blocks = []
-        for side, bounds in ((-1.0, self.region.lower), (1.0, self.region.needed_upper)):
+        for side, bounds in ((-1.0, self.region.needed_lower), (1.0, self.region.needed_upper)):
             chosen = np.flatnonzero(np.isfinite(bounds) & (bounds != 0))
             check_square(len(chosen), len(bounds))
             rows = np.zeros((len(chosen), len(bounds) + 1))

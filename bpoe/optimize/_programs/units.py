@@ -114,6 +114,15 @@ def search(
     raise SolverError(f"the objective was still falling at an x of size {np.abs(best.x).max():g}")
 
 
+def at_centres(risk: Risk, region: Region, x: Floats, units: Floats) -> tuple[Floats, Floats]:
+    """The start and the units, with a variable at a form's centre if that is beyond its box."""
+    for form in risk.forms:
+        centre = np.clip(form.centre, region.lower, region.upper)
+        x = np.where(np.abs(centre) > BOX * units, centre, x)
+        units = np.maximum(units, np.abs(centre))
+    return x, units
+
+
 def fitted(risk: Risk, x: Floats, units: Floats) -> Floats:
     """Units in which no variable moves the risk more than its terms at x do, unless x does so.
 
@@ -147,7 +156,7 @@ def _size_to_offset(risk: Risk, shape: Floats) -> float:
     """The multiple of `shape` at which x matters as much to a risk as its constants do."""
     size, constant = float((risk.sizes * shape).max()), max(risk.offset_size, abs(risk.level))
     if risk.centres.any():
-        return float(np.abs(risk.centres).max() / np.median(shape))
+        return float(risk.centres.max() / shape.max())
     if curvature := sum(form.factor * form.spread(shape) for form in risk.forms):
         return max(size / curvature, (constant / curvature) ** 0.5)
     return size and constant / size
