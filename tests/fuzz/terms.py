@@ -109,17 +109,23 @@ def _boxed(case, size):
     return replace(case, bounds=tuple(np.clip(ends(case), -size, size).tolist()))
 
 
-def _falls(case):
+def _falls(case, first=100):
     """Whether one variable alone, or a far larger box, lets the objective fall far more."""
     rays = np.vstack([np.eye(case.width), -np.eye(case.width)]) * 1e40
     if any(allows(case, x, 0.0) and case.value(x, exact.ROUNDING) < -1e30 for x in rays):
         return True
-    near, middle, far = (_boxed(case, size).solve().value for size in (1e2, 1e3, 1e5))
+    try:
+        near, middle, far = (_boxed(case, first * k).solve().value for k in (1, 10, 1000))
+    except bpoe.InfeasibleError:
+        if first > 1e9:
+            raise
+        return _falls(case, 100 * first)
     return middle - far > 10 * (near - middle) > 0
 
 
 def _has_gain_without_risk(case):
     """Whether a small gain can be had at a risk that is nothing beside it."""
+    failure = None
     for gain in (1e-4, 1e-6, 1e-9, 1e-13, 1e4):
         limited = replace(case, job="sum", limits=[*case.limits, (case.loss, -gain)])
         try:
@@ -129,6 +135,10 @@ def _has_gain_without_risk(case):
             return _falls(limited)
         except bpoe.InfeasibleError:
             continue
+        except bpoe.SolverError as error:  # another gain may still give a witness
+            failure = error
+    if failure:
+        raise failure
     return False
 
 
