@@ -23,7 +23,7 @@ _NEAR_ZERO = 1e-40  # of the risk's unit
 _FLAT = 1e-12  # of the usual curvature
 _VANISHING = 1e9  # an x so many times smaller than its units has no curvature left
 _NO_GAIN = 1e-13  # of its terms
-_NO_RISK = 1e-8  # of the value below which a gap is absolute
+_NO_RISK = 1e-11  # of its terms
 
 
 def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence[Risk]) -> Optimum:
@@ -45,6 +45,7 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
     most_a = _VANISHING * a_unit if shrinks else np.inf
     x, units = at_centres(risk, region, x, units)
     units = np.maximum(np.append(units, 1.0) * a_unit, np.abs(np.append(best, 1.0)) / gain / _ROOM)
+    is_riskless = partial(_is_riskless, [risk, *limits])
     program = ScaledProgram(
         partial(_risk_per_gain, risk, loss, region.budget),
         risks[0],
@@ -52,11 +53,10 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
         region,
         Start(np.append(x, 1.0) * a_unit),
         units,
-        lambda best: best.result.value < _DROWNED and not shrinks,
+        lambda best: best.result.value < _DROWNED and not (shrinks or is_riskless(best)),
     )
     optimum = program.solve(most_a)
-    is_small = optimum.result.value <= _NO_RISK * min(1e-3 * optimum.result.group_terms[0], 1e-4)
-    if is_small and all(_is_at_most_zero(each, optimum.x) for each in (risk, *limits)):
+    if is_riskless(optimum):
         raise UnboundedError(
             "the ratio is unbounded: the risk falls to 0 or below at some x with a positive gain, "
             "or the gain grows at no more risk. If that is cash, measure the losses and the gain "
@@ -81,6 +81,13 @@ def _allows_zero(region: Region, risks: Sequence[Risk]) -> bool:
     return is_inside and all(risk.value(zero) <= 0 for risk in risks)
 
 
+def _is_riskless(risks: Sequence[Risk], scaled: Optimum) -> bool:
+    """Whether its risk, which comes before the limits, is 0 or less but for rounding."""
+    result = scaled.result
+    is_small = result.value <= _NO_RISK * min(result.group_terms[0], 0.1)
+    return is_small and all(_is_at_most_zero(each, scaled.x) for each in risks)
+
+
 def _is_at_most_zero(risk: Risk, scaled: Floats) -> bool:
     """At ``(y, a)``, in the caller's own units, but for the rounding of its usual columns."""
     y, a = scaled[:-1], scaled[-1]
@@ -88,11 +95,11 @@ def _is_at_most_zero(risk: Risk, scaled: Floats) -> bool:
     curvatures = [form.factor * lower_median(form.matrix.diagonal()) for form in risk.forms]
     usual = lower_median(risk.sizes) * np.abs(x).max() + abs(risk.level) * (a > 0)
     if a > 0:
-        return risk.value(x) <= _NO_RISK / 100 * (usual + sum(curvatures) * (x @ x))
+        return risk.value(x) <= 10 * _NO_RISK * (usual + sum(curvatures) * (x @ x))
     is_flat = sum(form.factor * (x @ form.matrix @ x) for form in risk.forms) <= _FLAT * sum(
         curvatures
     ) * (x @ x)
-    return bool(is_flat and risk.far_away().value(x) <= _NO_RISK / 100 * usual)
+    return bool(is_flat and risk.far_away().value(x) <= 10 * _NO_RISK * usual)
 
 
 def _least_loss(problem: RiskProblem, x: Floats, units: Floats) -> Optimum:

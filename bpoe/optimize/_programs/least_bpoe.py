@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from bpoe._core.tolerances import LAST_DIGITS
 from bpoe._solver.data.pieces import PieceRows
 from bpoe._solver.result import SolverError
 from bpoe._solver.terms import Variable, hinge, scores
@@ -67,7 +68,9 @@ def _least_bpoe(
     if optimum.value <= _NEGLIGIBLE and (
         safe := _without_failure(worst, threshold, optimum.n_iter)
     ):
-        return safe
+        rounding = LAST_DIGITS * (worst.objective.sizes @ np.abs(safe.x))
+        if worst.objective.value(safe.x) + rounding < threshold or optimum.value:
+            return safe
     if found := program.unscaled(optimum):
         return found
     infimum = min(scenarios.mass * optimum.value, 1.0)

@@ -14,7 +14,7 @@ from bpoe.optimize._programs.parts import Form, Kinks, TailMean
 from bpoe.optimize._programs.unknowns import Unknowns
 
 _LEAST_SCALE = 1e-5  # of the linear part
-_FAR = 1e3  # units
+_ROOM = 1e-3
 _ON_KINK = 1e-14
 
 
@@ -151,10 +151,10 @@ class Risk:
         return max(spread, linear) or abs(self.level) or 1.0
 
     def scale_as_limit(self, units: Floats) -> float:
-        """`scale`; or its room, if no x of about that size comes near to using it up."""
-        curved = sum(form.factor * form.spread(_FAR * units + self.centres) for form in self.forms)
-        used = _FAR * (self.sizes @ units + self.offset_size) + len(units) ** 2 * curved
-        return -self.level if -self.level > used else self.scale(units)
+        """`scale`; or a share of its room, if no x of about that size comes near to using it."""
+        curved = sum(form.factor * form.spread(units + self.centres) for form in self.forms)
+        used = self.sizes @ units + self.offset_size + len(units) ** 2 * curved
+        return max(self.scale(units), _ROOM * float(-self.level - used))
 
 
 def lower_median(sizes: Floats) -> float:
