@@ -53,7 +53,8 @@ def proved(problem: NonConvexProblem, plane: Hyperplane) -> Hyperplane:
     if training.search == "global" and not is_global:
         _inputs.warn(
             "The optimum is not proved global, as a linear program did not reach "
-            f"tol = {training.tol:g}. Raise tol if it is near the rounding error of the data.",
+            f"tol = {training.tol:g}. Raise tol if it is near the rounding error of the data."
+            + training.blame,
             ConvergenceWarning,
         )
     return replace(proof.best, is_global=is_global)

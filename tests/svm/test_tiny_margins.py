@@ -30,23 +30,25 @@ def solved_exactly(matrix, right):
 
 
 def exact_hard_margin(gram, sign, support):
-    """The objective in fractions, once these support rows have met the optimality conditions."""
+    """The objective and multipliers, once these support rows have met the optimality conditions."""
     gram, sign, ones = fractions(gram), fractions(sign), fractions(np.ones((len(support), 1)))
     system = np.block([[gram[np.ix_(support, support)], ones], [ones.T, Fraction(0)]])
     *a, b = solved_exactly(system, np.append(sign[support], Fraction(0)))
     assert min(a * sign[support]) > 0
     assert min(sign * (gram[:, support] @ a + b)) == 1
-    return float(sign[support] @ a / 2)
+    return float(sign[support] @ a / 2), np.array(a, float)
 
 
 @pytest.mark.parametrize("gamma", [0.02, 0.01, 0.005])
-def test_a_tiny_margin_is_exact_for_the_kernels_values(gamma):
+def test_a_tiny_margin_is_exact_but_for_the_diagonals_last_digits(gamma):
     X, sign = np.arange(12.0)[:, None] / 2, np.array([1.0, 1, -1, -1] * 3)
     gram = rbf(X, gamma)
     model = svm.HardMarginSVM(kernel="precomputed").fit(gram, sign)
     assert model.objective_ > 1e8
     assert model.duality_gap_ <= 1e-6
-    assert model.objective_ == pytest.approx(exact_hard_margin(gram, sign, model.support_), 1e-6)
+    optimum, a = exact_hard_margin(gram, sign, model.support_)
+    lifted = optimum - 2e-15 * a @ a / 2  # the dual's value, with 2e-15 added to the diagonal
+    assert lifted <= model.objective_ <= optimum * (1 + model.duality_gap_)
     assert (sign * model.decision_function(gram)).min() > 0.95
 
 
@@ -57,6 +59,11 @@ def test_a_tiny_margin_is_exact_for_the_kernels_values(gamma):
 )
 def test_cancelling_scores_are_solved(family, seed):
     assert run(family, seed).status is Status.SOLVED
+
+
+def test_an_indefinite_rounding_does_not_raise_the_bound():
+    """A polynomial kernel has low rank, so its rounded matrix has negative eigenvalues."""
+    assert run("classifiers", 251856).status is Status.SOLVED
 
 
 def test_a_tail_of_every_row_is_the_distance_of_the_means():

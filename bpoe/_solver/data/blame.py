@@ -44,6 +44,6 @@ def _collinearity(probe: Floats) -> Floats:
     centred, ratios = probe - probe.mean(axis=0), np.zeros(probe.shape[1])
     lengths = np.linalg.norm(centred, axis=0)
     triangle, order = qr(centred / np.where(lengths > 0, lengths, 1.0), mode="r", pivoting=True)
-    distances = np.abs(triangle.diagonal())
+    distances = np.abs(triangle.diagonal())[: len(probe) - 1]  # centred rows span no more
     ratios[order[: len(distances)]] = 1 / np.maximum(distances, 1e-300)
     return ratios * (ratios > _COLLINEAR[0]) * (ratios < _COLLINEAR[1])

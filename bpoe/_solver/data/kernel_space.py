@@ -11,9 +11,11 @@ from bpoe._core.cached import cached_property
 from bpoe._core.compiling import jit
 from bpoe._core.matrix import is_dense, storage
 from bpoe._core.row_loops import fingerprints
+from bpoe._core.tolerances import ENTRY_ROUNDING
 from bpoe._core.types import Floats, Indices, Matrix
 from bpoe._solver.data.definite import SINGLE, check_definite, not_psd
 from bpoe._solver.data.kernel import KernelFunction, numbers
+from bpoe._solver.data.kernel_loops import Formula
 from bpoe._solver.data.kernel_points import Prepared, evaluate, flat
 from bpoe._solver.data.kernel_sums import compensated
 from bpoe._solver.data.linear_space import combined
@@ -22,7 +24,9 @@ from bpoe._solver.data.space import Space
 
 _SMALL = 900  # up to so many rows the solver takes the whole matrix as its block
 _GLANCE, _PROBE = 64, 200  # the rows that give the variance, and the typical square
-_NOISE, _CANCELLED = 1e-16, 1e-14  # of the terms of a square: its likely error, and its largest
+_NOISE, _VALUE_ERROR = 1e-16, 3e-16  # of a coefficient, and of a kernel's value
+_CANCELLED = 1e-14  # of its terms: a smaller square may be 0
+_AMPLE = 1.2  # a lift, over what the multipliers need before they are refined
 _GROUP = 500  # the rows that are tested together
 
 
@@ -30,6 +34,8 @@ class KernelSpace(Space):
     """A vector is its coefficient on each row, followed by its inner product with each."""
 
     looseness = 12.0
+    lift = 0.0
+    """The share by which refinement has raised the matrix's diagonal."""
 
     def __init__(
         self, kernel: KernelFunction, X: Matrix, weight: Floats, centred: bool, cache_size: float
@@ -94,8 +100,10 @@ class KernelSpace(Space):
 
     def proved_square(self, a: Floats, w: Floats) -> float:
         """That of `w`, which holds the multipliers themselves, plus its likely rounding error."""
-        sizes = np.abs(a) * np.sqrt(self.squares) * (not self.is_refined)
-        return self.square(w) + square_error(float(sizes.sum()), float(np.linalg.norm(sizes)))
+        sizes = np.abs(a) * np.sqrt(self.squares)
+        norm = float(np.linalg.norm(sizes))
+        error = square_error(float(sizes.sum()), norm, self.formula)
+        return self.square(w) + max(error - self.lift * norm**2, 0.0)
 
     def is_rounding(self, a: Floats, w: Floats) -> bool:
         sizes = np.abs(a)
@@ -104,13 +112,22 @@ class KernelSpace(Space):
         return bool(self.square(w) < _CANCELLED * (sizes @ np.sqrt(self.squares)) ** 2)
 
     def refined(self, a: Floats, errors: Floats) -> Self | None:
-        """It needs the whole matrix, since a value that is computed twice may differ."""
-        noise = _NOISE * np.sqrt(self.squares * (a**2 @ self.squares))
+        """It needs the whole matrix, since a value that is computed twice may differ.
+
+        Rounded values may be indefinite, and their squares too small for a bound. So the diagonal
+        is lifted by its last digits, until it holds the error that a bound must allow for.
+        """
+        roots = np.sqrt(self.squares)
+        sizes = np.abs(a) * roots
+        norm = float(np.linalg.norm(sizes)) or 1.0
+        error = square_error(float(sizes.sum()), norm, self.formula)
+        lift = min(_AMPLE * error / norm**2, ENTRY_ROUNDING)
+        noise = roots * (_NOISE * norm + lift * sizes)
         if self.capacity < self.height or not (noise <= errors).all():
             return None
         self.block(np.arange(self.height))
         space = copy(self)
-        space.is_refined = True
+        space.is_refined, space.lift = True, lift
         return space
 
     def columns(self, rows: Indices) -> Floats:
@@ -170,7 +187,7 @@ class KernelSpace(Space):
 
     def _times(self, coefficients: Floats) -> Floats:
         if self.is_refined:
-            return compensated(self._gram, coefficients)
+            return compensated(self._gram, coefficients) + self.lift * self.squares * coefficients
         if len(self.held) == self.height:
             return combined(self._gram, np.zeros(self.height), coefficients)
         rows, matrix = np.flatnonzero(coefficients), self.kernel.precomputed
@@ -258,9 +275,12 @@ class KernelRows(Rows):
         return float(np.sqrt(self.space.square(w)))
 
 
-def square_error(total: float, norm: float) -> float:
-    """Of ``a @ K @ a``, from the sum and the norm of the sizes ``abs(a) * sqrt(diag(K))``."""
-    return _NOISE * total * norm
+def square_error(total: float, norm: float, formula: Formula | None) -> float:
+    """Of ``a @ K @ a``, from the sum and the norm of the sizes ``abs(a) * sqrt(diag(K))``.
+
+    It covers the rounding of the kernel's values, which a power multiplies by its degree.
+    """
+    return _VALUE_ERROR * (formula.degree if formula else 1) * total * norm
 
 
 def _checked(gram: Floats) -> Floats:

@@ -23,7 +23,7 @@ from bpoe._solver.problem import relative_gap
 
 _IDLE_ROUNDS = 8  # with nothing but rounding error to mend
 _SHARE = 1e-3  # of its level: a margin below this has an absolute gap
-_NOISIEST = 0.01  # of the level: the most that rounding its coefficients may change a plane's score
+_NOISIEST = 0.05  # of the level: the most that rounding its coefficients may change a plane's score
 _USEFUL = 0.5  # multipliers with a larger gap are no better a start than none
 
 
@@ -56,7 +56,8 @@ def solve_qp(qp: BoxQP, method: str, tol: float, max_iter: int, cutoff: float) -
     space.vouch()
     if not attempts[-1].is_settled and rounds.count < max_iter and (refined := _refined(state)):
         rounds = Rounds(refined, objective, tol, method, rounds.count)
-        attempts.append(_follow(rounds, qp, cutoff, max_iter))
+        proof = _follow(rounds, qp, cutoff, max_iter)
+        attempts += [proof] if _refined_space(refined) else []  # the level may have sunk since
     gap, w, (value, scale, b, level), (bound, a), _ = min(attempts, key=_Proof.rank)
     point = space.original(w), b, level - objective.base
     return Solution(*point, value, bound, gap, state.box.shares(a), rounds.count).scaled(scale)
@@ -144,13 +145,18 @@ def _refined(state: State) -> State | None:
 
     From here on w holds more digits than the multipliers, which are its coefficients rounded.
     """
-    errors = np.broadcast_to(_NOISIEST * state.level + state.clearance, state.space.height)
-    if not (space := state.space.refined(state.box.a, errors)):
+    if not (space := _refined_space(state)):
         return None
     state = replace(state, space=space, box=replace(state.box), w=space.combine(state.box.a))
     state.rescore()
     state.place_intercept()
     return state
+
+
+def _refined_space(state: State) -> Space | None:
+    """None unless the plane's scores would survive the rounding of its coefficients."""
+    errors = np.broadcast_to(_NOISIEST * state.level + state.clearance, state.space.height)
+    return state.space.refined(state.box.a, errors)
 
 
 def _follow(rounds: Rounds, qp: BoxQP, cutoff: float, max_iter: int) -> _Proof:

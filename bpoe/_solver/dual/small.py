@@ -68,7 +68,7 @@ def soft_margins(
         if has_intercept and not is_balanced(excess, mass):
             return None
         value = _SOFT_MARGIN.primal(1.0, sqrt(square), hinge)[0]
-        error = 0.0 if is_linear else square_error(sizes, sqrt(squares))
+        error = 0.0 if is_linear else square_error(sizes, sqrt(squares), formula)
         gap = max(1 - _SOFT_MARGIN.bound(mass, square + error, mass) / value, 0.0)
         found = SoftMargin(w, b, a, sqrt(square), value, gap, mass, share, int(rounds))
         return found if gap <= tol else None
