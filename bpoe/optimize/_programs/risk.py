@@ -115,7 +115,7 @@ class Risk:
         risk = replace(self.between(x - rounding, x + rounding), forms=())
         for form in self.forms:
             slopes = form.factor * form.slopes(x)
-            level = risk.level + form.factor * form.value(x) - slopes @ x
+            level = risk.level + form.factor * form.value(x) - float(slopes @ x)
             risk = replace(risk, linear=risk.linear + slopes, level=level)
         return risk
 

@@ -71,8 +71,8 @@ def first_guess(region: Region, risks: Sequence[Risk]) -> tuple[Floats, Floats]:
     size = min(float((np.abs(x) / shape).sum()), float(np.abs(x).sum() / np.median(shape)))
     if not region.budget:
         own, *of_limits = (_size_to_offset(risk, shape) for risk in risks)
-        needed = [size for size, risk in zip(of_limits, risks[1:], strict=True) if _needs_x(risk)]
-        size = max(size, own, min(needed, default=0.0))
+        broken = [size for size, risk in zip(of_limits, risks[1:], strict=True) if _needs_x(risk)]
+        size = max(size, own, min(broken, default=0.0))
         size = size or min(filter(None, [*of_limits, _nearest_side(region, shape)]), default=1.0)
     units = np.maximum(size * shape, np.abs(x))
     for limit in risks[1:]:
