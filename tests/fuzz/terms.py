@@ -126,7 +126,7 @@ def _falls(case, first=100):
 def _has_gain_without_risk(case):
     """Whether a small gain can be had at a risk that is nothing beside it."""
     failure = None
-    for gain in (1e-4, 1e-6, 1e-9, 1e-13, 1e4):
+    for gain in (1e-4, 1e-6, 1e-9, 1e-13, 1e2, 1e3, 1e4):
         limited = replace(case, job="sum", limits=[*case.limits, (case.loss, -gain)])
         try:
             if case.objective.value(limited.solve().x, -_MET) <= 1e-4 * gain:
