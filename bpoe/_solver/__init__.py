@@ -1,6 +1,6 @@
 """The one convex solver. It knows nothing of classes, labels or portfolios.
 
-A problem is stated in `terms`, which a `formulation` compiles to a `problem`. `routing.solve` is
+A problem is stated in `terms`, which a `formulation` compiles to a `problem`. `dispatch.solve` is
 the entry point: it asks the `router` for a method of the `primal` or the `dual` engine, which see
 the rows through `data`, and returns a `result` whose gap the `certificate` has proved.
 """
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from bpoe._solver.data.kernel_loops import Formula
     from bpoe._solver.data.kernel_space import KernelRows
     from bpoe._solver.data.rows import Rows, bulk
+    from bpoe._solver.dispatch import solve
     from bpoe._solver.dual.small import SoftMargin, soft_margins
     from bpoe._solver.formulation import Formulation
     from bpoe._solver.primal.interrupt import linprog
     from bpoe._solver.problem import relative_gap
     from bpoe._solver.result import SolverError, Warm
     from bpoe._solver.router import DUAL_METHODS, is_wide, small_capacity, suits_threads
-    from bpoe._solver.routing import solve
     from bpoe._solver.terms import (
         HARD_CAP,
         Norm,
@@ -42,7 +42,7 @@ else:
         __name__,
         ".certificate .data.basis .data.blame .data.definite .data.kernel .data.kernel_loops "
         ".data.kernel_space .data.rows .dual.small .formulation .primal.interrupt .problem "
-        ".result .router .routing .terms .data.chunked_rows",
+        ".result .router .dispatch .terms .data.chunked_rows",
     )
 
 __all__ = [

@@ -14,10 +14,11 @@ from bpoe.optimize._docs import documented
 from bpoe.optimize._inputs.arguments import Names, is_number
 from bpoe.optimize._problem import Problem
 from bpoe.optimize._programs.least_risk import RiskProblem
+from bpoe.optimize._programs.optimum import Optimum
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import Start
 from bpoe.optimize._programs.shortlist import revised
-from bpoe.optimize._programs.units import Optimum, first_guess
+from bpoe.optimize._programs.units import first_guess
 from bpoe.optimize._programs.warm import warm_start
 from bpoe.optimize._report import report
 from bpoe.optimize._solution import Solution, UnboundedError
@@ -92,7 +93,10 @@ def frontier(
     shown = tqdm(optima, "frontier", count, leave=False, delay=_QUIET_SECONDS, disable=not progress)
     return [
         report(
-            part, optimum, measure(optimum.x)._replace(mean_loss=float(means @ optimum.x)), not k
+            part,
+            optimum,
+            measure(optimum.x)._replace(mean_loss=float(means @ optimum.x)),
+            warns=not k,
         )
         for k, (part, optimum) in enumerate(shown)
     ]

@@ -13,8 +13,8 @@ from bpoe.optimize._inputs.variables import Variables
 from bpoe.optimize._problem import Problem
 from bpoe.optimize._programs.least_bpoe import least_bpoe
 from bpoe.optimize._programs.least_risk import RiskProblem
+from bpoe.optimize._programs.optimum import Optimum
 from bpoe.optimize._programs.risk import Risk
-from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._programs.warm import warm_start
 from bpoe.optimize._report import report
 from bpoe.optimize._solution import Solution
@@ -76,7 +76,7 @@ def least(objective: Term, problem: Problem, start: Solution | None = None) -> S
         return RiskProblem(risk, region, limits).solve(start=warm)
 
     optimum = problem.solve(optimise, risk)
-    return report(problem, optimum, measure(optimum.x))
+    return report(problem, optimum, measure(optimum.x), risk)
 
 
 def _least_bpoe(objective: Bpoe, problem: Problem) -> Solution:

@@ -21,8 +21,8 @@ from bpoe.optimize._inputs.constraints import (
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._inputs.variables import Variables
 from bpoe.optimize._limits import BpoeLimit, SuperquantileLimit
+from bpoe.optimize._programs.optimum import Optimum
 from bpoe.optimize._programs.risk import Risk
-from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import InfeasibleError
 from bpoe.optimize._terms.algebra import Constraint, Term
 from bpoe.optimize._terms.linear import Groups

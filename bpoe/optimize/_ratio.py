@@ -75,6 +75,6 @@ def maximize_ratio(
         mean_loss=of_loss.mean_loss if of_risk.mean_loss is None else of_risk.mean_loss,
         doubts=of_risk.doubts + of_loss.doubts,
     )
-    inverse = report(problem, optimum._replace(scale=0.0), found, slope=-(ratio**2))
+    inverse = report(problem, optimum._replace(scale=0.0), found, own_risk, slope=-(ratio**2))
     upper_bound = max(1 / inverse.lower_bound, ratio)
     return replace(inverse, value=ratio, lower_bound=ratio, upper_bound=upper_bound)

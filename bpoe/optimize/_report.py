@@ -10,8 +10,9 @@ from bpoe._core.warning import warn
 from bpoe._solver.problem import relative_gap
 from bpoe.optimize._inputs.constraints import Block
 from bpoe.optimize._problem import Problem
+from bpoe.optimize._programs.optimum import Optimum
 from bpoe.optimize._programs.proof import PROMISED_GAP, unproved
-from bpoe.optimize._programs.units import Optimum
+from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._solution import Multipliers, Solution
 from bpoe.optimize._terms.reading import Measured
 
@@ -20,11 +21,17 @@ _COSTS_NOTHING = 1e-9  # of the objective's scale
 
 
 def report(
-    problem: Problem, optimum: Optimum, found: Measured, warns: bool = True, slope: float = 1.0
+    problem: Problem,
+    optimum: Optimum,
+    found: Measured,
+    *objective: Risk,
+    warns: bool = True,
+    slope: float = 1.0,
 ) -> Solution:
     """The solution whose objective, computed again from its x, is `found`.
 
-    The multipliers are those of a function of that objective, whose derivative is `slope`.
+    The multipliers are those of a function of that objective, whose derivative is `slope`. Its
+    risks are needed only to explain a failure.
     """
     x, region, value = optimum.x, problem.region, float(found.value)
     gap = relative_gap(value, optimum.bound, optimum.scale)
@@ -32,7 +39,7 @@ def report(
     gap = gap if region.contains(x, 1e-11) and not is_noise else np.inf
     if not gap <= PROMISED_GAP:
         tables = [scenarios.rows for scenarios in problem.variables.tables.values()]
-        raise unproved(gap, tables, region.axes)
+        raise unproved(gap, [*objective, *problem.risks], region.axes, tables)
     limits = [limit.measure(x) for limit in problem.limits]
     if warns:
         for doubt in dict.fromkeys(doubt for each in (found, *limits) for doubt in each.doubts):

@@ -9,9 +9,9 @@ from scipy import sparse
 from bpoe import SolverError
 from bpoe._core.lapack import add_products, solve_definite
 from bpoe._solver.data.rows import Rows
+from bpoe._solver.dispatch import solve
 from bpoe._solver.primal import augmented_lagrangian
 from bpoe._solver.problem import Hinge, Problem
-from bpoe._solver.routing import solve
 
 WIDTH = 6
 W, T, B, RHO, ONE = slice(WIDTH), *range(WIDTH, WIDTH + 4)

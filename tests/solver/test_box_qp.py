@@ -11,9 +11,9 @@ from scipy import sparse
 from bpoe._solver.data.kernel import KernelFunction
 from bpoe._solver.data.kernel_space import KernelRows
 from bpoe._solver.data.rows import Rows
+from bpoe._solver.dispatch import solve
 from bpoe._solver.problem import Hinge, Problem
 from bpoe._solver.router import route
-from bpoe._solver.routing import solve
 
 RBF = KernelFunction("rbf", 0.3, 3, 0.0)
 

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from bpoe._solver.data.linear_space import LinearSpace
 from bpoe._solver.data.rows import Rows
+from bpoe._solver.dispatch import solve
 from bpoe._solver.dual.active_set import solve_active_set
 from bpoe._solver.dual.continuation import Continuation
 from bpoe._solver.dual.objectives import Ball, Cone
@@ -16,7 +17,6 @@ from bpoe._solver.dual.smo import sweep
 from bpoe._solver.dual.state import Box, State
 from bpoe._solver.problem import Hinge, Problem
 from bpoe._solver.router import route
-from bpoe._solver.routing import solve
 
 each_equality = pytest.mark.parametrize("keeps_sum", [True, False])
 

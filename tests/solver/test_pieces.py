@@ -6,8 +6,8 @@ import pytest
 
 from bpoe._solver.data.pieces import DrawdownRows, SeriesRows
 from bpoe._solver.data.rows import Rows
+from bpoe._solver.dispatch import solve
 from bpoe._solver.formulation import Formulation
-from bpoe._solver.routing import solve
 from bpoe._solver.terms import Variable, scores, superquantile
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from bpoe._solver.data.rows import Rows
+from bpoe._solver.dispatch import solve
 from bpoe._solver.formulation import Formulation
-from bpoe._solver.routing import solve
 from bpoe._solver.terms import Variable, quadratic_form, scores, superquantile
 
 

@@ -11,10 +11,10 @@ from scipy.optimize import linprog
 
 from bpoe._core.norms import dual_order
 from bpoe._solver.data.rows import Rows
+from bpoe._solver.dispatch import solve
 from bpoe._solver.primal.interior_point import InteriorPoint
 from bpoe._solver.primal.subproblem import Estimate
 from bpoe._solver.problem import Hinge, Problem
-from bpoe._solver.routing import solve
 
 WIDTH = 4
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from bpoe._solver.data.rows import Rows
+from bpoe._solver.dispatch import solve
 from bpoe._solver.formulation import Formulation
-from bpoe._solver.routing import solve
 from bpoe._solver.terms import Norm, Variable, hinge, scores, square, superquantile
 
 RNG = np.random.default_rng(0)

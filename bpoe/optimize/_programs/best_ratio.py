@@ -8,17 +8,17 @@ import numpy as np
 from bpoe._core.types import Floats
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.least_risk import RiskProblem
-from bpoe.optimize._programs.proof import BOX
+from bpoe.optimize._programs.optimum import Optimum
 from bpoe.optimize._programs.risk import Risk, lower_median
 from bpoe.optimize._programs.risk_program import Start
 from bpoe.optimize._programs.scaled_program import Quotient, ScaledProgram
-from bpoe.optimize._programs.units import Optimum, at_centres, first_guess
+from bpoe.optimize._programs.search import BOX
+from bpoe.optimize._programs.units import at_centres, first_guess
 from bpoe.optimize._programs.unknowns import Unknowns
 from bpoe.optimize._solution import InfeasibleError, NotAttainedError, UnboundedError
 
 _CLEAR_GAIN = 0.01  # of its scale
 _ROOM = 10.0  # the best gain is within so many units
-_DROWNED = 1e-5  # of its unit
 _NEAR_ZERO = 1e-40  # of the risk's unit
 _FLAT = 1e-12  # of the usual curvature
 _VANISHING = 1e9  # an x so many times smaller than its units has no curvature left
@@ -53,7 +53,7 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
         region,
         Start(np.append(x, 1.0) * a_unit),
         units,
-        lambda best: best.result.value < _DROWNED and not (shrinks or is_riskless(best)),
+        lambda best: best.value <= 0 and not (shrinks or is_riskless(best)),
     )
     optimum = program.solve(most_a)
     if is_riskless(optimum):

@@ -4,7 +4,6 @@ A price above the limits' multipliers gives the exact optimum (an exact penalty)
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +11,9 @@ from bpoe._core.types import Floats
 from bpoe._solver.formulation import Formulation
 from bpoe._solver.result import Result, SolverError
 from bpoe._solver.terms import Term, Variable
+from bpoe.optimize._programs.optimum import Optimum
 from bpoe.optimize._programs.proof import is_proved
 from bpoe.optimize._programs.risk import Risk
-from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._programs.unknowns import Unknowns
 
 PRICES = (1e2, 1e5, 1e8, 1e11, 1e14, np.inf)
@@ -72,9 +71,7 @@ def at_rising_prices(solve: Callable[[float], tuple[Optimum, float]], has_limits
             continue
         n_iter += optimum.n_iter
         if excess > _MET:
-            optimum = optimum._replace(
-                result=replace(optimum.result, gap=np.inf, is_feasible=False)
-            )
+            optimum = optimum.as_infeasible()
         if optimum.result.is_feasible and (is_proved(optimum.result) or optimum.is_held):
             return optimum._replace(n_iter=n_iter)
         best = min(optimum, best or optimum, key=lambda o: (not o.result.is_feasible, o.value))

@@ -12,7 +12,8 @@ from bpoe._solver.primal.interrupt import linprog
 from bpoe._solver.result import Result
 from bpoe._solver.terms import HARD_CAP, Variable, scores, superquantile
 from bpoe.optimize._inputs.region import Region
-from bpoe.optimize._programs.proof import BOX, proved, wider
+from bpoe.optimize._programs.proof import proved
+from bpoe.optimize._programs.search import BOX, wider
 from bpoe.optimize._solution import InfeasibleError
 
 

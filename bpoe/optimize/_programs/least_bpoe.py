@@ -13,10 +13,11 @@ from bpoe._solver.terms import Variable, hinge, scores
 from bpoe.optimize._inputs.region import Marginals, Region
 from bpoe.optimize._inputs.scenarios import Scenarios
 from bpoe.optimize._programs.least_risk import RiskProblem
+from bpoe.optimize._programs.optimum import Optimum
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import Start
 from bpoe.optimize._programs.scaled_program import Quotient, ScaledProgram
-from bpoe.optimize._programs.units import Optimum, first_guess
+from bpoe.optimize._programs.units import first_guess
 from bpoe.optimize._programs.unknowns import Unknowns
 from bpoe.optimize._solution import NotAttainedError
 

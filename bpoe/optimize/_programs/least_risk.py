@@ -5,22 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bpoe._core.tolerances import LAST_DIGITS
 from bpoe._core.types import Floats
 from bpoe._solver.result import SolverError
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.elastic import PRICES, at_rising_prices
 from bpoe.optimize._programs.feasibility import listed
+from bpoe.optimize._programs.optimum import Optimum
 from bpoe.optimize._programs.parts import Form
-from bpoe.optimize._programs.proof import BOX, unproved
+from bpoe.optimize._programs.proof import unproved
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import RiskProgram, Start
 from bpoe.optimize._programs.riskless import riskless_optimum
-from bpoe.optimize._programs.units import Optimum, at_centres, first_guess, fitted, if_far, search
+from bpoe.optimize._programs.search import BOX, search
+from bpoe.optimize._programs.units import at_centres, first_guess, fitted
 from bpoe.optimize._solution import InfeasibleError, UnboundedError
 
 _NEARLY_MET = 1e-10
 _FALLING = 1e-11  # of its terms
-_LAST_DIGITS = 1e-15
 _FLAT = 1e-13  # of the largest eigenvalue
 _GUILTY = 1e-9  # a multiplier, in the scale of its constraint
 
@@ -38,10 +40,10 @@ class RiskProblem:
     limits: Sequence[Risk] = ()
     near_zero: float = RiskProgram.near_zero
     any_below: float = -np.inf
-    """Once a box holds a value below this, the search goes no farther."""
+    """Once a feasible point has a value below this, the search goes no farther."""
 
     def solve(self, good_enough: float = -np.inf, start: Start | None = None) -> Optimum:
-        """If the objective is unbounded, settle for a value below `good_enough` or else raise."""
+        """Where there is no optimum or no proof of it, settle for a value below `good_enough`."""
         risks = [risk.under(self.region.budget) for risk in (self.objective, *self.limits)]
         x, units = first_guess(self.region, risks)
         if riskless := riskless_optimum([self.objective, *self.limits], self.region, units):
@@ -55,7 +57,10 @@ class RiskProblem:
             return self.solve_from(start, units, good_enough)
         except _Unmet:
             x = self._least_excess(start.x, units, everywhere=True).x
+        try:
             return self.solve_from(Start(x), np.maximum(units, np.abs(x)), good_enough, units)
+        except _Unmet:
+            raise self._unproved(None) from None
 
     def solve_from(
         self,
@@ -64,7 +69,10 @@ class RiskProblem:
         good_enough: float = -np.inf,
         first_units: Floats | None = None,
     ) -> Optimum:
-        """Solve from a start, for a problem with a feasible point in the box of `units`."""
+        """The same, where the box of `units` holds a feasible point.
+
+        Near 0, the gap is relative to the objective's scale in `first_units`: by default, `units`.
+        """
         falls_for_ever, enough = False, max(good_enough, self.any_below)
         first_units = units if first_units is None else first_units
         x, units = at_centres(self.objective, self.region, start.x, units)
@@ -89,18 +97,18 @@ class RiskProblem:
         )
         is_settled = best.result.is_feasible and best.value < enough
         if not (best.is_global or is_settled):
-            raise self.unproved(best)
+            raise self._unproved(best)
         return best
 
-    def unproved(self, best: Optimum) -> SolverError:
-        tables = [tail.rows for risk in (self.objective, *self.limits) for tail in risk.tails]
-        return unproved(np.inf if best.is_held else best.result.gap, tables, self.region.axes)
+    def _unproved(self, best: Optimum | None) -> SolverError:
+        gap = best.result.gap if best and not best.is_held else np.inf
+        return unproved(gap, [self.objective, *self.limits], self.region.axes)
 
-    def _refit(self, best: Optimum, units: Floats) -> Floats | None:
+    def _refit(self, best: Optimum, units: Floats) -> Floats:
         """Where the objective has no terms left, its gap is relative to the units."""
         if best.is_global and (best.result.group_terms[0] or best.bound >= best.value):
-            return None
-        return if_far(fitted(self.objective.under(self.region.budget), best.x, units), units)
+            return units
+        return fitted(self.objective.under(self.region.budget), best.x, units)
 
     def _within(self, units: Floats, start: Start, first_units: Floats) -> Optimum:
         """A wider box does not loosen the gap, whose scale stays that of the first."""
@@ -133,16 +141,14 @@ class RiskProblem:
             return excess <= _NEARLY_MET or not everywhere
 
         least = search(solve_within, units, is_enough)
-        rounding = (
-            _LAST_DIGITS * least.limit_multipliers @ [abs(each.level) for each in self.limits]
-        )
+        rounding = LAST_DIGITS * least.limit_multipliers @ [abs(c.level) for c in self.limits]
         if least.result.is_feasible and excess <= _NEARLY_MET:
             return least
         if least.is_global and least.bound <= rounding:
             return least
         if least.bound > rounding and not least.result.is_boxed:
             raise InfeasibleError(self._conflict(least, last_units))
-        raise _Unmet if least.is_held and not everywhere else self.unproved(least)
+        raise _Unmet if least.is_held and not everywhere else self._unproved(least)
 
     def _falls_for_ever(self, units: Floats, x: Floats) -> bool:
         """Whether the objective falls in some direction that the region and the limits allow."""

@@ -55,7 +55,7 @@ def equal_contributions(risk: Risk, shares: Floats, simplex: Region) -> Parity:
             if 1 - bound / value <= PROMISED_GAP / 2 and (moved <= _SETTLED or is_stalled):
                 return Parity(new / new.sum(), bound / new.sum(), n_iter)
         y, reach = _descended(risk, shares, y, new) if value > 0 else None, max(moved**2, 1e-4)
-    raise unproved(best, [tail.rows for tail in risk.tails], simplex.axes)
+    raise unproved(best, [risk], simplex.axes)
 
 
 def _first_guess(risk: Risk, shares: Floats) -> Floats | None:

@@ -118,6 +118,18 @@ class Form:
     centre: Floats
     factor: float = 1.0
 
+    @property
+    def curvatures(self) -> Floats:
+        """Each variable's own, with the factor."""
+        return self.factor * self.matrix.diagonal()
+
+    def table(self) -> Floats:
+        """Rows with a mean of 0 that have the matrix for their covariance, but for a factor."""
+        sizes = np.sqrt(np.where(self.matrix.diagonal() > 0, self.matrix.diagonal(), 1.0))
+        values, vectors = np.linalg.eigh(self.matrix / sizes / sizes[:, None])
+        root = (vectors * np.sqrt(np.abs(values))) @ vectors.T * np.sqrt(self.matrix.diagonal())
+        return np.vstack([root, -root])
+
     def spread(self, units: Floats) -> float:
         return float((self.matrix.diagonal() * units**2).max())
 

@@ -12,9 +12,10 @@ from bpoe._solver.result import Warm
 from bpoe._solver.terms import Variable
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.elastic import ElasticLimits
-from bpoe.optimize._programs.proof import BOX, attempt
+from bpoe.optimize._programs.optimum import Optimum
+from bpoe.optimize._programs.proof import attempt
 from bpoe.optimize._programs.risk import Risk, lower_median
-from bpoe.optimize._programs.units import Optimum
+from bpoe.optimize._programs.search import BOX
 from bpoe.optimize._programs.unknowns import Unknowns
 
 

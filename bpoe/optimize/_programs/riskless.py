@@ -17,9 +17,9 @@ from bpoe._core.types import Floats, Mask
 from bpoe._solver.data.pieces import PieceRows
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.feasibility import some_point
+from bpoe.optimize._programs.optimum import Optimum
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import RiskProgram, Start
-from bpoe.optimize._programs.units import Optimum
 from bpoe.optimize._solution import InfeasibleError
 
 _FEW_ROWS = 500  # so few on the kink are no trouble

@@ -13,14 +13,17 @@ import numpy as np
 from bpoe._core.capacity import check_square
 from bpoe._core.types import Floats
 from bpoe._solver.formulation import Formulation
+from bpoe._solver.problem import relative_gap
 from bpoe._solver.result import Result, SolverError
 from bpoe._solver.terms import Term, Variable
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.elastic import ElasticLimits, at_rising_prices
-from bpoe.optimize._programs.proof import BOX, PROMISED_GAP, attempt, is_proved, unproved
+from bpoe.optimize._programs.optimum import Optimum
+from bpoe.optimize._programs.proof import PROMISED_GAP, attempt, is_proved, unproved
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import Start
-from bpoe.optimize._programs.units import Optimum, fitted, if_far, search
+from bpoe.optimize._programs.search import BOX, search
+from bpoe.optimize._programs.units import fitted
 from bpoe.optimize._programs.unknowns import Unknowns
 
 _LEAST_A = 1e-3
@@ -54,7 +57,7 @@ class ScaledProgram:
     units: Floats
     """Those of ``(y, a)``, which is the x of the start and of the optima here."""
     is_drowned: Callable[[Optimum], bool] = lambda _: False
-    """Whether a proved optimum is so small in its units that it needs others."""
+    """Whether a proved optimum is only lost in the rounding of its units, and needs others."""
 
     def solve(self, most_a: float = np.inf) -> Optimum:
         """The optimum; or one that is still held back by its box, once `a` is beyond `most_a`."""
@@ -68,16 +71,15 @@ class ScaledProgram:
         return best
 
     def unproved(self, gap: float) -> SolverError:
-        tables = [tail.rows for risk in (self.risk, *self.limits) for tail in risk.tails]
-        return unproved(gap, tables, self.region.axes)
+        return unproved(gap, [self.risk, *self.limits], self.region.axes)
 
-    def _refit(self, best: Optimum, units: Floats) -> Floats | None:
+    def _refit(self, best: Optimum, units: Floats) -> Floats:
         if best.is_global and not self.is_drowned(best):
-            return None
+            return units
         y, a = best.x[:-1], best.x[-1]
         if not a > _NO_A * units[-1] * np.abs(best.x / units).max():
             a = units[-1]
-        return if_far(np.append(fitted(self.risk, y / a, units[:-1] / a), 1.0) * a, units)
+        return np.append(fitted(self.risk, y / a, units[:-1] / a), 1.0) * a
 
     def unscaled(self, optimum: Optimum) -> Optimum | None:
         """The optimum as a decision, or None if x must grow without limit to near its value."""
@@ -96,9 +98,7 @@ class ScaledProgram:
         units = np.maximum(self.units, np.abs(optimum.x))
 
         def is_as_good(other: Optimum) -> bool:
-            return other.value - optimum.bound <= 0.8 * PROMISED_GAP * max(
-                other.value, optimum.scale
-            )
+            return relative_gap(other.value, optimum.bound, optimum.scale) <= 0.8 * PROMISED_GAP
 
         other = search(partial(self._within, least_a=_LEAST_A * units[-1]), units, is_as_good)
         if other.result.is_feasible and is_as_good(other):

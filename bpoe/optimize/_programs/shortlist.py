@@ -3,7 +3,7 @@
 import numpy as np
 
 from bpoe._core.types import Mask
-from bpoe.optimize._programs.units import Optimum
+from bpoe.optimize._programs.optimum import Optimum
 
 _LOOKAHEAD = 4  # points
 _WORTH_A_COPY = 0.7
