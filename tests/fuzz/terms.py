@@ -3,6 +3,7 @@
 import warnings
 from contextlib import suppress
 from dataclasses import replace
+from itertools import permutations
 from math import fsum
 
 import cvxpy
@@ -126,10 +127,11 @@ def _falls(case, first=100):
 def _has_gain_without_risk(case):
     """Whether a small gain can be had at a risk that is nothing beside it."""
     failure = None
-    for gain in (1e-4, 1e-6, 1e-9, 1e-13, 1e2, 1e3, 1e4):
+    for gain in (1e-4, 1e-6, 1e-9, 1e-13, 1e4):
         limited = replace(case, job="sum", limits=[*case.limits, (case.loss, -gain)])
         try:
-            if case.objective.value(limited.solve().x, -_MET) <= 1e-4 * gain:
+            x = limited.solve().x
+            if case.objective.value(x, -_MET) <= 1e-4 * gain or _has_riskless_swap(case, x):
                 return True
         except bpoe.UnboundedError:
             return _falls(limited)
@@ -140,6 +142,12 @@ def _has_gain_without_risk(case):
     if failure:
         raise failure
     return False
+
+
+def _has_riskless_swap(case, x):
+    """Whether a huge trade of one variable for another, as of two copies, makes it so."""
+    swaps = (x + 2.0**30 * (buy - sell) for buy, sell in permutations(np.eye(case.width), 2))
+    return any(allows(case, y, -1e-15) and case.value(y) <= 1e-4 for y in swaps)
 
 
 def run(seed):
