@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.blas import dnrm2
 
-from bpoe._core import row_loops as loops
 from bpoe._core.capacity import check_square
 from bpoe._core.matrix import gram, is_dense, standardized, storage
 from bpoe._core.norms import vector_norm
 from bpoe._core.threads import thread_map
 from bpoe._core.types import Floats, Indices, Mask, Matrix
+from bpoe._solver.data import scan_loops as loops
 
 _BLOCK_ENTRIES = 1 << 19
 _COLUMN_STATISTICS = "centre", "spread", "size", "sums"
