@@ -24,10 +24,18 @@ _FLAT = 1e-12  # of the usual curvature
 _VANISHING = 1e9  # an x so many times smaller than its units has no curvature left
 _NO_GAIN = 1e-13  # of its terms
 _NO_RISK = 1e-11  # of its terms
+_RISKLESS = (
+    "the ratio is unbounded: the risk falls to 0 or below at some x with a positive gain, or the "
+    "gain grows at no more risk. If that is cash or a benchmark, measure the losses and the gain "
+    "in excess of it, and leave it out."
+)
 
 
 def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence[Risk]) -> Optimum:
     """The least ``risk / -loss`` among the x whose `loss` is negative."""
+    centres = [form.centre for form in risk.forms]
+    if any(loss.value(x) < 0 and _allows(region, [risk, *limits], x) for x in centres):
+        raise UnboundedError(_RISKLESS)
     risks = [each.under(region.budget) for each in (risk, loss, *limits)]
     x, units = first_guess(region, risks)
     gain, reach, best = -float(loss.linear @ x + loss.level), loss.scale(units), x
@@ -35,7 +43,7 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
         least = _least_loss(RiskProblem(loss, region, limits, any_below=0.0), x, units)
         best, gain = least.x, -least.value
         reach = min(reach, gain * BOX) if least.is_held else gain
-    shrinks = bool(risk.forms) and _allows_zero(region, [risk, loss, *limits])
+    shrinks = bool(risk.forms) and _allows(region, [risk, loss, *limits], 0 * x)
     if shrinks and not (risk.sizes.any() or risk.level or risk.centres.any()):
         raise UnboundedError(
             "the ratio is unbounded: the risk is a square, so it falls faster than the gain as x "
@@ -57,11 +65,7 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
     )
     optimum = program.solve(most_a)
     if is_riskless(optimum):
-        raise UnboundedError(
-            "the ratio is unbounded: the risk falls to 0 or below at some x with a positive gain, "
-            "or the gain grows at no more risk. If that is cash, measure the losses and the gain "
-            "in excess of it, and leave it out."
-        )
+        raise UnboundedError(_RISKLESS)
     if optimum.bound <= 0:
         raise program.unproved(np.inf)
     if not optimum.result.is_boxed and (found := program.unscaled(optimum)):
@@ -74,11 +78,10 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
     )
 
 
-def _allows_zero(region: Region, risks: Sequence[Risk]) -> bool:
-    """Whether x = 0 is in the region, with no risk above 0."""
-    zero = np.zeros(len(region.lower))
-    is_inside = region.contains(zero) and region.lower.max() <= 0 <= region.upper.min()
-    return is_inside and all(risk.value(zero) <= 0 for risk in risks)
+def _allows(region: Region, risks: Sequence[Risk], x: Floats) -> bool:
+    """Whether x is in the region, with no risk above 0."""
+    is_inside = region.contains(x) and (np.clip(x, region.lower, region.upper) == x).all()
+    return bool(is_inside) and all(risk.value(x) <= 0 for risk in risks)
 
 
 def _is_riskless(risks: Sequence[Risk], scaled: Optimum) -> bool:

@@ -70,7 +70,9 @@ def _least_violation(region: Region, x: Floats, units: Floats) -> Result:
     """Minimise the largest excess of a row over a side: the upper sides first, then the lower."""
     sides = np.append(region.high, -region.low)
     matrix, is_side = np.vstack([region.matrix, -region.matrix]), np.isfinite(sides)
-    sizes = _sizes(matrix * units)
+    sizes = np.where(
+        matrix.any(axis=1) | ~is_side | (sides == 0), _sizes(matrix * units), abs(sides)
+    )
     offset = -np.where(is_side, sides, 0.0) / sizes
     rows = Rows.of(matrix / sizes[:, None], 1.0 * is_side, offset=offset)
     point = Variable(units, x, region.lower, region.upper, region.box(BOX * units))
