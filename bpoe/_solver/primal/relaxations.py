@@ -153,6 +153,7 @@ class DrawdownRelaxation(Relaxation):
         known = path - np.where(self.tied, best, path[self.anchor]) + coefficients[-1]
         residual = np.where(weight > 0, path - path[peak] + coefficients[-1], -np.inf)
         missed = np.maximum(residual, 0.0) - np.maximum(known, 0.0) * self.days
+        known_days = np.count_nonzero(self.days)
         missed *= missed > self._rounding(coefficients)
         order = np.argsort(-residual)[:-1]
         tail = int(np.searchsorted(np.cumsum(weight[order]), self.mass))
@@ -166,6 +167,9 @@ class DrawdownRelaxation(Relaxation):
             self.peaks[[start, self.anchor[day] if self.days[day] else start]] = True
             self.days[day] = True
         self.days[order[:wanted]] = True
+        if known_days:  # under a limit with room, the solver's quantile may lie far below the tail
+            left_out = order[~self.days[order] & (missed[order] > 0)]
+            self.days[left_out[: known_days // 4]] = True
         self.anchor, self.tied = peak, self.days & self.peaks[peak]
         return bool(missed.max() > error)
 
