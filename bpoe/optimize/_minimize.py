@@ -83,9 +83,9 @@ def _least_bpoe(objective: Bpoe, problem: Problem) -> Solution:
     scenarios, region = objective._scenarios(problem.variables), problem.region
     optimum = problem.solve(partial(least_bpoe, scenarios, objective.threshold, region))
     found = objective._read(problem.variables, region.budget).measure(optimum.x)
-    value, bound = (min(scenarios.mass * each, 1.0) for each in (optimum.value, optimum.bound))
-    slope = scenarios.mass * (found.value < 1)
-    return report(problem, optimum._replace(value=value, bound=bound), found, slope=slope)
+    # bPOE jumps, so rounding may leave it far below the solver's value.
+    optimum = optimum._replace(value=found.value, bound=min(scenarios.mass * optimum.bound, 1.0))
+    return report(problem, optimum, found, slope=scenarios.mass * (found.value < 1))
 
 
 def _read_start(start: Solution, variables: Variables) -> Floats:
