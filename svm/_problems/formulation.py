@@ -217,6 +217,8 @@ def _on_smaller_ball(
     while (radius := _RUNG * radius) < most:
         if (plane := on_ball(radius, None, -training.faint)).value < 0:
             return plane
+        if -np.inf < plane.bound * radius < -_NEAR_ZERO:  # it failed, and not for want of room
+            break
     return None
 
 

@@ -111,24 +111,29 @@ class KernelSpace(Space):
             return True
         return bool(self.square(w) < _CANCELLED * (sizes @ np.sqrt(self.squares)) ** 2)
 
-    def refined(self, a: Floats, errors: Floats) -> Self | None:
-        """It needs the whole matrix, since a value that is computed twice may differ.
-
-        Rounded values may be indefinite, and their squares too small for a bound. So the diagonal
-        is lifted by its last digits, until it holds the error that a bound must allow for.
-        """
+    def can_refine(self, a: Floats, errors: Floats) -> bool:
+        """It needs the whole matrix, since a value that is computed twice may differ."""
         roots = np.sqrt(self.squares)
         sizes = np.abs(a) * roots
+        noise = roots * (_NOISE * np.linalg.norm(sizes) + (self.lift or self._lift(a)) * sizes)
+        return self.capacity == self.height and bool((noise <= errors).all())
+
+    def refined(self, a: Floats) -> Self:
+        """Rounded values may be indefinite, and their squares too small for a bound.
+
+        So the diagonal is lifted by its last digits, until it holds the error that one allows for.
+        """
+        gram = self.block(np.arange(self.height)).copy()
+        space = copy(self)
+        space.is_refined, space.lift, space._gram = True, self._lift(a), gram
+        np.fill_diagonal(gram, gram.diagonal() + (space.lift + 2 * _NOISE) * self.squares)
+        return space
+
+    def _lift(self, a: Floats) -> float:
+        sizes = np.abs(a) * np.sqrt(self.squares)
         norm = float(np.linalg.norm(sizes)) or 1.0
         error = square_error(float(sizes.sum()), norm, self.formula)
-        lift = min(_AMPLE * error / norm**2, ENTRY_ROUNDING)
-        noise = roots * (_NOISE * norm + lift * sizes)
-        if self.capacity < self.height or not (noise <= errors).all():
-            return None
-        self.block(np.arange(self.height))
-        space = copy(self)
-        space.is_refined, space.lift = True, lift
-        return space
+        return min(_AMPLE * error / norm**2, ENTRY_ROUNDING / 2)
 
     def columns(self, rows: Indices) -> Floats:
         """Every row's inner products with some rows."""
@@ -187,7 +192,7 @@ class KernelSpace(Space):
 
     def _times(self, coefficients: Floats) -> Floats:
         if self.is_refined:
-            return compensated(self._gram, coefficients) + self.lift * self.squares * coefficients
+            return compensated(self._gram, coefficients)
         if len(self.held) == self.height:
             return combined(self._gram, np.zeros(self.height), coefficients)
         rows, matrix = np.flatnonzero(coefficients), self.kernel.precomputed
@@ -219,7 +224,7 @@ class RepeatedSpace(Space):
         return np.tile(self.base.squares, self.copies)
 
     def combine(self, coefficients: Floats) -> Floats:
-        return self.base.combine(coefficients.reshape(self.copies, -1).sum(axis=0))
+        return self.base.combine(self._net(coefficients))
 
     def project(self, w: Floats) -> Floats:
         return np.tile(self.base.project(w), self.copies)
@@ -228,12 +233,16 @@ class RepeatedSpace(Space):
         return self.base.square(w)
 
     def proved_square(self, a: Floats, w: Floats) -> float:
-        return self.base.proved_square(a.reshape(self.copies, -1).sum(axis=0), w)
+        return self.base.proved_square(self._net(a), w)
 
-    def refined(self, a: Floats, errors: Floats) -> "RepeatedSpace | None":
-        a, errors = a.reshape(self.copies, -1), errors.reshape(self.copies, -1)
-        base = self.base.refined(a.sum(axis=0), errors.min(axis=0))
-        return RepeatedSpace(base, self.copies) if base else None
+    def can_refine(self, a: Floats, errors: Floats) -> bool:
+        return self.base.can_refine(self._net(a), errors.reshape(self.copies, -1).min(axis=0))
+
+    def refined(self, a: Floats) -> "RepeatedSpace":
+        return RepeatedSpace(self.base.refined(self._net(a)), self.copies)
+
+    def _net(self, coefficients: Floats) -> Floats:
+        return coefficients.reshape(self.copies, -1).sum(axis=0)
 
     def gram(self, rows: Indices) -> Floats:
         base, rows = self.base, rows % self.base.height

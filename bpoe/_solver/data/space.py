@@ -77,12 +77,13 @@ class Space(ABC):
         """Whether the sum of rows for `a` is known to be 0, but for rounded products."""
         return False
 
-    def refined(self, a: Floats, errors: Floats) -> "Space | None":
-        """This space with `is_refined` set, if it can be.
+    def can_refine(self, a: Floats, errors: Floats) -> bool:
+        """Whether it can be `refined`, and no score then owes more than `errors` to rounding."""
+        return False
 
-        None too where the mere rounding of `a` could change some score by more than `errors`.
-        """
-        return None
+    def refined(self, a: Floats) -> "Space":
+        """This space with `is_refined` set, for multipliers near to `a`."""
+        raise NotImplementedError
 
     def anchor(self, w: Floats) -> Floats | None:
         """The part of `w` that no multipliers are to supply, in a space that has such a part."""

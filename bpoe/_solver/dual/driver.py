@@ -22,6 +22,7 @@ from bpoe._solver.dual.state import Box, State
 from bpoe._solver.problem import relative_gap
 
 _IDLE_ROUNDS = 8  # with nothing but rounding error to mend
+_REFINED_ROUNDS = 150
 _SHARE = 1e-3  # of its level: a margin below this has an absolute gap
 _NOISIEST = 0.05  # of the level: the most that rounding its coefficients may change a plane's score
 _USEFUL = 0.5  # multipliers with a larger gap are no better a start than none
@@ -54,10 +55,10 @@ def solve_qp(qp: BoxQP, method: str, tol: float, max_iter: int, cutoff: float) -
         if attempts[-1].is_settled:
             break
     space.vouch()
-    if not attempts[-1].is_settled and rounds.count < max_iter and (refined := _refined(state)):
-        rounds = Rounds(refined, objective, tol, method, rounds.count)
-        proof = _follow(rounds, qp, cutoff, max_iter)
-        attempts += [proof] if _refined_space(refined) else []  # the level may have sunk since
+    if not attempts[-1].is_settled and rounds.count < max_iter and _can_refine(state):
+        rounds = Rounds(_refined(state), objective, tol, method, rounds.count)
+        proof = _follow(rounds, qp, cutoff, min(rounds.count + _REFINED_ROUNDS, max_iter))
+        attempts += [proof] if _can_refine(rounds.state) else []  # the level may have sunk since
     gap, w, (value, scale, b, level), (bound, a), _ = min(attempts, key=_Proof.rank)
     point = space.original(w), b, level - objective.base
     return Solution(*point, value, bound, gap, state.box.shares(a), rounds.count).scaled(scale)
@@ -140,33 +141,33 @@ def _resumed(space: Space, box: Box, shares: Floats, qp: BoxQP) -> State | None:
     return state
 
 
-def _refined(state: State) -> State | None:
+def _refined(state: State) -> State:
     """The start of iterative refinement, for rounds that have stalled on their own rounding.
 
     From here on w holds more digits than the multipliers, which are its coefficients rounded.
     """
-    if not (space := _refined_space(state)):
-        return None
+    space = state.space.refined(state.box.a)
     state = replace(state, space=space, box=replace(state.box), w=space.combine(state.box.a))
     state.rescore()
     state.place_intercept()
     return state
 
 
-def _refined_space(state: State) -> Space | None:
-    """None unless the plane's scores would survive the rounding of its coefficients."""
+def _can_refine(state: State) -> bool:
+    """Only if the plane's scores would survive the rounding of its coefficients."""
     errors = np.broadcast_to(_NOISIEST * state.level + state.clearance, state.space.height)
-    return state.space.refined(state.box.a, errors)
+    return state.space.can_refine(state.box.a, errors)
 
 
 def _follow(rounds: Rounds, qp: BoxQP, cutoff: float, max_iter: int) -> _Proof:
     """The best proof of the rounds, which end when one settles the problem or they stall."""
-    idle, best = 0, None
+    idle, least, best = 0, inf, None
     while rounds.count < max_iter and idle < _IDLE_ROUNDS and not (best and best.is_settled):
         is_idle = not rounds.improve()
         if is_idle or rounds.count == max_iter or _may_end(rounds, cutoff):
             proof = _prove(rounds, qp, cutoff)
-            idle += is_idle and not (best and proof.gap < best.gap / 2)
+            idle += is_idle and not (best and proof.gap < least / 2)
+            least = min(least, proof.gap)
             best = min(proof, best or proof, key=_Proof.rank)
     assert best
     return best
