@@ -52,6 +52,11 @@ class SeriesRows(PieceRows):
     def worst(self, w: Floats, shift: float) -> Floats:
         return self.pieces(w, shift).max(axis=1)
 
+    def lengths(self, chosen: Indices | slice) -> Floats:
+        """Of each mode of some scenarios, in the columns' usual sizes."""
+        usual = np.where(self.size > 0, self.size, np.inf)
+        return np.abs(self.matrix[chosen] - self.centre) @ (1 / usual)
+
     def like(self, matrix: Floats, weight: Floats, offset: Floats) -> Rows:
         """Plain rows with the same centre and statistics."""
         statistics = self.centre, self.spread, self.size, self.sums

@@ -68,7 +68,8 @@ class SeriesRelaxation(Relaxation):
     """Most scenarios are ``max(a, 0)`` for their worst mode a.
 
     Where a second mode b fails nearly as badly, ``a + max(b - a, 0)`` keeps the curvature of their
-    tie. A few scenarios in each round, those that these forms miss the most, get all their modes.
+    tie. There a is the shorter row, which an idle outlier then cannot cancel. A few scenarios in
+    each round, those that these forms miss the most, get all their modes.
     """
 
     def __init__(self, hinge: Hinge, mass: float) -> None:
@@ -106,6 +107,9 @@ class SeriesRelaxation(Relaxation):
         most = _PAIRED * self.mass if self.mass else np.inf
         self.pairs = pairs[np.cumsum(self.rows.weight[pairs]) <= most]
         self.second = pieces[self.pairs].argmax(axis=1)
+        one, lengths = first[self.pairs], self.rows.lengths(self.pairs)
+        is_longer = np.greater(*(lengths[np.arange(len(one)), k] for k in (one, self.second)))
+        first[self.pairs], self.second = np.where(is_longer, [self.second, one], [one, self.second])
 
     def relaxed(self, v: Floats) -> Relaxed:
         rows, hinge, pairs, whole = self.rows, self.hinge, self.pairs, self.whole
@@ -182,7 +186,9 @@ class DrawdownRelaxation(Relaxation):
             len(following),
         )
         first = np.searchsorted(of_peak, np.arange(count))
-        base, anchor = peaks[first], self.anchor.copy()  # the base keeps rows small
+        # From the last peak of each group, no day is added in one row and taken out in another.
+        base = peaks[np.searchsorted(of_peak, np.arange(count), "right") - 1]
+        anchor = self.anchor.copy()
         anchor[tied] = base[of_tied]
         hinged = self._affine(self.rows.falls(anchor[days], days), 0.0, 1, count)
         hinged[np.searchsorted(days, tied), len(v) + of_tied] = 1.0

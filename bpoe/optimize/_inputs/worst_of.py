@@ -34,15 +34,20 @@ class WorstOf(Scenarios):
         return float(np.average(self.losses(x), weights=self.rows.weight))
 
     def over_one_piece(self) -> tuple[Floats, float, "WorstOf"]:
-        """The slopes and level of one piece's mean, and the losses' excess over it, uncentred."""
+        """The slopes and level of one piece's mean, and the losses' excess over it, uncentred.
+
+        It is each scenario's smallest, so that no idle outlier takes the others' digits.
+        """
         rows, zeros = self.rows, np.zeros(self.width)
         if isinstance(rows, DrawdownRows):
             return zeros, 0.0, self
-        first, offset = rows.matrix[:, :1], rows.offset - rows.offset[:, :1]
+        assert isinstance(rows, SeriesRows)
+        base = np.arange(rows.shape[0]), rows.lengths(slice(None)).argmin(axis=1)
+        first, offset = rows.matrix[base][:, None], rows.offset - rows.offset[base][:, None]
         own = SeriesRows.of_modes(rows.matrix - first, rows.weight, offset)
         own = replace(own, centre=zeros, size=own.size + np.abs(own.centre))
         size = float(np.average(np.abs(offset), 0, rows.weight).mean())
-        level = self.level + float(np.average(rows.offset[:, 0], weights=rows.weight))
+        level = self.level + float(np.average(rows.offset[base], weights=rows.weight))
         excess = WorstOf(own, self.labels, self.sample_weight, offset_size=size)
         return np.average(first[:, 0], 0, rows.weight), level, excess
 
