@@ -110,18 +110,25 @@ def _boxed(case, size):
     return replace(case, bounds=tuple(np.clip(ends(case), -size, size).tolist()))
 
 
-def _falls(case, first=100):
+def _falls(case):
     """Whether one variable alone, or a far larger box, lets the objective fall far more."""
     rays = np.vstack([np.eye(case.width), -np.eye(case.width)]) * 1e40
     if any(allows(case, x, 0.0) and case.value(x, exact.ROUNDING) < -1e30 for x in rays):
         return True
-    try:
-        near, middle, far = (_boxed(case, first * k).solve().value for k in (1, 10, 1000))
-    except bpoe.InfeasibleError:
-        if first > 1e9:
-            raise
-        return _falls(case, 100 * first)
-    return middle - far > 10 * (near - middle) > 0
+    falls = []
+    for first in 100.0 ** np.arange(
+        1, 11
+    ):  # a small box may be empty, or hide the fall in a constant
+        try:
+            near, middle, far = (_boxed(case, first * k).solve().value for k in (1, 10, 1000))
+        except (bpoe.InfeasibleError, bpoe.SolverError):
+            continue
+        falls.append(middle - far > 10 * (near - middle) > 0)
+        if falls[-1] or len(falls) == 4:
+            break
+    if not falls:
+        raise bpoe.SolverError("no box could be solved")
+    return falls[-1]
 
 
 def _has_gain_without_risk(case):
@@ -157,6 +164,6 @@ def run(seed):
         case, tame = draw(seed)
         try:
             status, detail = judge(case, tame)
-        except (bpoe.SolverError, bpoe.InfeasibleError) as error:  # the judge's box may be empty
+        except bpoe.SolverError as error:
             status, detail = Status.UNSOLVED, f"a verdict could not be checked: {error}"
     return Outcome(kind_of(seed), status, f"{case}. {detail}")
