@@ -1,6 +1,7 @@
 """A short run of the fuzzer, and checks that it can tell right from wrong."""
 
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -106,9 +107,17 @@ def test_a_wild_cost_gives_no_false_bound():
     assert not run("optimisers", 10219).is_wrong
 
 
+_TERMS = [10289, 10874, 12836, 100190, 100221, 100315, 102781, 103088, 103424, 300335, 317196]
+_TERMS += [351999, 353126, 444817, 474288, 475007]
+
+
 @pytest.mark.parametrize(
     ("family", "seed"),
-    [("terms", 10289), ("terms", 10874), ("terms", 12836)],
+    [
+        *product(["terms"], _TERMS),
+        *product(["optimisers"], [101408, 104156, 340097, 352784, 412337]),
+        ("regressors", 251619),
+    ],
 )
-def test_decisions_that_once_failed(family, seed):
+def test_cases_that_once_failed(family, seed):
     assert run(family, seed).is_right

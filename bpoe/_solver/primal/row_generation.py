@@ -29,6 +29,7 @@ _LEAST_PER_VARIABLE = 8
 _USUAL_ROWS, _AMPLE_ROWS = 1000, 30_000
 _ROUGH_MISS = 10.0  # a subproblem misses the true value by so many times the error that it leaves
 _NEAR = 0.03  # from a start with a smaller reach, few rows are in doubt
+_CRAWL = 1e-9  # a round that proves nothing must gain this share of the objective
 _FAILURES = 2
 _SETBACKS = 16  # by then the sample has doubled as far as the rows allow
 
@@ -158,14 +159,15 @@ class RowGeneration:
         return result, reached, scans
 
     def _move(self, step: Step, reached: _Centre, scans: list[Scan]) -> None:
-        """Go to a better point, with a larger sample if the subproblem promised far more."""
+        """Go to a better point, and draw more rows if the gain is tiny or far below the promise."""
         gained, promised = self.centre.merit - reached.merit, self.centre.merit - step.value
         if not gained > 0:
             self._retreat()
             return
         error = max(reached.error, (reached.merit - step.value) / 2)
         self.centre, self.scans = reached._replace(error=error), scans
-        if gained < 0.4 * promised:
+        least = 0.0 if step.lagrangian else _CRAWL * abs(reached.merit)
+        if gained < max(0.4 * promised, least):
             self._retreat()
 
     def _retreat(self) -> None:
