@@ -73,7 +73,8 @@ class RiskProblem:
 
         Near 0, the gap is relative to the objective's scale in `first_units`: by default, `units`.
         """
-        falls_for_ever, enough = False, max(good_enough, self.any_below)
+        falls_for_ever: bool | None = None
+        enough = max(good_enough, self.any_below)
         first_units = units if first_units is None else first_units
         x, units = at_centres(self.objective, self.region, start.x, units)
         start = start._replace(x=x)
@@ -84,13 +85,14 @@ class RiskProblem:
                 return True
             if not optimum.is_held:
                 return optimum.value < good_enough
-            falls_for_ever = falls_for_ever or self._falls_for_ever(units, optimum.x)
+            if falls_for_ever is None:
+                falls_for_ever = self._falls_for_ever(units, optimum.x)
             if falls_for_ever and enough == -np.inf:
                 raise UnboundedError(
                     "the problem is unbounded: the objective falls without limit as x grows. "
                     "Give it a budget, bounds or constraints that keep x finite."
                 )
-            return falls_for_ever and optimum.value < good_enough
+            return bool(falls_for_ever) and optimum.value < good_enough
 
         best = search(
             lambda other: self._within(other, start, first_units), units, is_enough, self._refit
@@ -150,8 +152,8 @@ class RiskProblem:
             raise InfeasibleError(self._conflict(least, last_units))
         raise _Unmet if least.is_held and not everywhere else self._unproved(least)
 
-    def _falls_for_ever(self, units: Floats, x: Floats) -> bool:
-        """Whether the objective falls in some direction that the region and the limits allow."""
+    def _falls_for_ever(self, units: Floats, x: Floats) -> bool | None:
+        """Whether the objective falls in a direction that is allowed; None if that is unproved."""
         if np.isfinite(self.region.extent).all():
             return False
         region, risks = self.region.directions(), (self.objective, *self.limits)
@@ -162,8 +164,11 @@ class RiskProblem:
         objective, *limits = (risk.far_away() for risk in risks)
         units = np.maximum(units, np.abs(x) / BOX)
         directions = RiskProblem(objective, region, limits, 1.0)
-        steepest = directions._within(units, Start(np.zeros(len(units))), units).result
-        return bool(steepest.is_feasible and steepest.value < -_FALLING * steepest.group_terms[0])
+        steepest = directions._within(units, Start(np.zeros(len(units))), units)
+        result = steepest.result
+        if result.is_feasible and result.value < -_FALLING * result.group_terms[0]:
+            return True
+        return False if steepest.is_global and steepest.bound >= 0 else None
 
     def _conflict(self, least: Optimum, units: Floats) -> str:
         """Name the limits, rows and bounds that the least excess rests on."""
