@@ -71,7 +71,9 @@ class Continuation:
         if self.is_held or self.objective.has_fixed_level or not seen.is_capped:
             return level
         if self.objective.takes_all(self.most):
-            return level if seen.off_path > _ROUGH or state.is_full() else 2 * level
+            space = state.space  # an outlier may stay out of reach, with the level above any score
+            is_above = space.units is not None and level > 4 * self.most * space.squares.max()
+            return level if seen.off_path > _ROUGH or is_above or state.is_full() else 2 * level
         if not (aim := self._aim(level, state.balanced_square(seen), seen)):
             return level
         jump, strain = aim

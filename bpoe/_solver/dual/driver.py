@@ -84,7 +84,12 @@ def _cold_start(qp: BoxQP, space: Space) -> tuple[State, Objective]:
     if not isinstance(objective, Shifted):
         most = box.most(qp.has_intercept)
         level = objective.first_level(most, qp.caps, space.variance, space.looseness)
-        return State.at_rest(space, box, qp.has_intercept, level), objective
+        state = State.at_rest(space, box, qp.has_intercept, level)
+        if space.units is not None and objective.takes_all(box.most(False)):
+            state.move(box.low + box.high)  # an outlier would take a hundred rounds to its cap
+            state.place_kinks()
+            state.level = max(state.level, level)
+        return state, objective
     state = State.at_rest(space, box, qp.has_intercept, 0.0)
     state.is_tube = len(qp.problem.hinges) == 2 and not qp.sign.reshape(2, -1).sum(axis=0).any()
     constants = objective.unit * qp.constants
