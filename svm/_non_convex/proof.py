@@ -17,6 +17,7 @@ from bpoe._core import Floats, Indices
 from svm import _inputs
 from svm._non_convex.dca import descend, is_better
 from svm._non_convex.objectives import LeastSuperquantile, NonConvexProblem
+from svm._problems.span import Span
 from svm._problems.training import Hyperplane, TrainingData
 
 MOST_L1_FEATURES = 16
@@ -49,13 +50,17 @@ def proved(problem: NonConvexProblem, plane: Hyperplane) -> Hyperplane:
         return plane
     proof = _GlobalSearch(problem, plane)
     proof.run()
-    is_global = proof.is_complete or proof.best.is_global
+    is_whole = not isinstance(problem.span, Span) or problem.span.is_whole
+    is_global = (proof.is_complete and is_whole) or proof.best.is_global
     if training.search == "global" and not is_global:
+        reason = (
+            f"a linear program did not reach tol = {training.tol:g}. "
+            "Raise tol if it is near the rounding error of the data."
+            if is_whole
+            else "the search left out a direction in which X hardly varies."
+        )
         _inputs.warn(
-            "The optimum is not proved global, as a linear program did not reach "
-            f"tol = {training.tol:g}. Raise tol if it is near the rounding error of the data."
-            + training.blame,
-            ConvergenceWarning,
+            f"The optimum is not proved global, as {reason}{training.blame}", ConvergenceWarning
         )
     return replace(proof.best, is_global=is_global)
 

@@ -36,6 +36,17 @@ class Span:
         self.basis = self.project(self.whitening.T * self.units)
         self.inverse = self.whitening * variances[varies] / self.units[:, None]
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the rows lie in it but for rounding, as nearly collinear ones do not."""
+        rows = self.training.rows
+        for normal in self.null:
+            scores = rows.project(normal)[rows.weight > 0]
+            scores -= scores[0] * self.training.fit_intercept
+            if np.abs(scores).max() > _TOUCHING * (np.abs(normal) @ rows.spread):
+                return False
+        return True
+
     def project(self, w: Floats) -> Floats:
         """The part of a normal that lies in the span."""
         return w - (w @ self.null.T) @ self.null

@@ -24,6 +24,7 @@ def with_outlier(size, width=3):
     [
         *(102578, 103549, 103792, 102641, 101742, 231152),  # the norm's unit
         *(226779, 212145, 206592, 245965),  # the ball's radius
+        *(295350, 294612),  # an outlier in a tail of every row
         *(208636, 230467),  # "auto", with nu within rounding of nu_min
     ],
 )
@@ -59,6 +60,15 @@ def test_a_lone_outlier_finds_a_row_to_move_against():
 @pytest.mark.parametrize("seed", [269363, 274879, 100222, 12778, 235775, 232248])
 def test_no_rival_beats_the_proved_regression(seed):
     assert run("regressors", seed).status is Status.SOLVED
+
+
+@pytest.mark.parametrize(("decimals", "is_global"), [(7, False), (17, True)])
+def test_a_search_that_leaves_a_direction_out_is_not_global(decimals, is_global):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(60, 2))
+    y = X.sum(axis=1) + 2 * random.normal(size=60) > 0
+    X = np.column_stack([X, X @ [0.3, 0.7]]).round(decimals)
+    assert svm.ECSVM(-0.1, norm=np.inf).fit(X, y).is_global_ == is_global
 
 
 def test_wide_rows_pass_through_a_huge_target():
