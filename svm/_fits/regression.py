@@ -94,7 +94,7 @@ class Regression:
         excess = (self.y - near)[moved]
         slopes = tube.quantile - (excess < 0)
         shortfall = float(np.abs(plane.shares[moved] / slopes - 1).max())
-        if shortfall > self.training.tol:
+        if shortfall > self.training.tol or not plane.bound > 0:  # 0 needs no multipliers
             return None
         value = plane.value + float((rows.weight[moved] * slopes) @ excess) / self.training.total
         return replace(plane, value=value, gap=max(plane.gap, shortfall))

@@ -57,7 +57,7 @@ def test_a_lone_outlier_finds_a_row_to_move_against():
     assert model.duality_gap_ <= 1e-6
 
 
-@pytest.mark.parametrize("seed", [269363, 274879, 100222, 12778, 235775, 232248])
+@pytest.mark.parametrize("seed", [269363, 274879, 100222, 12778, 235775, 232248, 289753])
 def test_no_rival_beats_the_proved_regression(seed):
     assert run("regressors", seed).status is Status.SOLVED
 
