@@ -136,16 +136,19 @@ def _has_gain_without_risk(case):
     failure = None
     for gain in (1e-4, 1e-6, 1e-9, 1e-13, 1e4):
         limited = replace(case, job="sum", limits=[*case.limits, (case.loss, -gain)])
-        try:
-            x = limited.solve().x
+        for problem in (limited, _boxed(limited, 1e8)):
+            try:
+                x = problem.solve().x
+            except bpoe.UnboundedError:
+                return _falls(limited)
+            except bpoe.InfeasibleError:
+                break
+            except bpoe.SolverError as error:  # a box or another gain may still give a witness
+                failure = error
+                continue
             if case.objective.value(x, -_MET) <= 1e-4 * gain or _has_riskless_swap(case, x):
                 return True
-        except bpoe.UnboundedError:
-            return _falls(limited)
-        except bpoe.InfeasibleError:
-            continue
-        except bpoe.SolverError as error:  # another gain may still give a witness
-            failure = error
+            break
     if failure:
         raise failure
     return False
