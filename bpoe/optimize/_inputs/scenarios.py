@@ -9,7 +9,7 @@ from scipy import sparse
 
 from bpoe._core.capacity import check_convertible
 from bpoe._core.matrix import canonical
-from bpoe._core.tolerances import ENTRY_ROUNDING
+from bpoe._core.tolerances import ENTRY_ROUNDING, LAST_DIGITS
 from bpoe._core.types import Floats, Matrix
 from bpoe._inputs.aligning import read_vector
 from bpoe._inputs.axes import Axes, axes_of, rows_of
@@ -50,8 +50,9 @@ class Scenarios:
 
     @property
     def means(self) -> Floats:
-        """Each column's mean."""
-        return self.rows.centre + self.rows.sums[1] / self.total
+        """Each column's mean; 0 where that is only the rounding error of its entries."""
+        means = self.rows.centre + self.rows.sums[1] / self.total
+        return np.where(np.abs(means) > LAST_DIGITS * self.rows.size, means, 0.0)
 
     def losses(self, x: Floats, common: float = 0.0) -> Floats:
         """The loss in each scenario, in one pass, with `common` taken from every entry."""

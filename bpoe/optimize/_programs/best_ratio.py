@@ -61,7 +61,7 @@ def least_risk_per_gain(risk: Risk, loss: Risk, region: Region, limits: Sequence
         region,
         Start(np.append(x, 1.0) * a_unit),
         units,
-        lambda best: best.value <= 0 and not (shrinks or is_riskless(best)),
+        is_riskless,
     )
     optimum = program.solve(most_a)
     if is_riskless(optimum):

@@ -120,10 +120,13 @@ class Risk:
         return risk
 
     def snapped(self, x: Floats) -> Floats:
-        """Entries within rounding of a kink are put on it, so that what is not traded shows 0."""
+        """Entries within rounding of a kink or a centre are put on it, so that no trade shows."""
         for part in self.kinks:
             is_near = np.abs(x - part.places) <= _ON_KINK * np.abs(x)
             x = np.where(is_near & (part.sizes > 0), part.places, x)
+        for form in self.forms:
+            is_near = np.abs(x - form.centre) <= _ON_KINK * np.abs(x)
+            x = min(x, np.where(is_near, form.centre, x), key=form.value) if is_near.any() else x
         return x
 
     @cached_property

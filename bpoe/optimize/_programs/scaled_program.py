@@ -56,14 +56,15 @@ class ScaledProgram:
     start: Start
     units: Floats
     """Those of ``(y, a)``, which is the x of the start and of the optima here."""
-    is_drowned: Callable[[Optimum], bool] = lambda _: False
-    """Whether a proved optimum is only lost in the rounding of its units, and needs others."""
+    is_zero: Callable[[Optimum], bool] = lambda best: best.value <= 0
+    """Whether the quotient is truly 0 at a point, and not just lost in its units' rounding."""
 
     def solve(self, most_a: float = np.inf) -> Optimum:
         """The optimum; or one that is still held back by its box, once `a` is beyond `most_a`."""
 
         def is_enough(best: Optimum) -> bool:
-            return best.value <= 0 or (best.x[-1] > most_a and is_proved(best.result))
+            is_far = best.x[-1] > most_a and is_proved(best.result)
+            return best.value <= 0 or is_far or self.is_zero(best)
 
         best = search(self._within, self.units, is_enough, self._refit)
         if not (best.is_global or (best.result.is_feasible and is_enough(best))):
@@ -74,7 +75,7 @@ class ScaledProgram:
         return unproved(gap, [self.risk, *self.limits], self.region.axes)
 
     def _refit(self, best: Optimum, units: Floats) -> Floats:
-        if best.is_global and not self.is_drowned(best):
+        if best.is_global and (best.value > 0 or self.is_zero(best)):
             return units
         y, a = best.x[:-1], best.x[-1]
         if not a > _NO_A * units[-1] * np.abs(best.x / units).max():
