@@ -134,7 +134,7 @@ def _falls(case):
 def _has_gain_without_risk(case):
     """Whether a small gain can be had at a risk that is nothing beside it."""
     failure = None
-    for gain in (1e-4, 1e-6, 1e-9, 1e-13, 1e4):
+    for gain in (1e-4, 1e-6, 1e-9, 1e-13, 1e2, 1e4):
         limited = replace(case, job="sum", limits=[*case.limits, (case.loss, -gain)])
         for problem in (limited, _boxed(limited, 1e8)):
             try:
