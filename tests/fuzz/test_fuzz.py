@@ -108,7 +108,7 @@ def test_a_wild_cost_gives_no_false_bound():
 
 
 _TERMS = [10289, 10874, 12836, 100190, 100221, 100315, 102781, 103088, 103424, 300335, 317196]
-_TERMS += [351999, 353126, 444817, 474288, 475007]
+_TERMS += [351999, 353126, 444817, 474288, 475007, 634313, 648209]
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ _TERMS += [351999, 353126, 444817, 474288, 475007]
     [
         *product(["terms"], _TERMS),
         *product(["optimisers"], [101408, 104156, 340097, 352784, 412337]),
-        ("regressors", 251619),
+        *product(["regressors"], [251619, 282066]),
     ],
 )
 def test_cases_that_once_failed(family, seed):

@@ -18,6 +18,7 @@ _OPTIONS = {
     "primal_feasibility_tolerance": 1e-10,
     "dual_feasibility_tolerance": 1e-9,
 }
+_PIVOTS = 100  # for each row and column; on a degenerate problem HiGHS can cycle for ever
 _AT_BOUND = 1e-14
 _HUGE = 1e15  # HiGHS takes a larger number for infinity, or for a mistake
 _SMALL = 100_000  # entries, which linprog takes quicker as an array
@@ -78,7 +79,7 @@ def _solve_dual(local: Subproblem, estimate: Point, radius: float) -> Point | No
         b_eq=-local.linear[0, :-1] / unit,
         bounds=bounds,
         method="highs-ds" if boxed else "highs-ipm",
-        options={"presolve": not boxed, **_OPTIONS},
+        options={"presolve": not boxed, "maxiter": _PIVOTS * (count + len(bounds)), **_OPTIONS},
     )
     if result.status != 0:
         return None

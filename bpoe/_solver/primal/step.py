@@ -6,6 +6,7 @@ import numpy as np
 
 from bpoe._core.types import Floats
 from bpoe._solver.certificate import FEASIBLE, Lagrangian, lower_bound, minima, plain_bound
+from bpoe._solver.primal.mending import with_turned_tangent, without_traces
 from bpoe._solver.primal.sampled import SampledProblem
 from bpoe._solver.primal.subproblem import Subproblem, affine
 from bpoe._solver.problem import relative_gap
@@ -13,7 +14,6 @@ from bpoe._solver.result import Point
 
 _ON_FLOOR = 1e-14
 _CLEAR = 1e-4  # of its terms: a slope that is more than an error in the multipliers
-_TRACE = 1e-14  # of the largest slope's terms
 _WIDEST = 3.0
 _NEAR_ZERO = 1e-3  # a value below this share of its terms has its gap measured against that
 _ON_THE_WAY = 1e-4  # the same, for a value that the box holds back
@@ -81,27 +81,19 @@ def rough(subproblem: Subproblem, point: Point) -> Step:
 
 
 def certified(sampled: SampledProblem, point: Point, settings: Settings) -> Step:
-    """What a point's multipliers prove: as they are or, failing that, without their traces."""
+    """What a point's multipliers prove: as they are or, failing that, mended."""
     step = _certified(sampled, point, settings)
-    if is_proved(step, settings) and not step.is_boxed:
+    if not step.settled or (is_proved(step, settings) and not step.is_boxed):
         return step
-    if not (step.settled and (pure := _without_traces(sampled, step))):
-        return step
-    other = _certified(sampled, pure, settings)
-    return other if is_proved(other, settings) else step
-
-
-def _without_traces(sampled: SampledProblem, step: Step) -> Point | None:
-    """A slope whose only term is a multiplier that should be 0 is never forgiven."""
     assert step.lagrangian
-    point, hinges = step.point, len(sampled.subproblem.cap)
-    least = _TRACE * np.abs(step.lagrangian.terms * sampled.scaling.units)[:-1].max()
-    beta, lam, nu = point.beta.copy(), point.lam.copy(), point.nu.copy()
-    traces = [(each, (each != 0) & (abs(each) < least)) for each in (beta[hinges:], lam[1:], nu)]
-    for multipliers, is_trace in traces:
-        multipliers[is_trace] = 0.0
-    has_any = any(is_trace.any() for _, is_trace in traces)
-    return point._replace(beta=beta, lam=lam, nu=nu) if has_any else None
+    for mend in (without_traces, with_turned_tangent):
+        mended = mend(sampled, step.point, step.lagrangian)
+        if mended and is_proved(other := _certified(sampled, mended, settings), settings):
+            step = other
+            if not step.is_boxed:
+                break
+            assert step.lagrangian
+    return step
 
 
 def _certified(sampled: SampledProblem, point: Point, settings: Settings) -> Step:

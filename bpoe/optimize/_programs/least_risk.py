@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import orth, qr
 
 from bpoe._core.tolerances import LAST_DIGITS
 from bpoe._core.types import Floats
@@ -160,7 +161,9 @@ class RiskProblem:
         if forms := [form for risk in risks for form in risk.forms]:
             if len(curved := _curved_directions(forms, units)) == len(units):
                 return False
-            region = region.with_equalities(curved, 0.0)
+            region = region.with_equalities(
+                _independent(curved, region.equalities[:, :-1], units), 0.0
+            )
         objective, *limits = (risk.far_away() for risk in risks)
         units = np.maximum(units, np.abs(x) / BOX)
         directions = RiskProblem(objective, region, limits, 1.0)
@@ -193,3 +196,11 @@ def _curved_directions(forms: Sequence[Form], units: Floats) -> Floats:
     sizes = np.sqrt(np.where(total.diagonal() > 0, total.diagonal(), 1.0))
     values, vectors = np.linalg.eigh(total / sizes / sizes[:, None])
     return vectors.T[values > _FLAT * values[-1]] * (total.diagonal() > 0) * sizes / units
+
+
+def _independent(rows: Floats, others: Floats, units: Floats) -> Floats:
+    """The rows that add to the others' span. Rounding would make one more cut off a direction."""
+    scaled, known = rows * units, orth((others * units).T)
+    scaled /= np.linalg.norm(scaled, axis=1, keepdims=True)
+    triangle, order = qr((scaled - scaled @ known @ known.T).T, mode="r", pivoting=True)
+    return rows[order[: np.count_nonzero(np.abs(triangle.diagonal()) > _FLAT)]]
