@@ -16,6 +16,7 @@ from tests.fuzz.outcome import Outcome, Status
 from tests.optimize.mandates import draw_mandate
 
 _MET = 1e-9  # of its terms: how far the library's x may miss a limit that has next to no room
+_NOTHING = 1e-4  # risk for each unit of gain; an ordinary mandate has about 10
 
 
 def draw(seed):
@@ -72,8 +73,7 @@ def judge(case, tame):
     except bpoe.SolverError as error:
         return Status.UNSOLVED, str(error)
     except bpoe.NoSolutionError as verdict:
-        values = [case.value(x, exact.ROUNDING) for x in rivals(case, tame, None)]
-        is_false = _is_false(case, verdict, min(values, default=np.inf))
+        is_false = _is_false(case, verdict, list(rivals(case, tame, None)))
         return (Status.FALSE_VERDICT, repr(verdict)) if is_false else (Status.RIGHT_VERDICT, "")
     x, value, bound = found.x, found.value, found.lower_bound
     if case.job == "ratio":
@@ -93,8 +93,8 @@ def judge(case, tame):
     return Status.SOLVED, ""
 
 
-def _is_false(case, verdict, best):
-    """`best` is the least value among the rivals."""
+def _is_false(case, verdict, feasible):
+    best = min((case.value(x, exact.ROUNDING) for x in feasible), default=np.inf)
     if isinstance(verdict, bpoe.InfeasibleError):
         return best < np.inf
     is_finite = np.isfinite(ends(case).astype(float))
@@ -102,7 +102,9 @@ def _is_false(case, verdict, best):
     if isinstance(verdict, bpoe.NotAttainedError):
         return (is_bounded and case.budget is not None) or best < (1 - 1e-8) / verdict.infimum
     if case.job == "ratio":
-        return not _has_gain_without_risk(case)
+        return not (
+            any(case.value(x) <= _NOTHING for x in feasible) or _has_gain_without_risk(case)
+        )
     return is_bounded or not _falls(case)
 
 
@@ -134,7 +136,7 @@ def _falls(case):
 def _has_gain_without_risk(case):
     """Whether a small gain can be had at a risk that is nothing beside it."""
     failure = None
-    for gain in (1e-4, 1e-6, 1e-9, 1e-13, 1e2, 1e4):
+    for gain in (1e-4, 1e-6, 1e-9, 1e-13, 1e4):
         limited = replace(case, job="sum", limits=[*case.limits, (case.loss, -gain)])
         for problem in (limited, _boxed(limited, 1e8)):
             try:
@@ -146,7 +148,7 @@ def _has_gain_without_risk(case):
             except bpoe.SolverError as error:  # a box or another gain may still give a witness
                 failure = error
                 continue
-            if case.objective.value(x, -_MET) <= 1e-4 * gain or _has_riskless_swap(case, x):
+            if case.objective.value(x, -_MET) <= _NOTHING * gain or _has_riskless_swap(case, x):
                 return True
             break
     if failure:
@@ -157,7 +159,7 @@ def _has_gain_without_risk(case):
 def _has_riskless_swap(case, x):
     """Whether a huge trade of one variable for another, as of two copies, makes it so."""
     swaps = (x + 2.0**30 * (buy - sell) for buy, sell in permutations(np.eye(case.width), 2))
-    return any(allows(case, y, -1e-15) and case.value(y) <= 1e-4 for y in swaps)
+    return any(allows(case, y, -1e-15) and case.value(y) <= _NOTHING for y in swaps)
 
 
 def run(seed):
