@@ -8,7 +8,15 @@ import numpy as np
 import bpoe
 from bpoe._core import dense
 from bpoe._inputs import is_lazy
-from bpoe._solver import Term, hinge, relative_gap, scores, superquantile
+from bpoe._solver import (
+    KernelRows,
+    Term,
+    beyond_rounding,
+    hinge,
+    relative_gap,
+    scores,
+    superquantile,
+)
 from svm._problems.training import Hyperplane, TrainingData
 from svm._problems.unknowns import Unknowns
 
@@ -16,7 +24,6 @@ _NEAR_ZERO = 1e-6  # an objective, in the scores' unit, below which the solver's
 _DENSE = 10**7  # entries
 _ROUNDING = 1e-15  # of a score's terms
 _FEW = 10  # rows for each coefficient, of which most may be repeats
-_SPARE = 1e-13  # of the weight, left out of a tail so that its start is bounded
 
 
 class Tube(NamedTuple):
@@ -124,7 +131,9 @@ def least_novelty(training: TrainingData, nu: float, start: Hyperplane | None = 
 
     Its level is where that tail starts. The rows must not be centred.
     """
-    unit, mass = training.usual_square, min(nu, 1 - _SPARE) * training.total
+    if nu >= 1 - _ROUNDING:
+        return _mean_row(training)
+    unit, mass = training.usual_square, nu * training.total
     start = start and start.scaled(1 / unit)
     for scale in _NEAR_ZERO, 1e-300:  # the first spares a search for the last digits of w = 0
         plane = Unknowns(training, start, np.sqrt(unit))
@@ -136,3 +145,17 @@ def least_novelty(training: TrainingData, nu: float, start: Hyperplane | None = 
         if gap <= training.tol or best.value < -scale:
             break
     return replace(best.scaled(unit), value=unit * best.value, gap=gap)
+
+
+def _mean_row(training: TrainingData) -> Hyperplane:
+    """The optimum where the tail is every row, so that any level above the scores would do."""
+    rows, shares = training.rows, np.ones(training.rows.shape[0])
+    if isinstance(rows, KernelRows):
+        w = rows.space.combine(a := rows.weight / training.total)
+        w *= not rows.space.is_rounding(a, w)
+    else:
+        w, terms = rows.pull_and_terms(shares) / training.total
+        w *= beyond_rounding(w, terms).any()
+    level = float(training.margins(w).max(where=rows.weight > 0, initial=-np.inf))
+    value = 0.0 - training.length(w) ** 2 / 2
+    return Hyperplane(w, 0.0, level, value, 0.0, shares, 0, bound=value)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 import svm
@@ -79,3 +80,22 @@ def test_wide_rows_pass_through_a_huge_target():
     model = svm.QuantileRegressor(0.001).fit(X, y)
     assert model.objective_ == pytest.approx(0.002 / 22, 1e-8)
     assert model.predict(X) == pytest.approx(np.append([-1e12, 0, 0], y[3:]), abs=1e-2)
+
+
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+def test_novelty_at_a_nu_of_one_counts_all_of_an_outlier(storage):
+    X = np.random.default_rng(0).normal(1, 1, (12_000, 3))
+    X[0, 0] = 1e6
+    model = svm.OneClassSVM(nu=1, kernel="linear").fit(storage(X))
+    assert model.coef_[0] == pytest.approx(X.sum(axis=0), rel=1e-12)
+    assert model.objective_ == pytest.approx(-np.sum(X.sum(axis=0) ** 2) / 2, rel=1e-12)
+    assert model.offset_[0] == pytest.approx((X @ X.sum(axis=0)).max(), rel=1e-9)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "precomputed"])
+def test_novelty_at_a_nu_of_one_has_no_normal_on_centred_rows(kernel):
+    X = np.random.default_rng(0).normal(size=(50, 3))
+    X -= X.mean(axis=0)
+    with pytest.warns(UserWarning, match="w = 0"):
+        model = svm.OneClassSVM(nu=1, kernel=kernel).fit(X if kernel == "linear" else X @ X.T)
+    assert model.objective_ == 0
