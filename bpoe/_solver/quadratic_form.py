@@ -10,7 +10,7 @@ from scipy.linalg import solve_triangular
 from bpoe._core.types import Floats, Indices
 from bpoe._solver.cholesky import PivotedCholesky
 
-_LEAST_DIVISOR = 1e-9
+_NO_DIVISOR = 1e-9  # stands for 0, at which the form is finite only in its flat directions
 _CANCELLED = 1e-4  # of its terms
 _FLAT = 1e-14  # a pivot of the matrix with a unit diagonal
 
@@ -55,7 +55,7 @@ class QuadraticForm:
 
     def deviation(self, v: Floats) -> Floats:
         """That of `v`; or, where its terms would cancel, a shorter one with the same tangent."""
-        r = (v[: len(self.matrix)] - self._a(v) * self.centre) / max(self._a(v), _LEAST_DIVISOR)
+        r = (v[: len(self.matrix)] - self._a(v) * self.centre) / self._positive_a(v)
         if r @ _product(r, self.matrix) >= _CANCELLED * (self.matrix.diagonal() @ r**2):
             return r
         return self.deviation_of(self.root @ r)
@@ -84,11 +84,11 @@ class QuadraticForm:
         """The sum of the sizes of what makes up its value: as it is, and multiplied out."""
         a, w = self._a(v), v[: len(self.matrix)]
         sizes = np.abs(w) + a * np.abs(self.centre)
-        slopes = self.factor / max(a, _LEAST_DIVISOR) * _product(sizes, self._sizes)
+        slopes = self.factor / self._positive_a(v) * _product(sizes, self._sizes)
         return float(np.abs(w - a * self.centre) @ slopes), float(sizes @ slopes)
 
     def add_hessian(self, v: Floats, multiplier: float, hessian: Floats) -> None:
-        a, width, at = max(self._a(v), _LEAST_DIVISOR), len(self.matrix), self.divisor
+        a, width, at = self._positive_a(v), len(self.matrix), self.divisor
         weight = 2 * multiplier * self.factor / a
         hessian[:width, :width] += weight * self.matrix
         if at >= 0:
@@ -120,6 +120,9 @@ class QuadraticForm:
 
     def _a(self, v: Floats) -> float:
         return 1.0 if self.divisor < 0 else float(v[self.divisor])
+
+    def _positive_a(self, v: Floats) -> float:
+        return a if (a := self._a(v)) > 0 else _NO_DIVISOR
 
 
 def _product(vector: Floats, matrix: Floats) -> Floats:

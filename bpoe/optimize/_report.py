@@ -36,11 +36,12 @@ def report(
     x, region, value = optimum.x, problem.region, float(found.value)
     gap = relative_gap(value, optimum.bound, optimum.scale)
     is_noise = relative_gap(min(optimum.bound, optimum.value), value, optimum.scale) > _NOISE
-    gap = gap if region.contains(x, 1e-11) and not is_noise else np.inf
+    limits = [limit.measure(x) for limit in problem.limits]
+    is_broken = any(c.is_broken(x, each) for c, each in zip(problem.limits, limits, strict=True))
+    gap = gap if region.contains(x, 1e-11) and not (is_noise or is_broken) else np.inf
     if not gap <= PROMISED_GAP:
         tables = [scenarios.rows for scenarios in problem.variables.tables.values()]
         raise unproved(gap, [*objective, *problem.risks], region.axes, tables)
-    limits = [limit.measure(x) for limit in problem.limits]
     if warns:
         for doubt in dict.fromkeys(doubt for each in (found, *limits) for doubt in each.doubts):
             warn(doubt)

@@ -97,7 +97,7 @@ def test_least_bpoe_is_found_where_a_far_column_cancels_the_threshold(seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [12093, 12840, 12876, 13568, 13793, 13928, 14836, 14881, 21434, 100939]
+    "seed", [12093, 12840, 12876, 13568, 13793, 13928, 14836, 14881, 21434, 100939, 2004620]
 )
 def test_terms_that_were_once_wrong(seed):
     assert not run("terms", seed).is_wrong
@@ -108,14 +108,14 @@ def test_a_wild_cost_gives_no_false_bound():
 
 
 _TERMS = [10289, 10874, 12836, 100190, 100221, 100315, 102781, 103088, 103424, 300335, 317196]
-_TERMS += [351999, 353126, 444817, 474288, 475007, 634313, 648209]
+_TERMS += [351999, 353126, 444817, 474288, 475007, 634313, 648209, 2000936]
 
 
 @pytest.mark.parametrize(
     ("family", "seed"),
     [
         *product(["terms"], _TERMS),
-        *product(["optimisers"], [101408, 104156, 340097, 352784, 412337]),
+        *product(["optimisers"], [101408, 104156, 340097, 352784, 412337, 2003818]),
         *product(["regressors"], [251619, 282066]),
     ],
 )

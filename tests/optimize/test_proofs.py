@@ -12,6 +12,8 @@ import bpoe
 from bpoe._solver.certificate import Lagrangian, lower_bound
 from bpoe._solver.data.rows import Rows
 from bpoe._solver.problem import Hinge, Problem
+from bpoe.optimize import Mean, Quadratic, minimize
+from bpoe.optimize._terms.reading import no_limit
 
 FREE = (None, None)
 
@@ -141,3 +143,12 @@ def test_what_float64_cannot_prove_names_a_column():
 def test_a_bound_that_is_the_rounding_error_of_huge_multipliers_proves_nothing():
     noise = 4 * np.spacing(1e55)
     assert bound_of(1e55 + noise, 1e55, -1e55, 1.0, lower=np.ones(1)) < 0
+
+
+def test_an_x_that_breaks_a_limit_is_never_returned(monkeypatch):
+    losses = table(8)
+    limit = Quadratic(np.cov(losses.T)) <= 0.9e-4
+    assert minimize(Mean(losses), limit, budget=1).binding
+    monkeypatch.setattr("bpoe.optimize._problem.Problem.risks", property(lambda _: [no_limit(5)]))
+    with pytest.raises(bpoe.SolverError):
+        minimize(Mean(losses), limit, budget=1)

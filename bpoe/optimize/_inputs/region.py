@@ -11,6 +11,7 @@ from bpoe._core.types import Floats, Mask
 from bpoe._inputs.axes import Axes
 from bpoe._solver.certificate import FEASIBLE
 from bpoe._solver.terms import Term, Variable
+from bpoe.optimize._inputs.scenarios import exact_dot
 from bpoe.optimize._solution import InfeasibleError
 
 _MOST_NAMED = 6
@@ -120,13 +121,15 @@ class Region:
     def around(self, x: Floats) -> Self:
         """The moves that lead from x, a point of the region, to another."""
         values, is_equality = self.matrix @ x, self._sides[0]
+        left = np.zeros(len(values))  # what x's rounding leaves of each equality
+        left[is_equality] = [-exact_dot(row, np.append(x, 1.0)) for row in self.equalities]
         return replace(
             self,
             lower=self.lower - x,
             upper=self.upper - x,
-            low=np.where(is_equality, 0.0, np.minimum(self.low - values, 0.0)),
-            high=np.where(is_equality, 0.0, np.maximum(self.high - values, 0.0)),
-            budget=None if self.budget is None else 0.0,
+            low=np.where(is_equality, left, np.minimum(self.low - values, 0.0)),
+            high=np.where(is_equality, left, np.maximum(self.high - values, 0.0)),
+            budget=None if self.budget is None else float(left[0]),
         )
 
     def directions(self, at: Floats | None = None) -> "Region":

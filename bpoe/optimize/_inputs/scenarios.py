@@ -67,9 +67,9 @@ class Scenarios:
 
     def room(self, threshold: float, x: Floats) -> float:
         """The threshold, less what all of x's losses share, with one rounding at the end."""
-        pairs = zip(self.rows.centre.tolist(), x.tolist(), strict=True)
-        shared = sum(Fraction(centre) * Fraction(held) for centre, held in pairs)
-        return float(Fraction(threshold) - Fraction(self.level) - shared)
+        return -exact_dot(
+            np.append(self.rows.centre, [self.level, threshold]), np.append(x, [1, -1])
+        )
 
     def around(self, x: Floats) -> "Scenarios":
         """The losses of a move from x, without what x's own share. The rows must be linear."""
@@ -120,6 +120,12 @@ def read_scenarios(
     check_columns(matrix, rows.spread, "losses", axes_of(losses))
     given_weight = None if sample_weight is None else weight
     return Scenarios(rows, Names(losses), given_weight, offset, level, offset_size, mass)
+
+
+def exact_dot(left: Floats, right: Floats) -> float:
+    """With one rounding, at the end."""
+    pairs = zip(left.tolist(), right.tolist(), strict=True)
+    return float(sum(Fraction(one) * Fraction(other) for one, other in pairs))
 
 
 def read_weight(sample_weight: Any, height: int, index: Axes) -> Floats:

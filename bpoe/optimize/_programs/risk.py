@@ -73,6 +73,12 @@ class Risk:
         parts = sum(part.factor * part.value(x) for part in self.parts)
         return float(self.linear @ x + self.level + parts)
 
+    def terms(self, x: Floats) -> float:
+        """About the sum of the sizes of what makes up its value, outliers and all."""
+        outlying = sum(tail.factor * (tail.rows.spread @ np.abs(x)) for tail in self.tails)
+        curved = sum((np.sqrt(f.curvatures) @ (abs(x) + abs(f.centre))) ** 2 for f in self.forms)
+        return float(self.sizes @ abs(x) + outlying + curved + self.offset_size + abs(self.level))
+
     @cached_property
     def sizes(self) -> Floats:
         """How much each variable moves it, but for its forms."""

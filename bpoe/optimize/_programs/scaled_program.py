@@ -67,6 +67,9 @@ class ScaledProgram:
             return best.value <= 0 or is_far or self.is_zero(best)
 
         best = search(self._within, self.units, is_enough, self._refit)
+        if best.value <= 0 and not (best.x[-1] or self.is_zero(best)):  # a decision may show it
+            other = self._with_positive_a(best, is_enough)
+            best = other if other.result.is_feasible and self.is_zero(other) else best
         if not (best.is_global or (best.result.is_feasible and is_enough(best))):
             raise self.unproved(np.inf if best.is_held else best.result.gap)
         return best
@@ -96,18 +99,21 @@ class ScaledProgram:
 
     def _attained(self, optimum: Optimum) -> Optimum:
         """From an optimum at a = 0, which is no decision, to one as good with a positive `a`."""
-        units = np.maximum(self.units, np.abs(optimum.x))
 
         def is_as_good(other: Optimum) -> bool:
             return relative_gap(other.value, optimum.bound, optimum.scale) <= 0.8 * PROMISED_GAP
 
-        other = search(partial(self._within, least_a=_LEAST_A * units[-1]), units, is_as_good)
+        other = self._with_positive_a(optimum, is_as_good)
         if other.result.is_feasible and is_as_good(other):
             n_iter = optimum.n_iter + other.n_iter
             return other._replace(bound=optimum.bound, scale=optimum.scale, n_iter=n_iter)
         if not other.is_global and (other.result.is_boxed or other.bound <= optimum.value):
             raise self.unproved(other.result.gap)
         return optimum
+
+    def _with_positive_a(self, near: Optimum, is_enough: Callable[[Optimum], bool]) -> Optimum:
+        units = np.maximum(self.units, np.abs(near.x))
+        return search(partial(self._within, least_a=_LEAST_A * units[-1]), units, is_enough)
 
     def _within(self, units: Floats, least_a: float = 0.0) -> Optimum:
         return at_rising_prices(partial(self._at_price, units, least_a), bool(self.limits))

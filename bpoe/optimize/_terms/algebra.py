@@ -52,7 +52,8 @@ class Term(Stored):
 
     def _limit(self, variables: Variables, bound: float) -> Limit:
         risk, measure, _ = self._read(variables)
-        return Limit(risk.less(bound) if bound < np.inf else no_limit(variables.width), measure)
+        risk = risk.less(bound) if bound < np.inf else no_limit(variables.width)
+        return Limit(risk, measure, bound=bound)
 
     def _as_sum(self) -> "Sum":
         return Sum(((1.0, self),))

@@ -10,6 +10,8 @@ from bpoe._inputs.axes import Axes
 from bpoe._measures.tail import Tail
 from bpoe.optimize._programs.risk import Risk
 
+_BROKEN = 1e-9  # of its terms
+
 
 class Measured(NamedTuple):
     """A term at some x, computed by its own formula."""
@@ -42,6 +44,14 @@ class Limit(NamedTuple):
     """How fast the risk falls as the caller's bound rises."""
     clearance: Callable[[Floats], float] = lambda _: 0.0
     """How far to tighten it, if a rounding error at this x could break it by far more."""
+    bound: float = np.inf
+    """That on the measured value, if the risk is their difference."""
+
+    def is_broken(self, x: Floats, found: Measured) -> bool:
+        """By far more than a solve's rounding."""
+        return bool(
+            found.value > self.bound and found.value - self.bound > _BROKEN * self.risk.terms(x)
+        )
 
 
 def no_limit(width: int) -> Risk:
