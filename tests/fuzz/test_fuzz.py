@@ -97,14 +97,16 @@ def test_least_bpoe_is_found_where_a_far_column_cancels_the_threshold(seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [12093, 12840, 12876, 13568, 13793, 13928, 14836, 14881, 21434, 100939, 2004620]
+    "seed",
+    [12093, 12840, 12876, 13568, 13793, 13928, 14836, 14881, 21434, 100939, 2004620, 3000275],
 )
 def test_terms_that_were_once_wrong(seed):
     assert not run("terms", seed).is_wrong
 
 
-def test_a_wild_cost_gives_no_false_bound():
-    assert not run("optimisers", 10219).is_wrong
+@pytest.mark.parametrize("seed", [10219, 3000146])
+def test_a_wild_cost_or_limit_gives_no_false_bound(seed):
+    assert not run("optimisers", seed).is_wrong
 
 
 _TERMS = [10289, 10874, 12836, 100190, 100221, 100315, 102781, 103088, 103424, 300335, 317196]

@@ -40,7 +40,7 @@ def generate_pieces(
     relaxations = [_relaxation(problem, h) for h in problem.hinges if isinstance(h.rows, PieceRows)]
     v, rough, n_iter, warm = start, _ROUGH_GAP, 0, warm and Warm(warm.reach)
     for relaxation in relaxations:
-        relaxation.extend(v, 0.0)
+        relaxation.extend(v)
     for _ in range(max_iter):
         parts = [relaxation.relaxed(v) for relaxation in relaxations]
         relaxed = _relaxed(problem, [each.hinge for each in relaxations], parts)
@@ -48,11 +48,12 @@ def generate_pieces(
         found = solve(relaxed, own, warm, settings._replace(rough=rough))
         v, n_iter, warm = found.v[: len(v)], n_iter + found.n_iter, Warm(_REACH)
         error = _ROUGH_ERROR if found.gap > settings.tol else 0.0
-        is_short = any([relaxation.extend(v, error) for relaxation in relaxations])
+        missed = max(relaxation.extend(v) for relaxation in relaxations)
+        is_short = missed > error
         if not (is_short or (rough and error)):
             break
         rough *= is_short
-    if is_short or (error and any(relaxation.extend(v, 0.0) for relaxation in relaxations)):
+    if missed:
         found = replace(found, gap=np.inf, is_feasible=False)  # its value is understated
     return replace(_own_part(found, problem), n_iter=n_iter)
 

@@ -42,8 +42,8 @@ class Relaxation:
     def __init__(self, hinge: Hinge, mass: float) -> None:
         self.hinge, self.mass = hinge, mass
 
-    def extend(self, v: Floats, error: float) -> bool:
-        """Take in the pieces that matter near `v`. Returns whether it was off there by `error`."""
+    def extend(self, v: Floats) -> float:
+        """Take in the pieces that matter near `v`. Returns the most that it was off there."""
         raise NotImplementedError
 
     def relaxed(self, v: Floats) -> Relaxed:
@@ -79,12 +79,12 @@ class SeriesRelaxation(Relaxation):
         self.first: Indices | None = None
         self.second = self.pairs = self.whole = self.every[:0]
 
-    def extend(self, v: Floats, error: float) -> bool:
+    def extend(self, v: Floats) -> float:
         rows, coefficients = self.rows, self.hinge.coefficients(v)
         pieces = rows.pieces(coefficients[:-3], coefficients[-2]) + coefficients[-1]
         first = pieces.argmax(axis=1)
         worst = pieces[self.every, first]
-        excess, is_short = np.maximum(worst, 0.0), True
+        excess, most = np.maximum(worst, 0.0), np.inf
         if self.first is not None:
             own = pieces[self.every, self.first]
             missed = excess - np.maximum(own, 0.0)
@@ -93,10 +93,10 @@ class SeriesRelaxation(Relaxation):
             missed[self.whole] = 0.0
             (short,) = np.nonzero((missed > self._rounding(coefficients)) & (rows.weight > 0))
             short = short[np.argsort(-(rows.weight * missed)[short])[: len(v) + _SPARE_ROWS]]
-            self.whole, is_short = np.append(self.whole, short), bool((missed[short] > error).any())
+            self.whole, most = np.append(self.whole, short), float(missed[short].max(initial=0.0))
             self._pair(pieces, first, worst)
         self.first = first
-        return is_short
+        return most
 
     def _pair(self, pieces: Floats, first: Indices, worst: Floats) -> None:
         pieces[self.every, first] = -np.inf
@@ -149,7 +149,7 @@ class DrawdownRelaxation(Relaxation):
         self.days, self.tied, self.peaks = np.zeros((3, len(self.weight)), bool)
         self.anchor = np.arange(len(self.weight))
 
-    def extend(self, v: Floats, error: float) -> bool:
+    def extend(self, v: Floats) -> float:
         coefficients, weight = self.hinge.coefficients(v), self.weight
         path = self.rows.path(coefficients[:-3])
         peak = np.maximum.accumulate(np.arange(len(path)) * (path == np.minimum.accumulate(path)))
@@ -175,7 +175,7 @@ class DrawdownRelaxation(Relaxation):
             left_out = order[~self.days[order] & (missed[order] > 0)]
             self.days[left_out[: known_days // 4]] = True
         self.anchor, self.tied = peak, self.days & self.peaks[peak]
-        return bool(missed.max() > error)
+        return float(missed.max())
 
     def relaxed(self, v: Floats) -> Relaxed:
         days, tied, peaks = map(np.flatnonzero, (self.days, self.tied, self.peaks))

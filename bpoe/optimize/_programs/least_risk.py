@@ -8,18 +8,19 @@ from scipy.linalg import orth, qr
 
 from bpoe._core.tolerances import LAST_DIGITS
 from bpoe._core.types import Floats
+from bpoe._solver.problem import relative_gap
 from bpoe._solver.result import SolverError
 from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.elastic import PRICES, at_rising_prices
 from bpoe.optimize._programs.feasibility import listed
 from bpoe.optimize._programs.optimum import Optimum
 from bpoe.optimize._programs.parts import Form
-from bpoe.optimize._programs.proof import unproved
+from bpoe.optimize._programs.proof import PROMISED_GAP, unproved
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import RiskProgram, Start
 from bpoe.optimize._programs.riskless import riskless_optimum
 from bpoe.optimize._programs.search import BOX, search
-from bpoe.optimize._programs.units import at_centres, first_guess, fitted
+from bpoe.optimize._programs.units import at_centres, first_guess, fitted, shrunk
 from bpoe.optimize._solution import InfeasibleError, UnboundedError
 
 _NEARLY_MET = 1e-10
@@ -108,9 +109,10 @@ class RiskProblem:
         return unproved(gap, [self.objective, *self.limits], self.region.axes)
 
     def _refit(self, best: Optimum, units: Floats) -> Floats:
-        """Where the objective has no terms left, its gap is relative to the units."""
-        if best.is_global and (best.result.group_terms[0] or best.bound >= best.value):
-            return units
+        """Near 0 a gap is relative to the units, so those must not dwarf x."""
+        if best.is_global:
+            is_tight = relative_gap(best.value, best.bound, 0.0) <= PROMISED_GAP
+            return units if is_tight else shrunk(best.x, units)
         return fitted(self.objective.under(self.region.budget), best.x, units)
 
     def _within(self, units: Floats, start: Start, first_units: Floats) -> Optimum:

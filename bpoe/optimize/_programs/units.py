@@ -50,16 +50,21 @@ def at_centres(risk: Risk, region: Region, x: Floats, units: Floats) -> tuple[Fl
 def fitted(risk: Risk, x: Floats, units: Floats) -> Floats:
     """Units in which no variable moves the risk more than its terms at x do, unless x does so.
 
-    A wild column that x leaves out would otherwise drown the risk of the others. Where there are
-    no terms, the units are at most 1, or those of x.
+    A wild column that x leaves out would otherwise drown the risk of the others.
     """
     curvatures = sum((form.curvatures for form in risk.forms), np.zeros(len(x)))
     curved = sum(form.curvatures @ (x - form.centre) ** 2 for form in risk.forms)
     if not (terms := float(risk.sizes @ np.abs(x) + curved + risk.offset_size)):
-        return units / max(units.max() / max(np.abs(x).max(), 1.0), 1.0)
+        return shrunk(x, units)
     with np.errstate(divide="ignore"):
         most = np.minimum(terms / risk.sizes, np.sqrt(terms / curvatures))
     return np.maximum(np.minimum(units, most), np.abs(x))
+
+
+def shrunk(x: Floats, units: Floats) -> Floats:
+    """The units in the same proportions, but no larger than 1 or than x needs."""
+    excess = units.max() / max(np.abs(x).max(), 1.0)
+    return np.maximum(units / max(excess, 1.0), np.minimum(np.abs(x), units))
 
 
 def _needs_x(limit: Risk) -> bool:

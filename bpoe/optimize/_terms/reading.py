@@ -10,7 +10,7 @@ from bpoe._inputs.axes import Axes
 from bpoe._measures.tail import Tail
 from bpoe.optimize._programs.risk import Risk
 
-_BROKEN = 1e-9  # of its terms
+_BROKEN = 3e-10  # of its terms
 
 
 class Measured(NamedTuple):
