@@ -28,10 +28,10 @@ def completed(ends: ConvexRange, C: float, plane: Hyperplane) -> Hyperplane:
     if plane.value > 0:
         return centred(ends.training, plane, C)
     if ends.widest is not None:
-        return _without_slack(ends.widest, C)
+        return _without_slack(ends.training, ends.widest, C)
     if ends.touching is not None:
         return plane
-    return _without_slack(nonconvex_enu(ends, 0.0, plane.w), C)
+    return _without_slack(ends.training, nonconvex_enu(ends, 0.0, plane.w), C)
 
 
 def _nonconvex(ends: ConvexRange, C: float, start: Hyperplane | None) -> Hyperplane | None:
@@ -39,10 +39,11 @@ def _nonconvex(ends: ConvexRange, C: float, start: Hyperplane | None) -> Hyperpl
     return nonconvex_ec(ends, C, *leads(start))
 
 
-def _without_slack(widest: Hyperplane, C: float) -> Hyperplane:
+def _without_slack(training: TrainingData, widest: Hyperplane, C: float) -> Hyperplane:
     """The unit plane of widest margin, scaled until its nearest rows are just on the kink."""
     margin = -widest.value
-    plane = replace(widest, level=margin).scaled(1 / (margin - C))
+    length = training.length(widest.w) if C < 0 else 1.0  # a tiny margin leaves it short of 1
+    plane = replace(widest, level=margin).scaled(1 / (margin - C * length))
     return replace(plane, value=0.0, gap=0.0, is_global=True)
 
 
