@@ -105,12 +105,12 @@ def test_terms_that_were_once_wrong(seed):
 
 
 @pytest.mark.parametrize("seed", [10219, 3000146])
-def test_a_wild_cost_or_limit_gives_no_false_bound(seed):
-    assert not run("optimisers", seed).is_wrong
+def test_a_wild_cost_or_limit_is_solved(seed):
+    assert run("optimisers", seed).status is Status.SOLVED
 
 
 _TERMS = [10289, 10874, 12836, 100190, 100221, 100315, 102781, 103088, 103424, 300335, 317196]
-_TERMS += [351999, 353126, 444817, 474288, 475007, 634313, 648209, 2000936]
+_TERMS += [351999, 353126, 444817, 474288, 475007, 634313, 648209, 2000936, 5002317]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,8 @@ _TERMS += [351999, 353126, 444817, 474288, 475007, 634313, 648209, 2000936]
     [
         *product(["terms"], _TERMS),
         *product(["optimisers"], [101408, 104156, 340097, 352784, 412337, 2003818]),
-        *product(["regressors"], [251619, 282066]),
+        *product(["regressors"], [251619, 282066, 1003218]),
+        ("classifiers", 5004827),
     ],
 )
 def test_cases_that_once_failed(family, seed):

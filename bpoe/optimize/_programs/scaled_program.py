@@ -81,7 +81,7 @@ class ScaledProgram:
         if best.is_global and (best.value > 0 or self.is_zero(best)):
             return units
         y, a = best.x[:-1], best.x[-1]
-        if not a > _NO_A * units[-1] * np.abs(best.x / units).max():
+        if not a > 0:
             a = units[-1]
         return np.append(fitted(self.risk, y / a, units[:-1] / a), 1.0) * a
 

@@ -26,8 +26,8 @@ def search(
 ) -> Optimum:
     """Solve in one box after another, until the optimum is found or a feasible point `is_enough`.
 
-    `refit` gives the units that suit a solve which its box did not hold back. What is returned may
-    be unproved.
+    `refit` gives the units that suit a solve which is unproved, or which its box did not hold back.
+    What is returned may be unproved.
     """
     n_iter = setbacks = 0
     for _ in range(_MOST_BOXES):
@@ -36,6 +36,10 @@ def search(
         if not best.is_global and best.result.is_feasible and is_enough(best):
             break
         last, units = units, wider(units, best.result) if best.is_held else refit(best, units)
+        if best.is_held and not is_proved(best.result):
+            units = np.minimum(
+                units, np.where(best.result.held[: len(units)], np.inf, refit(best, last))
+            )
         setbacks += not (best.is_held and is_proved(best.result))
         is_changed = best.is_held or (np.maximum(units / last, last / units) > BOX).any()
         if not is_changed or setbacks > _MOST_SETBACKS:
