@@ -36,10 +36,8 @@ def search(
         if not best.is_global and best.result.is_feasible and is_enough(best):
             break
         last, units = units, wider(units, best.result) if best.is_held else refit(best, units)
-        if best.is_held and not is_proved(best.result):
-            units = np.minimum(
-                units, np.where(best.result.held[: len(units)], np.inf, refit(best, last))
-            )
+        if (held := best.result.held) is not None and not is_proved(best.result):
+            units = np.where(held[: len(units)], units, np.minimum(units, refit(best, last)))
         setbacks += not (best.is_held and is_proved(best.result))
         is_changed = best.is_held or (np.maximum(units / last, last / units) > BOX).any()
         if not is_changed or setbacks > _MOST_SETBACKS:
