@@ -9,9 +9,9 @@ from bpoe._solver.data.kernel_space import KernelRows
 from bpoe._solver.data.linear_space import LinearSpace
 from bpoe._solver.data.pieces import PieceRows
 from bpoe._solver.data.rows import Rows
+from bpoe._solver.dual.box import Box
 from bpoe._solver.dual.box_qp import BoxQP
 from bpoe._solver.dual.objectives import Ball, Shifted
-from bpoe._solver.dual.state import Box
 from bpoe._solver.primal.column_generation import FIRST_COLUMNS, is_bounded, may_be_zero
 from bpoe._solver.primal.step import INNER_METHODS
 from bpoe._solver.problem import Problem

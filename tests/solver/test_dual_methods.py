@@ -11,10 +11,11 @@ from bpoe._solver.data.linear_space import LinearSpace
 from bpoe._solver.data.rows import Rows
 from bpoe._solver.dispatch import solve
 from bpoe._solver.dual.active_set import solve_active_set
+from bpoe._solver.dual.box import Box
 from bpoe._solver.dual.continuation import Continuation
 from bpoe._solver.dual.objectives import Ball, Cone
 from bpoe._solver.dual.smo import sweep
-from bpoe._solver.dual.state import Box, State
+from bpoe._solver.dual.state import State
 from bpoe._solver.problem import Hinge, Problem
 from bpoe._solver.router import route
 

@@ -12,7 +12,7 @@ from bpoe._core.interpreting import stands_in_for
 from bpoe._core.lapack import solve_definite
 from bpoe._core.row_loops import add_multiple, dot, mirror
 from bpoe._core.types import Floats, Indices, Mask
-from bpoe._solver.dual.state import Box
+from bpoe._solver.dual.box import Box
 
 # Times each diagonal entry and their number. The first that factorises is used.
 _DAMPINGS = 1e-15, 1e-12, 1e-9, 1e-6

@@ -13,12 +13,13 @@ from bpoe._solver.data.linear_space import LinearSpace
 from bpoe._solver.data.rows import Cache
 from bpoe._solver.data.space import Space
 from bpoe._solver.dual import certificate
+from bpoe._solver.dual.box import Box
 from bpoe._solver.dual.box_qp import BoxQP, Solution
 from bpoe._solver.dual.certificate import Dual, Primal, is_balanced
 from bpoe._solver.dual.large_columns import AnchoredSpace, large_columns
 from bpoe._solver.dual.objectives import Ball, Objective, Shifted
 from bpoe._solver.dual.rounds import Rounds
-from bpoe._solver.dual.state import Box, State
+from bpoe._solver.dual.state import State
 from bpoe._solver.problem import relative_gap
 
 _IDLE_ROUNDS = 8  # with nothing but rounding error to mend

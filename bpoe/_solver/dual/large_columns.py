@@ -15,7 +15,7 @@ from bpoe._core.types import Floats, Indices
 from bpoe._solver.certificate import beyond_rounding
 from bpoe._solver.data.linear_space import LinearSpace
 from bpoe._solver.data.rows import Rows
-from bpoe._solver.dual.state import Box
+from bpoe._solver.dual.box import Box
 
 _MOST = 16
 _DWARFS = 1e3  # a large column's square, over the sum of those of all the smaller ones

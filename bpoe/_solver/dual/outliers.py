@@ -8,8 +8,9 @@ import numpy as np
 
 from bpoe._core.types import Floats, Indices
 from bpoe._solver.dual.active_set import solve_active_set
+from bpoe._solver.dual.box import Box
 from bpoe._solver.dual.smo import sweep
-from bpoe._solver.dual.state import Box, State, intercept
+from bpoe._solver.dual.state import State, intercept
 
 _RELEASED = 50  # the most rows that one step of Newton's method frees from their bounds
 

@@ -13,7 +13,7 @@ import numpy as np
 from bpoe._core.compiling import jit, jitable, jitable_inline
 from bpoe._core.interpreting import stands_in_for
 from bpoe._core.types import Floats
-from bpoe._solver.dual.state import Box
+from bpoe._solver.dual.box import Box
 
 _INDEX_BITS = (1 << 16) - 1
 _FLAT = 1e-14  # the least curvature, over the rows' mean square
