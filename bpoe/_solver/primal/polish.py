@@ -105,9 +105,8 @@ class _Subspace:
     """The null space of some constraints, given by their Gram matrix, and a curvature on it."""
 
     def __init__(self, constraint_gram: Floats, hessian: Floats) -> None:
-        factors = PivotedCholesky(
-            constraint_gram, least=1.0
-        )  # a column of rounding errors is no pivot
+        # A column of rounding errors is no pivot.
+        factors = PivotedCholesky(constraint_gram, least=1.0)
         self.across, free = factors.solve, factors.free
         self.basis = None
         if len(free):

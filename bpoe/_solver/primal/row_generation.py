@@ -125,10 +125,8 @@ class RowGeneration:
         v = self.scaling.variables(point.v)
         value, feasible, reached, scans = step.value, step.settled, self.centre, []
         terms = np.broadcast_to(step.group_terms, len(point.lam))[: len(problem.linear)]
-        if self.is_whole:
-            subproblem = sampled.subproblem
-            groups = subproblem.groups(point.v, subproblem.residuals(point.v))[: len(terms)]
-        else:
+        groups = np.array([value])
+        if not self.is_whole:
             reached = self.centre.followed_by(point, *sampled.uncertainty(point))
             scans = self._scan(v, reached.reach)
             groups = problem.groups(v, [scan.value for scan in scans])
@@ -136,6 +134,9 @@ class RowGeneration:
             feasible &= bool((groups <= 2 * FEASIBLE * terms)[1:].all())
             penalty = 2 * point.lam[1 : len(groups)] @ excess + step.infeasibility
             reached = reached._replace(merit=value + float(penalty))
+        elif len(terms) > 1:
+            subproblem = sampled.subproblem
+            groups = subproblem.groups(point.v, subproblem.residuals(point.v))[: len(terms)]
         value, bound = settings.snapped(value, terms[0]), max(step.bound, settings.floor)
         result = Result(
             v,
