@@ -95,13 +95,12 @@ def _is_at_most_zero(risk: Risk, scaled: Floats) -> bool:
     """At ``(y, a)``, in the caller's own units, but for the rounding of its usual columns."""
     y, a = scaled[:-1], scaled[-1]
     x = y / a if a > 0 else y
-    curvatures = [form.factor * lower_median(form.matrix.diagonal()) for form in risk.forms]
+    curvature = sum(lower_median(form.curvatures) for form in risk.forms)
     usual = lower_median(risk.sizes) * np.abs(x).max() + abs(risk.level) * (a > 0)
     if a > 0:
-        return risk.value(x) <= 10 * _NO_RISK * (usual + sum(curvatures) * (x @ x))
-    is_flat = sum(form.factor * (x @ form.matrix @ x) for form in risk.forms) <= _FLAT * sum(
-        curvatures
-    ) * (x @ x)
+        return risk.value(x) <= 10 * _NO_RISK * (usual + curvature * (x @ x))
+    curved = sum(form.factor * (x @ form.matrix @ x) for form in risk.forms)
+    is_flat = curved <= _FLAT * curvature * (x @ x)
     return bool(is_flat and risk.far_away().value(x) <= 10 * _NO_RISK * usual)
 
 

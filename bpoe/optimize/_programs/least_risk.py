@@ -14,7 +14,7 @@ from bpoe.optimize._inputs.region import Region
 from bpoe.optimize._programs.elastic import PRICES, at_rising_prices
 from bpoe.optimize._programs.feasibility import listed
 from bpoe.optimize._programs.optimum import Optimum
-from bpoe.optimize._programs.parts import Form
+from bpoe.optimize._programs.parts import Form, correlation_axes
 from bpoe.optimize._programs.proof import PROMISED_GAP, unproved
 from bpoe.optimize._programs.risk import Risk
 from bpoe.optimize._programs.risk_program import RiskProgram, Start
@@ -62,7 +62,7 @@ class RiskProblem:
         try:
             return self.solve_from(Start(x), np.maximum(units, np.abs(x)), good_enough, units)
         except _Unmet:
-            raise self._unproved(None) from None
+            raise self._unproved(np.inf) from None
 
     def solve_from(
         self,
@@ -101,11 +101,10 @@ class RiskProblem:
         )
         is_settled = best.result.is_feasible and best.value < enough
         if not (best.is_global or is_settled):
-            raise self._unproved(best)
+            raise self._unproved(best.global_gap)
         return best
 
-    def _unproved(self, best: Optimum | None) -> SolverError:
-        gap = best.result.gap if best and not best.is_held else np.inf
+    def _unproved(self, gap: float) -> SolverError:
         return unproved(gap, [self.objective, *self.limits], self.region.axes)
 
     def _refit(self, best: Optimum, units: Floats) -> Floats:
@@ -153,7 +152,7 @@ class RiskProblem:
             return least
         if least.bound > rounding and not least.result.is_boxed:
             raise InfeasibleError(self._conflict(least, last_units))
-        raise _Unmet if least.is_held and not everywhere else self._unproved(least)
+        raise _Unmet if least.is_held and not everywhere else self._unproved(least.global_gap)
 
     def _falls_for_ever(self, units: Floats, x: Floats) -> bool | None:
         """Whether the objective falls in a direction that is allowed; None if that is unproved."""
@@ -195,8 +194,7 @@ class RiskProblem:
 def _curved_directions(forms: Sequence[Form], units: Floats) -> Floats:
     """Rows that are all 0 on the directions in which every form is flat, and on no others."""
     total = sum(form.matrix / form.spread(units) for form in forms) * np.outer(units, units)
-    sizes = np.sqrt(np.where(total.diagonal() > 0, total.diagonal(), 1.0))
-    values, vectors = np.linalg.eigh(total / sizes / sizes[:, None])
+    values, vectors, sizes = correlation_axes(total)
     return vectors.T[values > _FLAT * values[-1]] * (total.diagonal() > 0) * sizes / units
 
 

@@ -38,6 +38,11 @@ class Optimum(NamedTuple):
         """Whether it is proved to be the optimum, beyond its box too."""
         return is_proved(self.result) and not self.result.is_boxed
 
+    @property
+    def global_gap(self) -> float:
+        """A gap says nothing of the optimum while the box holds it back."""
+        return np.inf if self.is_held else self.result.gap
+
     def as_infeasible(self) -> "Optimum":
         return self._replace(result=replace(self.result, gap=np.inf, is_feasible=False))
 

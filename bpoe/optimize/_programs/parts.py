@@ -125,8 +125,7 @@ class Form:
 
     def table(self) -> Floats:
         """Rows with a mean of 0 that have the matrix for their covariance, but for a factor."""
-        sizes = np.sqrt(np.where(self.matrix.diagonal() > 0, self.matrix.diagonal(), 1.0))
-        values, vectors = np.linalg.eigh(self.matrix / sizes / sizes[:, None])
+        values, vectors, _ = correlation_axes(self.matrix)
         root = (vectors * np.sqrt(np.abs(values))) @ vectors.T * np.sqrt(self.matrix.diagonal())
         return np.vstack([root, -root])
 
@@ -141,3 +140,10 @@ class Form:
 
     def slopes(self, x: Floats) -> Floats:
         return 2 * (self.matrix @ (x - self.centre))
+
+
+def correlation_axes(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """The eigenvalues and eigenvectors at a unit diagonal, and the sizes that were divided out."""
+    sizes = np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1.0))
+    values, vectors = np.linalg.eigh(matrix / sizes / sizes[:, None])
+    return values, vectors, sizes

@@ -71,7 +71,7 @@ class ScaledProgram:
             other = self._with_positive_a(best, is_enough)
             best = other if other.result.is_feasible and self.is_zero(other) else best
         if not (best.is_global or (best.result.is_feasible and is_enough(best))):
-            raise self.unproved(np.inf if best.is_held else best.result.gap)
+            raise self.unproved(best.global_gap)
         return best
 
     def unproved(self, gap: float) -> SolverError:
@@ -80,9 +80,7 @@ class ScaledProgram:
     def _refit(self, best: Optimum, units: Floats) -> Floats:
         if best.is_global and (best.value > 0 or self.is_zero(best)):
             return units
-        y, a = best.x[:-1], best.x[-1]
-        if not a > 0:
-            a = units[-1]
+        y, a = best.x[:-1], best.x[-1] if best.x[-1] > 0 else units[-1]
         return np.append(fitted(self.risk, y / a, units[:-1] / a), 1.0) * a
 
     def unscaled(self, optimum: Optimum) -> Optimum | None:
